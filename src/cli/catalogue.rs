@@ -1,0 +1,111 @@
+//! `statuslint rules` and `statuslint explain`.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Exit;
+use super::options::Format;
+use super::output::{self, BOLD, PLAIN, cell, style_of, wrapped};
+use crate::config::Config;
+use crate::engine::Linter;
+use crate::finding::Class;
+use crate::model::kind::Kind;
+use crate::rule::Rule;
+use crate::rules;
+use crate::syntax::duration;
+
+#[derive(clap::Args)]
+pub(super) struct ListArgs {
+    /// How to print the list
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ExplainArgs {
+    /// A rule id, as `statuslint rules` lists them
+    rule: String,
+}
+
+/// A rule as the config leaves it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    id: &'static str,
+    class: Class,
+    kinds: Vec<&'static str>,
+    enabled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grace_seconds: Option<u64>,
+    summary: &'static str,
+}
+
+#[derive(Serialize)]
+struct Listing {
+    rules: Vec<Entry>,
+}
+
+impl Entry {
+    fn new(rule: &Rule, linter: &Linter) -> Self {
+        Self {
+            id: rule.id,
+            class: rule.class,
+            kinds: rule.kinds().collect(),
+            enabled: linter.config.is_enabled(rule),
+            grace_seconds: linter.grace_of(rule).map(|grace| grace.as_secs()),
+            summary: rule.doc.means,
+        }
+    }
+
+    fn grace(&self) -> String {
+        self.grace_seconds.map_or("none".to_owned(), |seconds| duration::display(Duration::from_secs(seconds)))
+    }
+}
+
+pub(super) fn list(args: &ListArgs, config: Config) -> anyhow::Result<Exit> {
+    let linter = Linter::new(config);
+    let rules: Vec<_> = rules::rules().iter().map(|rule| Entry::new(rule, &linter)).collect();
+    let row = |entry: &Entry| {
+        let kinds = match entry.kinds[..] {
+            [only] => only.to_owned(),
+            ref all if all.len() == Kind::ALL.len() => "all".to_owned(),
+            ref some => format!("{} kinds", some.len()),
+        };
+        let class = if entry.enabled { cell(entry.class, style_of(entry.class)) } else { cell("off", PLAIN) };
+        vec![cell(entry.id, PLAIN), class, cell(kinds, PLAIN), cell(entry.grace(), PLAIN), cell(entry.summary, PLAIN)]
+    };
+    match args.output {
+        Format::Json => output::json(&Listing { rules })?,
+        Format::Text => output::print(|out| {
+            output::table(out, &["RULE", "CLASS", "KIND", "GRACE", "MEANING"], rules.iter().map(row).collect())
+        })?,
+    }
+    Ok(Exit::Clean)
+}
+
+pub(super) fn explain(args: &ExplainArgs, config: Config) -> anyhow::Result<Exit> {
+    let rule = rules::find(&args.rule).map_err(anyhow::Error::msg)?;
+    let (entry, doc, style) = (Entry::new(rule, &Linter::new(config)), &rule.doc, style_of(rule.class));
+    output::print(|out| {
+        writeln!(out, "{BOLD}{}{BOLD:#}{}", entry.id, if entry.enabled { "" } else { " (turned off in the config)" })?;
+        writeln!(
+            out,
+            "  class  {style}{}{style:#}\n  kinds  {}\n  grace  {}",
+            entry.class,
+            entry.kinds.join(", "),
+            entry.grace()
+        )?;
+        [
+            ("What it means", doc.means),
+            ("Why it matters", doc.matters),
+            ("Usual causes", doc.causes),
+            ("What to do", doc.action),
+            ("Stays silent on", doc.silent),
+            ("Upstream logic", doc.upstream),
+        ]
+        .into_iter()
+        .try_for_each(|(heading, text)| writeln!(out, "\n{BOLD}{heading}{BOLD:#}\n  {}", wrapped(text, 2)))
+    })?;
+    Ok(Exit::Clean)
+}

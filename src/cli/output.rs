@@ -1,0 +1,110 @@
+//! Writing to the terminal: results on stdout, everything else on stderr, colour only where it is wanted.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
+use anyhow::Context;
+
+use crate::finding::Class;
+use crate::replay::records::InputError;
+use crate::syntax::text::printable;
+
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const BLUE: Style = AnsiColor::Blue.on_default().bold();
+pub(super) const PLAIN: Style = Style::new();
+const TEXT_WIDTH: usize = 100;
+
+pub(super) fn style_of(class: Class) -> Style {
+    match class {
+        Class::Contradiction => RED,
+        Class::Misleading => YELLOW,
+    }
+}
+
+/// Styles are stripped unless stdout is a terminal and NO_COLOR is unset.
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    emit(AutoStream::auto(io::stdout().lock()), write)
+}
+
+/// For programs: nothing is styled, so nothing may be stripped.
+pub(super) fn print_raw(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    emit(io::stdout().lock(), write)
+}
+
+fn emit(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(stream);
+    match write(&mut out).and_then(|()| out.flush()) {
+        // The reader has what it wanted, as with `| head`.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}
+
+pub(super) fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print_raw(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}
+
+fn tell(style: Style, label: &str, text: impl Display) {
+    // With stderr closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", printable(&text.to_string()));
+}
+
+pub(super) fn complain(text: impl Display) {
+    tell(RED, "error", text);
+}
+
+pub(super) fn note(text: impl Display) {
+    tell(BLUE, "note", text);
+}
+
+pub(super) fn complain_of(errors: &[InputError]) {
+    errors.iter().for_each(|error| complain(format_args!("{}: {}", error.source, error.message)));
+}
+
+/// A cell of a table, safe to print.
+pub(super) struct Cell(String, Style);
+
+pub(super) fn cell(text: impl Display, style: Style) -> Cell {
+    Cell(printable(&text.to_string()), style)
+}
+
+/// Aligned columns as kubectl prints them. The last is not padded.
+pub(super) fn table(out: &mut dyn Write, headings: &[&str], rows: Vec<Vec<Cell>>) -> io::Result<()> {
+    let rows: Vec<_> = [headings.iter().map(|heading| cell(heading, BOLD)).collect()].into_iter().chain(rows).collect();
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|it| it.0.chars().count()).max();
+    let widths: Vec<_> = (0..headings.len()).map(|column| width(column).unwrap_or(0)).collect();
+    for row in &rows {
+        for (column, (Cell(text, style), width)) in row.iter().zip(&widths).enumerate() {
+            let padding = if column + 1 == row.len() { 0 } else { width - text.chars().count() + 2 };
+            write!(out, "{style}{text}{style:#}{}", " ".repeat(padding))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// `text` broken at spaces, with every line after the first indented by `indent`.
+pub(super) fn wrapped(text: &str, indent: usize) -> String {
+    let mut lines = String::new();
+    let mut column = indent;
+    for word in text.split_whitespace() {
+        if column > indent && column + 1 + word.len() > TEXT_WIDTH {
+            lines += &format!("\n{:indent$}", "");
+            column = indent;
+        } else if column > indent {
+            lines.push(' ');
+            column += 1;
+        }
+        lines += word;
+        column += word.len();
+    }
+    lines
+}

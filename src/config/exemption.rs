@@ -1,0 +1,66 @@
+//! Exemptions: which findings to drop.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::profile::Profile;
+use super::values::{Pattern, RuleId};
+use crate::model::header::scalar_text;
+use crate::model::object::{Object, View};
+use crate::model::pod::Pod;
+use crate::rule::Rule;
+
+/// Drops the findings that match every key given. Within a list, any entry may match.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(extend("minProperties" = 1)))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Exemption {
+    /// The rules to silence. Without this and `profile`, all of them.
+    rules: Option<Vec<RuleId>>,
+    /// Also silences the rules that a known simulator or provider breaks by design.
+    profile: Option<Profile>,
+    /// The object's namespace.
+    namespaces: Option<Vec<Pattern>>,
+    /// The object's kind, as `Kind` or `Kind.group`.
+    kinds: Option<Vec<Pattern>>,
+    /// Labels that the object must all carry.
+    #[serde(default)]
+    labels: BTreeMap<String, Pattern>,
+    /// The user who writes the status or, for a stored object, the field manager of its status.
+    writers: Option<Vec<Pattern>>,
+    /// The node of a pod.
+    nodes: Option<Vec<Pattern>>,
+}
+
+impl Exemption {
+    pub fn is_empty(&self) -> bool {
+        let unscoped = [&self.namespaces, &self.kinds, &self.writers, &self.nodes].iter().all(|list| list.is_none());
+        unscoped && self.labels.is_empty() && self.covers_every_rule()
+    }
+
+    fn covers_every_rule(&self) -> bool {
+        self.rules.is_none() && self.profile.is_none()
+    }
+
+    pub fn covers(&self, rule: &Rule, object: &Object, writer: Option<&str>) -> bool {
+        let header = object.header();
+        // An empty list matches nothing, so that emptying one never widens the exemption.
+        let admits = |patterns: &Option<Vec<Pattern>>, text: Option<&str>| {
+            patterns.as_ref().is_none_or(|any| text.is_some_and(|text| any.iter().any(|it| it.matches(text))))
+        };
+        let has_label = |(key, pattern): (&String, &Pattern)| {
+            header.meta.labels.get(key).is_some_and(|value| pattern.matches(&scalar_text(value)))
+        };
+        let names_rule = self.covers_every_rule()
+            || self.rules.iter().flatten().any(|id| id.0 == rule.id)
+            || self.profile.is_some_and(|profile| profile.silences(rule));
+        names_rule
+            && admits(&self.namespaces, object.namespace())
+            && (admits(&self.kinds, Some(&header.kind))
+                || admits(&self.kinds, Some(&format!("{}.{}", header.kind, header.group()))))
+            && admits(&self.writers, writer)
+            && admits(&self.nodes, Pod::of(object).map(|pod| pod.spec.node_name.as_str()))
+            && self.labels.iter().all(has_label)
+    }
+}

@@ -1,0 +1,92 @@
+//! Jobs and CronJobs. Follows `syncJob` in pkg/controller/job.
+
+use serde::Serialize;
+
+use super::Derived;
+use crate::model::batch::{COMPLETE, CronJob, FAILED, FAILURE_TARGET, Job, SUCCESS_CRITERIA_MET, SUSPENDED};
+use crate::model::condition::Condition;
+use crate::state::State;
+use crate::syntax::text::counted;
+
+/// The counters of a Job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct JobCounts {
+    /// How many pods must succeed; one when the spec leaves it open.
+    pub completions: i32,
+    /// Pods that are pending or running.
+    pub active: i32,
+    /// Active pods that are ready.
+    pub ready: i32,
+    /// Pods that have succeeded, including those since removed.
+    pub succeeded: i32,
+    /// Pods that have failed, including those since removed.
+    pub failed: i32,
+}
+
+pub(crate) fn completions(job: &Job) -> i32 {
+    job.spec.completions.unwrap_or(1)
+}
+
+/// The condition after which the controller never touches the Job again.
+pub(crate) fn finish(job: &Job) -> Option<&Condition> {
+    job.conditions.if_true(FAILED).or_else(|| job.conditions.if_true(COMPLETE))
+}
+
+/// Whether it finished without announcing its verdict first, as controllers before 1.31 do. Those do not wait for
+/// pods to go away either.
+pub(crate) fn finished_abruptly(job: &Job) -> bool {
+    finish(job).is_some() && !job.conditions.is_true(FAILURE_TARGET) && !job.conditions.is_true(SUCCESS_CRITERIA_MET)
+}
+
+/// The condition that says it has failed or is bound to.
+pub(crate) fn failure(job: &Job) -> Option<&Condition> {
+    job.conditions.if_true(FAILURE_TARGET).or_else(|| job.conditions.if_true(FAILED))
+}
+
+/// The condition that says it has succeeded or is bound to.
+pub(crate) fn success(job: &Job) -> Option<&Condition> {
+    job.conditions.if_true(SUCCESS_CRITERIA_MET).or_else(|| job.conditions.if_true(COMPLETE))
+}
+
+pub(super) fn derive(job: &Job) -> Derived {
+    let status = &job.status;
+    let counts = JobCounts {
+        completions: completions(job),
+        active: status.active,
+        ready: status.ready,
+        succeeded: status.succeeded,
+        failed: status.failed,
+    };
+    let JobCounts { completions, active, succeeded, failed, .. } = counts;
+    let summary = format!("{succeeded} of {completions} succeeded, {active} active, {failed} failed");
+    let derived = if job.is_deleting() {
+        Derived::terminating()
+    } else if let Some(failure) = failure(job) {
+        Derived::quoting(State::Failed, finish(job).filter(|it| it.name == FAILED).unwrap_or(failure))
+    } else if job.conditions.is_true(COMPLETE) {
+        Derived::new(State::Succeeded, "Complete", summary)
+    } else if success(job).is_some() {
+        Derived::new(State::Progressing, "Finishing", format!("it has met its goal and waits for its pods: {summary}"))
+    } else if job.spec.suspend || job.conditions.is_true(SUSPENDED) {
+        Derived::new(State::Suspended, "Suspended", summary)
+    } else {
+        Derived::new(State::Progressing, if active > 0 { "Running" } else { "Pending" }, summary)
+    };
+    Derived { job: Some(counts), ..derived }
+}
+
+/// A CronJob's status does not record how its Jobs end, so one that is switched on is ready.
+pub(super) fn cron_job(cron: &CronJob) -> Derived {
+    let active = cron.status.active.len();
+    let last =
+        cron.status.last_schedule_time.map_or("never scheduled".to_owned(), |time| format!("last scheduled {time}"));
+    let summary = format!("{} active, {last}", counted(active, "Job"));
+    if cron.is_deleting() {
+        Derived::terminating()
+    } else if cron.spec.suspend {
+        Derived::new(State::Suspended, "Suspended", summary)
+    } else {
+        Derived::new(State::Ready, if active > 0 { "Active" } else { "Scheduled" }, summary)
+    }
+}

@@ -1,0 +1,95 @@
+//! What a status means. Pure functions from an object to a value; they know no rules.
+
+pub(crate) mod counters;
+mod custom;
+pub(crate) mod deployment;
+pub(crate) mod indexes;
+pub(crate) mod job;
+pub(crate) mod pod;
+pub(crate) mod replicas;
+pub(crate) mod stateful_set;
+
+use serde::Serialize;
+
+use self::job::JobCounts;
+use self::pod::containers::ContainerView;
+use self::replicas::Replicas;
+use crate::mapping::{self, Mapping};
+use crate::model::condition::Condition;
+use crate::model::object::{Body, Object};
+use crate::state::State;
+
+/// What is true of an object, whatever kubectl shows for it.
+///
+/// `status` and `message` can hold text from the object: escape them for where you print them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Derived {
+    /// The verdict for programs.
+    pub state: State,
+    /// The one word that people ought to be shown, such as `Running` or `InitContainerFailed`.
+    pub status: String,
+    /// A sentence on why.
+    pub message: String,
+    /// For a pod, every declared container in the order of the spec, init containers first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub containers: Vec<ContainerView>,
+    /// For a kind that keeps replicas running, its counters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replicas: Option<Replicas>,
+    /// For a Job, its counters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobCounts>,
+}
+
+impl Derived {
+    fn new(state: State, status: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            state,
+            status: status.into(),
+            message: message.into(),
+            containers: Vec::new(),
+            replicas: None,
+            job: None,
+        }
+    }
+
+    /// A verdict in the words of the condition that it rests on.
+    fn quoting(state: State, condition: &Condition) -> Self {
+        let Condition { name, status, reason, message, .. } = condition;
+        let word = if reason.is_empty() { state.to_string() } else { reason.clone() };
+        let detail = if message.is_empty() { String::new() } else { format!(": {message}") };
+        Self::new(state, word, format!("{name} is {status}{detail}"))
+    }
+
+    fn terminating() -> Self {
+        Self::new(State::Terminating, "Terminating", "it is being deleted")
+    }
+
+    fn unobserved() -> Self {
+        Self::new(State::Progressing, "Unobserved", "its controller has not yet reported on the latest spec")
+    }
+}
+
+/// Derives the true state of an object of any kind.
+///
+/// Custom resources are read with the shipped mappings; [`Linter::derive`](crate::Linter::derive) adds your own.
+pub fn derive(object: &Object) -> Derived {
+    with_mapping(object, mapping::find(&[], object.header()))
+}
+
+pub(crate) fn with_mapping(object: &Object, mapping: Option<&Mapping>) -> Derived {
+    match &object.body {
+        Body::Other(header) => Derived::new(State::Unknown, "Unknown", format!("a {} is not a workload", header.kind)),
+        _ if !object.header().has_status => Derived::new(State::Unknown, "NoStatus", "it has no status"),
+        Body::Pod(pod) => pod::derive(pod),
+        Body::Deployment(deployment) => deployment::derive(deployment),
+        Body::ReplicaSet(set) => replicas::replica_set(set),
+        Body::StatefulSet(set) => stateful_set::derive(set),
+        Body::DaemonSet(set) => replicas::daemon_set(set),
+        Body::Job(job) => job::derive(job),
+        Body::CronJob(cron) => job::cron_job(cron),
+        Body::LeaderWorkerSet(set) => replicas::leader_worker_set(set),
+        Body::Custom(custom) => custom::derive(custom, mapping),
+    }
+}

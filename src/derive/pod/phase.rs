@@ -1,0 +1,89 @@
+//! The phases that a pod's containers admit. Follows `getPhase` in pkg/kubelet/kubelet_pods.go.
+//!
+//! The kubelet also knows whether the pod is being torn down and which sandbox a container ran in. The object does
+//! not record either, so the answer is a set.
+
+use super::restart::{final_exit, restarts_after};
+use crate::model::container::{Container, Exit, Role};
+use crate::model::pod::{Phase, Pod};
+
+pub(crate) struct Admitted {
+    /// The phase on an undisturbed node.
+    pub likely: Phase,
+    /// Others that a correct kubelet can arrive at.
+    also: Vec<Phase>,
+    pub evidence: String,
+}
+
+impl Admitted {
+    pub fn contains(&self, phase: &Phase) -> bool {
+        self.likely == *phase || self.also.contains(phase)
+    }
+}
+
+/// `None` when an app has no state, so that the containers do not say.
+pub(crate) fn admitted(pod: &Pod) -> Option<Admitted> {
+    let only = |likely, evidence| Some(Admitted { likely, also: Vec::new(), evidence });
+    if let Some((init, exit)) = failed_init(pod) {
+        return only(Phase::Failed, format!("{init} {exit} and is not retried"));
+    }
+    if pod.spec.containers.is_empty() || pod.apps().any(|app| app.is_unknown()) {
+        return None;
+    }
+    if let Some(fresh) = pod.apps().find(Container::is_fresh) {
+        return only(Phase::Pending, format!("{fresh} has never started"));
+    }
+    let mut admitted = once_started(pod);
+    if may_be_initializing_again(pod) {
+        admitted.also.push(Phase::Pending);
+    }
+    Some(admitted)
+}
+
+/// The init container whose failure ends the pod.
+pub(crate) fn failed_init(pod: &Pod) -> Option<(Container<'_>, &Exit)> {
+    // An exit that the kubelet made up for a lost record says nothing once the apps are known to have run.
+    let apps_ran = pod.apps().any(|app| app.started_at().is_some());
+    pod.with_role(Role::Init).find_map(|init| {
+        let exit = final_exit(pod, init).filter(|exit| exit.exit_code != 0 && !(apps_ran && exit.is_made_up()))?;
+        Some((init, exit))
+    })
+}
+
+/// The phase when every app is running or has run.
+fn once_started(pod: &Pod) -> Admitted {
+    if let Some(live) = pod.apps().chain(pod.with_role(Role::Sidecar)).find(Container::is_running) {
+        let evidence = format!("every container has started, and {live} is running");
+        return Admitted { likely: Phase::Running, also: Vec::new(), evidence };
+    }
+    let exits = || pod.apps().filter_map(|app| Some((app, app.exit()?)));
+    let failure = exits().find(|(app, _)| !app.has_succeeded());
+    let outcome = if failure.is_some() { Phase::Failed } else { Phase::Succeeded };
+    if let Some((app, exit)) = exits().find(|(app, exit)| restarts_after(pod, *app, exit)) {
+        // Once the pod is torn down nothing restarts, whatever the policy.
+        return Admitted {
+            likely: Phase::Running,
+            also: vec![outcome],
+            evidence: format!("{app} {exit} and restarts"),
+        };
+    }
+    let evidence = match failure {
+        Some((app, exit)) => format!("{app} {exit} and nothing runs or restarts"),
+        None => "every container exited 0 and none restarts".to_owned(),
+    };
+    Admitted { likely: outcome, also: Vec::new(), evidence }
+}
+
+/// After a reboot or a lost sandbox the init containers run again, while the apps still show their old exits.
+fn may_be_initializing_again(pod: &Pod) -> bool {
+    let app_runs = pod.apps().any(|app| app.is_running());
+    let statuses = pod.apps().filter_map(|app| app.status);
+    let last_app_start = statuses.flat_map(|it| [it.state.started_at(), it.last_state.started_at()]).max().flatten();
+    // A running sidecar is in the present sandbox, so an app that started after it is too.
+    let sidecar_starts = || pod.with_role(Role::Sidecar).filter(Container::is_running).map(|it| it.started_at());
+    let app_followed_sidecar = sidecar_starts().any(|start| start.is_some() && start <= last_app_start);
+
+    pod.with_role(Role::Init).any(|init| !init.has_succeeded())
+        || pod.with_role(Role::Sidecar).any(|sidecar| sidecar.is_fresh() || sidecar.is_unknown())
+        || (sidecar_starts().next().is_some() && !app_runs && !app_followed_sidecar)
+}

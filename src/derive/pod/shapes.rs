@@ -1,0 +1,59 @@
+//! Shapes that stock components leave on a pod. They are told by shape because files carry no user name, and
+//! distributions rename users.
+
+use crate::model::pod::{CONTAINERS_READY, DISRUPTION_TARGET, Phase, Pod, READY};
+
+/// Marked Failed from outside, with the rest of the status left as it was: `markFailedAndDeletePodWithCondition`
+/// in pkg/controller/podgc.
+pub(crate) fn is_force_failed(pod: &Pod) -> bool {
+    *pod.phase() == Phase::Failed && (pod.is_deleting() || disruption(pod) == Some("DeletionByPodGC"))
+}
+
+/// Failed for a cause that lies outside its containers: an eviction, deadline, rejection or deletion.
+pub(crate) fn has_outside_cause(pod: &Pod) -> bool {
+    !pod.status.reason.is_empty() || !pod.status.message.is_empty() || pod.is_deleting() || disruption(pod).is_some()
+}
+
+/// The terminal phase that the kubelet holds back until every container has stopped. Its conditions already tell:
+/// `mergePodStatus` in pkg/kubelet/status/status_manager.go.
+pub(crate) fn held_phase(pod: &Pod) -> Option<Phase> {
+    let mut reasons = [READY, CONTAINERS_READY].into_iter().filter_map(|name| pod.conditions.if_false(name));
+    let announced = reasons.find_map(|condition| match condition.reason.as_str() {
+        "PodCompleted" => Some(Phase::Succeeded),
+        "PodFailed" => Some(Phase::Failed),
+        _ => None,
+    });
+    announced.filter(|_| !pod.phase().is_terminal())
+}
+
+/// The whole status was replaced by a refusal: `rejectPod` in pkg/kubelet/kubelet.go.
+pub(crate) fn is_rejected(pod: &Pod) -> bool {
+    *pod.phase() == Phase::Failed && !pod.status.reason.is_empty() && pod.status.container_statuses.is_empty()
+}
+
+/// The reason for which the pod is, or was, about to be stopped.
+pub(crate) fn disruption(pod: &Pod) -> Option<&str> {
+    pod.conditions.if_true(DISRUPTION_TARGET).map(|condition| condition.reason.as_str())
+}
+
+/// Whether a kubelet writes this `status.reason` only together with phase Failed.
+pub(crate) fn is_failure_reason(reason: &str) -> bool {
+    const REASONS: [&str; 8] = [
+        "DeadlineExceeded",
+        "Evicted",
+        "NodeAffinity",
+        "NodeShutdown",
+        "Preempting",
+        "Shutdown",
+        "Terminated",
+        "UnexpectedAdmissionError",
+    ];
+    REASONS.contains(&reason) || reason.starts_with("OutOf")
+}
+
+/// As [`is_failure_reason`], for `status.message`.
+pub(crate) fn is_failure_message(message: &str) -> bool {
+    const OPENINGS: [&str; 4] =
+        ["Pod was active on the node longer", "Pod was rejected", "Pod was terminated", "The node was low on"];
+    OPENINGS.iter().any(|opening| message.starts_with(opening))
+}

@@ -1,0 +1,179 @@
+//! Runs the rules on an object or a write, and decides which hits become findings.
+
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, SystemTime};
+
+use crate::config::Config;
+use crate::derive::{self, Derived};
+use crate::finding::{Finding, Grace, Report, Subject};
+use crate::mapping;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::time::Time;
+use crate::rule::{Context, Hit, Onset, Rule};
+use crate::rules;
+use crate::syntax::text::clipped;
+use crate::version::KubeVersion;
+
+/// An object can hold any number of faulty containers; nobody reads more than this many for one rule.
+const MOST_HITS: usize = 20;
+const VALUE_BYTES: usize = 256;
+const MESSAGE_BYTES: usize = 1024;
+
+/// The rules, set up by a [`Config`]. It does no I/O and reads no clock.
+#[derive(Clone, Debug)]
+pub struct Linter {
+    pub(crate) config: Config,
+    pub(crate) rules: &'static [&'static Rule],
+    version: KubeVersion,
+    grace: Option<Duration>,
+}
+
+/// What is to be judged.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub object: &'a Object,
+    pub occasion: Occasion<'a>,
+    pub now: Option<Time>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    /// The object as stored: everything in it is reported.
+    Stored,
+    /// A write of its status: only what that introduces is reported.
+    Write { old: Option<&'a Object>, user: Option<&'a str> },
+}
+
+/// A rule that fired, with its hits.
+struct Fired {
+    rule: &'static Rule,
+    hits: Vec<(Hit, Option<Grace>)>,
+}
+
+impl Default for Linter {
+    fn default() -> Self {
+        Self::new(Config::default())
+    }
+}
+
+impl Linter {
+    /// A linter for the newest Kubernetes version.
+    pub fn new(config: Config) -> Self {
+        Self { config, rules: rules::rules(), version: KubeVersion::NEWEST, grace: None }
+    }
+
+    /// Judges objects as belonging to a cluster of `version`.
+    #[must_use]
+    pub fn with_kube_version(self, version: KubeVersion) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Replaces the period of every rule that has one. Zero confirms even a state of unknown age.
+    #[must_use]
+    pub fn with_grace(self, grace: Duration) -> Self {
+        Self { grace: Some(grace), ..self }
+    }
+
+    /// [`derive`](crate::derive), with the mappings of the config.
+    pub fn derive(&self, object: &Object) -> Derived {
+        derive::with_mapping(object, mapping::find(&self.config.mappings, object.header()))
+    }
+
+    /// Judges a stored object as of `now`.
+    pub fn check(&self, object: &Object, now: SystemTime) -> Report {
+        self.judge(Case { object, occasion: Occasion::Stored, now: Some(now.into()) })
+    }
+
+    /// Judges the status write that turns `old` into `new`, and reports only what it introduces.
+    pub fn check_write(&self, old: &Object, new: &Object, now: SystemTime) -> Report {
+        self.judge(Case {
+            object: new,
+            occasion: Occasion::Write { old: Some(old), user: None },
+            now: Some(now.into()),
+        })
+    }
+
+    pub(crate) fn judge(&self, case: Case<'_>) -> Report {
+        let mut report = Report::default();
+        let (object, header) = (case.object, case.object.header());
+        // Controllers stop maintaining a status once deletion starts; kubelets do not.
+        let Some(kind) = object.known_kind().filter(|kind| *kind == Kind::Pod || !header.is_deleting()) else {
+            return report;
+        };
+        let (is_write, old, writer) = match case.occasion {
+            Occasion::Stored => (false, None, header.sole_status_manager()),
+            Occasion::Write { old, user } => (true, old.filter(|old| old.header().meta.uid == header.meta.uid), user),
+        };
+        let mapping = mapping::find(&self.config.mappings, header);
+        let cx = Context { object, old, is_write, now: case.now, version: self.version, mapping };
+
+        let mut run = |rule: &'static Rule, cx: &Context<'_>| {
+            catch_unwind(AssertUnwindSafe(|| (rule.check)(cx))).map_err(|_| report.failed_rules.push(rule.id)).ok()
+        };
+        // Rules that the config silences still run: their consequences must stay quiet too.
+        let mut fired = Vec::new();
+        for &rule in self.rules.iter().filter(|rule| rule.kinds.contains(&kind)) {
+            if let Some(hits) = run(rule, &cx).filter(|hits| !hits.is_empty()) {
+                let dated = |hit: Hit| (self.pending(rule, hit.onset, &cx), hit);
+                fired
+                    .push(Fired { rule, hits: hits.into_iter().map(dated).map(|(grace, hit)| (hit, grace)).collect() });
+            }
+        }
+
+        let mut findings = Vec::new();
+        for Fired { rule, hits } in &fired {
+            let Some(mode) = self.config.mode_for(rule, object, writer) else { continue };
+            let Some(before) = old.map_or(Some(Vec::new()), |object| run(rule, &Context { object, old: None, ..cx }))
+            else {
+                continue;
+            };
+            let inherited: HashSet<_> = before.iter().map(|hit| &hit.path).collect();
+            let own = hits
+                .iter()
+                .filter(|(hit, grace)| !inherited.contains(&hit.path) && !is_explained(rule, *grace, &fired));
+            findings.extend(own.take(if rule.each_hit { MOST_HITS } else { 1 }).map(|(hit, grace)| Finding {
+                rule: rule.id,
+                class: rule.class,
+                object: Subject::of(object),
+                path: clipped(&hit.path, MESSAGE_BYTES),
+                reported: clipped(&hit.reported, VALUE_BYTES),
+                derived: clipped(&hit.derived, VALUE_BYTES),
+                message: clipped(&hit.message, MESSAGE_BYTES),
+                writer: writer.map(|writer| clipped(writer, VALUE_BYTES)),
+                grace: *grace,
+                mode,
+            }));
+        }
+        findings.sort_by_key(|finding| finding.class);
+        (report.findings, report.unconfirmed) = findings.into_iter().partition(|finding| finding.grace.is_none());
+        report
+    }
+
+    /// The grace period that a hit is still within, or not known to be past.
+    fn pending(&self, rule: &Rule, onset: Onset, cx: &Context<'_>) -> Option<Grace> {
+        let period = self.grace_of(rule).filter(|period| !period.is_zero())?;
+        let since = match onset {
+            Onset::Irrelevant => return None,
+            Onset::LastChange => cx.object.status_changed(),
+            // What a write introduces is no older than the write, whatever it says of the past.
+            Onset::At(time) if cx.is_write => Some(time).max(cx.object.header().status_written()),
+            Onset::At(time) => Some(time),
+        };
+        let age = cx.now.zip(since).map(|(now, since)| now.since(since));
+        let grace = Grace { period_seconds: period.as_secs(), age_seconds: age.map(|age| age.as_secs()) };
+        age.is_none_or(|age| age < period).then_some(grace)
+    }
+
+    /// The grace period in force for a rule that has one.
+    pub(crate) fn grace_of(&self, rule: &Rule) -> Option<Duration> {
+        rule.grace.map(|default| self.grace.or(self.config.grace_of(rule)).unwrap_or(default))
+    }
+}
+
+/// A cause that is still unconfirmed does not hide a confirmed consequence: then nobody would hear of either.
+fn is_explained(rule: &Rule, grace: Option<Grace>, fired: &[Fired]) -> bool {
+    let causes = fired.iter().filter(|other| rule.explained_by.iter().any(|cause| cause.id == other.rule.id));
+    causes.flat_map(|cause| &cause.hits).any(|(_, cause_grace)| cause_grace.is_none() || grace.is_some())
+}

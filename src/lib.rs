@@ -1,0 +1,81 @@
+//! Derives what the status of a Kubernetes workload means, and finds statuses that contradict themselves or mislead.
+//!
+//! The library does no I/O and reads no clock. Depend on it with `default-features = false` to leave out the server
+//! and the command line.
+//!
+//! ```
+//! use std::time::SystemTime;
+//! use statuslint::{Class, KubeVersion, Linter, Object, State};
+//!
+//! // A k8s-openapi `Pod` works the same way: `Object::from_resource(&pod)`.
+//! let pod = Object::from_resource(&serde_json::json!({
+//!     "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "build"},
+//!     "spec": {"restartPolicy": "Never", "initContainers": [{"name": "clone"}], "containers": [{"name": "test"}]},
+//!     "status": {
+//!         "phase": "Failed",
+//!         "initContainerStatuses": [{"name": "clone", "state": {"terminated": {"exitCode": 1, "reason": "Error"}}}],
+//!         "containerStatuses": [{"name": "test", "state": {"waiting": {"reason": "PodInitializing"}}}],
+//!     },
+//! }))?;
+//!
+//! // What kubectl prints, and what is true.
+//! assert_eq!(statuslint::shown(&pod, KubeVersion::NEWEST).unwrap().status, "Init:Error");
+//! let derived = statuslint::derive(&pod);
+//! assert_eq!((derived.state, derived.status.as_str()), (State::Failed, "InitContainerFailed"));
+//! assert_eq!(derived.message, "init container clone exited 1");
+//!
+//! let report = Linter::default().check(&pod, SystemTime::now());
+//! assert_eq!(report.findings[0].rule, "pod-failed-but-shown-initializing");
+//! assert_eq!(report.findings[0].class, Class::Misleading);
+//! # Ok::<(), statuslint::DecodeError>(())
+//! ```
+
+// Parts of the core, such as admission, have callers only among the edges.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
+// The core: no I/O, async or clock.
+mod admission;
+mod audit;
+mod config;
+mod derive;
+mod engine;
+mod finding;
+mod mapping;
+mod model;
+mod render;
+mod rule;
+mod rules;
+mod state;
+mod syntax;
+mod version;
+
+// The edges. Only `cli` knows more than one of them.
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod cluster;
+#[cfg(feature = "cli")]
+mod replay;
+#[cfg(feature = "cli")]
+mod server;
+#[cfg(feature = "cli")]
+mod tls;
+
+/// The entry point of the `statuslint` binary. Not part of the library's API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use crate::cli::run as run_cli;
+pub use crate::config::{Config, ConfigError};
+pub use crate::derive::job::JobCounts;
+pub use crate::derive::pod::containers::{ContainerState, ContainerView};
+pub use crate::derive::pod::shown::{Shown, shown};
+pub use crate::derive::replicas::Replicas;
+pub use crate::derive::{Derived, derive};
+pub use crate::engine::Linter;
+pub use crate::finding::{Class, Finding, Grace, Report, Subject};
+pub use crate::model::container::Role;
+pub use crate::model::object::{DecodeError, Object};
+pub use crate::rule::{Explanation, Rule};
+pub use crate::rules::rules;
+pub use crate::state::State;
+pub use crate::version::{KubeVersion, VersionError};

@@ -1,0 +1,5 @@
+//! The `statuslint` binary.
+
+fn main() -> std::process::ExitCode {
+    statuslint::run_cli()
+}

@@ -1,0 +1,232 @@
+//! A container's spec and status.
+
+use std::fmt;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::time::Time;
+
+/// What a container is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// An init container that must succeed before the next one starts.
+    Init,
+    /// An init container with `restartPolicy: Always`, which runs beside the apps.
+    Sidecar,
+    /// An entry of `spec.containers`.
+    App,
+    /// A debugging container, which never affects the pod's phase or readiness.
+    Ephemeral,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+pub(crate) enum RestartPolicy {
+    #[default]
+    Always,
+    OnFailure,
+    Never,
+    #[serde(other)]
+    Other,
+}
+
+views! {
+    struct ContainerSpec {
+        name: String,
+        restart_policy: Option<RestartPolicy>,
+        restart_policy_rules: Vec<RestartRule>,
+        readiness_probe: Option<IgnoredAny>,
+        startup_probe: Option<IgnoredAny>,
+        /// Where the first status of this name stands in its list.
+        #[serde(skip)]
+        status_index: Option<usize>,
+    }
+
+    struct RestartRule {
+        action: String,
+        exit_codes: ExitCodes,
+    }
+
+    struct ExitCodes {
+        operator: String,
+        values: Vec<i32>,
+    }
+
+    struct ContainerStatus {
+        name: String,
+        state: ContainerState,
+        last_state: ContainerState,
+        ready: bool,
+        started: Option<bool>,
+        restart_count: i32,
+        #[serde(rename = "containerID")]
+        container_id: String,
+    }
+
+    struct ContainerState {
+        waiting: Option<Waiting>,
+        running: Option<Running>,
+        terminated: Option<Exit>,
+    }
+
+    struct Waiting {
+        reason: String,
+    }
+
+    struct Running {
+        started_at: Option<Time>,
+    }
+
+    struct Exit {
+        exit_code: i32,
+        signal: i32,
+        reason: String,
+        started_at: Option<Time>,
+        finished_at: Option<Time>,
+    }
+}
+
+impl ContainerSpec {
+    /// Meaningful for an entry of `spec.initContainers`.
+    pub fn is_sidecar(&self) -> bool {
+        self.restart_policy == Some(RestartPolicy::Always)
+    }
+}
+
+impl ContainerState {
+    /// The states that are set. A valid record has one at most.
+    pub fn names(&self) -> Vec<&'static str> {
+        [
+            (self.waiting.is_some(), "waiting"),
+            (self.running.is_some(), "running"),
+            (self.terminated.is_some(), "terminated"),
+        ]
+        .into_iter()
+        .filter_map(|(is_set, name)| is_set.then_some(name))
+        .collect()
+    }
+
+    /// The state that the kubelet would read; none at all means waiting.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self { running: Some(_), .. } => "running",
+            Self { terminated: Some(_), .. } => "terminated",
+            _ => "waiting",
+        }
+    }
+
+    pub fn started_at(&self) -> Option<Time> {
+        let running = self.running.as_ref().and_then(|it| it.started_at);
+        running.or(self.terminated.as_ref().and_then(|it| it.started_at)).filter(Time::is_real)
+    }
+
+    pub fn finished_at(&self) -> Option<Time> {
+        self.terminated.as_ref()?.finished_at.filter(Time::is_real)
+    }
+}
+
+impl Exit {
+    /// The reason that a kubelet gives to every container that a restart-all removes.
+    pub const RESTARTING_ALL: &str = "RestartingAllContainers";
+
+    /// A kubelet invents an exit code of 137 for a container that the runtime no longer knows.
+    pub fn is_made_up(&self) -> bool {
+        self.reason == "ContainerStatusUnknown" || self.reason == Self::RESTARTING_ALL
+    }
+}
+
+/// `exited 1`, or `exited 137 (OOMKilled)` when the reason says more than the code.
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "exited {}", self.exit_code)?;
+        match self.reason.as_str() {
+            "" | "Error" | "Completed" => Ok(()),
+            reason => write!(f, " ({reason})"),
+        }
+    }
+}
+
+/// A declared container together with its status.
+#[derive(Clone, Copy)]
+pub(crate) struct Container<'a> {
+    pub role: Role,
+    pub spec: &'a ContainerSpec,
+    pub status: Option<&'a ContainerStatus>,
+}
+
+impl<'a> Container<'a> {
+    /// Whether the pod's readiness depends on it.
+    pub fn is_required(&self) -> bool {
+        matches!(self.role, Role::App | Role::Sidecar)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status.is_some_and(|status| status.ready)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status.is_some_and(|status| status.state.running.is_some())
+    }
+
+    /// When the present instance started.
+    pub fn started_at(&self) -> Option<Time> {
+        self.status?.state.started_at()
+    }
+
+    pub fn terminated(&self) -> Option<&'a Exit> {
+        self.status?.state.terminated.as_ref().filter(|_| !self.is_running())
+    }
+
+    pub fn waiting(&self) -> Option<&'a Waiting> {
+        self.status?.state.waiting.as_ref().filter(|_| !self.is_running() && self.terminated().is_none())
+    }
+
+    /// How it last ended, unless it is running again.
+    pub fn exit(&self) -> Option<&'a Exit> {
+        self.terminated().or_else(|| self.waiting().and(self.status?.last_state.terminated.as_ref()))
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.terminated().is_some_and(|exit| exit.exit_code == 0)
+    }
+
+    /// Waiting, with no earlier run on record.
+    pub fn is_fresh(&self) -> bool {
+        self.waiting().is_some() && self.exit().is_none()
+    }
+
+    /// Without a status, or with one that holds no state.
+    pub fn is_unknown(&self) -> bool {
+        !self.is_running() && self.terminated().is_none() && self.waiting().is_none()
+    }
+
+    pub fn list_path(&self) -> &'static str {
+        match self.role {
+            Role::Init | Role::Sidecar => "status.initContainerStatuses",
+            Role::App => "status.containerStatuses",
+            Role::Ephemeral => "status.ephemeralContainerStatuses",
+        }
+    }
+
+    /// The path to a field of its status.
+    pub fn path(&self, field: &str) -> String {
+        match self.spec.status_index {
+            Some(index) => format!("{}[{index}].{field}", self.list_path()),
+            None => self.list_path().to_owned(),
+        }
+    }
+}
+
+/// `init container setup`.
+impl fmt::Display for Container<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let noun = match self.role {
+            Role::Init => "init container",
+            Role::Sidecar => "sidecar",
+            Role::App => "container",
+            Role::Ephemeral => "ephemeral container",
+        };
+        write!(f, "{noun} {}", self.spec.name)
+    }
+}

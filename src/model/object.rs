@@ -1,0 +1,177 @@
+//! An object of any kind.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::Serialize;
+
+use super::apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
+use super::batch::{CronJob, Job};
+use super::custom::Custom;
+use super::header::Header;
+use super::kind::Kind;
+use super::leader_worker_set::LeaderWorkerSet;
+use super::pod::Pod;
+use super::time::Time;
+use super::{TypeMeta, decode};
+use crate::syntax::json::FieldError;
+
+/// A Kubernetes object, reduced to what its status is judged by.
+#[derive(Clone)]
+pub struct Object {
+    pub(crate) body: Body,
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Pod(Pod),
+    Deployment(Deployment),
+    /// Also a ReplicationController, which the same controller runs.
+    ReplicaSet(ReplicaSet),
+    StatefulSet(StatefulSet),
+    DaemonSet(DaemonSet),
+    Job(Job),
+    CronJob(CronJob),
+    LeaderWorkerSet(LeaderWorkerSet),
+    Custom(Custom),
+    /// A built-in kind that is not a workload.
+    Other(Header),
+}
+
+#[derive(Clone)]
+pub(crate) struct Resource<Spec, Status> {
+    pub header: Header,
+    pub spec: Spec,
+    pub status: Status,
+}
+
+impl<Spec, Status> Deref for Resource<Spec, Status> {
+    type Target = Header;
+
+    fn deref(&self) -> &Header {
+        &self.header
+    }
+}
+
+/// Why an [`Object`] could not be read. The text names the field, and never quotes a string from it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct DecodeError(FieldError);
+
+impl Object {
+    /// Reads anything that serializes as a Kubernetes object: a k8s-openapi type of any release, kube's
+    /// `DynamicObject`, a derived custom resource or a `serde_json::Value`.
+    ///
+    /// # Errors
+    /// When `apiVersion` or `kind` is missing, or a field that is judged has the wrong type.
+    pub fn from_resource(resource: &impl Serialize) -> Result<Self, DecodeError> {
+        let json = serde_json::to_string(resource)
+            .map_err(|error| DecodeError(FieldError { path: Default::default(), cause: error.to_string() }))?;
+        Self::from_json(&json)
+    }
+
+    /// Reads one object as the API server or `kubectl get -o json` prints it.
+    ///
+    /// # Errors
+    /// As [`Object::from_resource`], and when the text is not JSON.
+    pub fn from_json(json: &str) -> Result<Self, DecodeError> {
+        Self::decode(json, &TypeMeta::default()).map_err(DecodeError)
+    }
+
+    /// `implied` is the type that an enclosing list or review gives to an object that does not name its own.
+    pub(crate) fn decode(json: &str, implied: &TypeMeta) -> Result<Self, FieldError> {
+        decode::body(json, implied).map(|body| Self { body })
+    }
+
+    /// The kind, such as `Pod`.
+    pub fn kind(&self) -> &str {
+        &self.header().kind
+    }
+
+    /// The namespace, unless the object is cluster-scoped or does not name one.
+    pub fn namespace(&self) -> Option<&str> {
+        Some(self.header().meta.namespace.as_str()).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// The name, or the `generateName` prefix of an object that has none yet.
+    pub fn name(&self) -> &str {
+        let meta = &self.header().meta;
+        if meta.name.is_empty() { &meta.generate_name } else { &meta.name }
+    }
+
+    pub(crate) fn header(&self) -> &Header {
+        match &self.body {
+            Body::Pod(it) => it,
+            Body::Deployment(it) => it,
+            Body::ReplicaSet(it) => it,
+            Body::StatefulSet(it) => it,
+            Body::DaemonSet(it) => it,
+            Body::Job(it) => it,
+            Body::CronJob(it) => it,
+            Body::LeaderWorkerSet(it) => it,
+            Body::Custom(it) => it,
+            Body::Other(header) => header,
+        }
+    }
+
+    pub(crate) fn known_kind(&self) -> Option<Kind> {
+        Kind::of(self.header().group(), self.kind())
+    }
+
+    /// The last moment at which the status is known to have changed.
+    pub(crate) fn status_changed(&self) -> Option<Time> {
+        let header = self.header();
+        let conditions = header.conditions.iter().flat_map(|it| [it.last_transition_time, it.last_update_time]);
+        let own = match &self.body {
+            Body::Pod(pod) => [pod.last_container_event(), pod.status.start_time],
+            Body::Job(job) => [job.status.start_time, job.status.completion_time],
+            Body::CronJob(cron) => [cron.status.last_schedule_time, cron.status.last_successful_time],
+            _ => [None, None],
+        };
+        conditions.chain(own).chain([header.status_written()]).flatten().filter(Time::is_real).max()
+    }
+
+    /// The newest past event that the object records. `deletionTimestamp` is a deadline, so it never counts.
+    pub(crate) fn newest_timestamp(&self) -> Option<Time> {
+        let meta = &self.header().meta;
+        let edits = meta.managed_fields.iter().map(|entry| entry.time);
+        edits.chain([meta.creation_timestamp, self.status_changed()]).flatten().max()
+    }
+}
+
+/// Shows the identity only: the spec of a custom resource may hold secrets.
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Object");
+        fields.field("kind", &self.kind()).field("namespace", &self.namespace()).field("name", &self.name());
+        fields.finish_non_exhaustive()
+    }
+}
+
+/// A type that an [`Object`] may turn out to be.
+pub(crate) trait View {
+    fn of(object: &Object) -> Option<&Self>;
+}
+
+impl View for Object {
+    fn of(object: &Object) -> Option<&Self> {
+        Some(object)
+    }
+}
+
+impl View for Header {
+    fn of(object: &Object) -> Option<&Self> {
+        Some(object.header())
+    }
+}
+
+macro_rules! view_of_body {
+    ($($kind:ident),*) => {$(
+        impl View for $kind {
+            fn of(object: &Object) -> Option<&Self> {
+                if let Body::$kind(it) = &object.body { Some(it) } else { None }
+            }
+        }
+    )*};
+}
+view_of_body!(Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob, LeaderWorkerSet, Custom);

@@ -1,0 +1,186 @@
+//! A Pod.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
+use super::object::Resource;
+use super::time::Time;
+
+pub(crate) type Pod = Resource<PodSpec, PodStatus>;
+
+pub(crate) const READY: &str = "Ready";
+pub(crate) const CONTAINERS_READY: &str = "ContainersReady";
+pub(crate) const INITIALIZED: &str = "Initialized";
+pub(crate) const SCHEDULED: &str = "PodScheduled";
+pub(crate) const DISRUPTION_TARGET: &str = "DisruptionTarget";
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "String")]
+pub(crate) enum Phase {
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Unknown,
+    #[default]
+    Absent,
+    Other(String),
+}
+
+impl Phase {
+    pub fn is_terminal(&self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed)
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Pending | Self::Running)
+    }
+
+    /// The text as stored.
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Pending => "Pending",
+            Self::Running => "Running",
+            Self::Succeeded => "Succeeded",
+            Self::Failed => "Failed",
+            Self::Unknown => "Unknown",
+            Self::Absent => "",
+            Self::Other(text) => text,
+        }
+    }
+}
+
+impl From<String> for Phase {
+    fn from(text: String) -> Self {
+        [Self::Pending, Self::Running, Self::Succeeded, Self::Failed, Self::Unknown, Self::Absent]
+            .into_iter()
+            .find(|phase| phase.as_str() == text)
+            .unwrap_or(Self::Other(text))
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Absent { "absent" } else { self.as_str() })
+    }
+}
+
+views! {
+    struct PodSpec {
+        node_name: String,
+        host_network: bool,
+        restart_policy: RestartPolicy,
+        init_containers: Vec<ContainerSpec>,
+        containers: Vec<ContainerSpec>,
+        ephemeral_containers: Vec<ContainerSpec>,
+        readiness_gates: Vec<ReadinessGate>,
+        scheduling_gates: Vec<SchedulingGate>,
+    }
+
+    struct ReadinessGate {
+        condition_type: String,
+    }
+
+    struct SchedulingGate {
+        name: String,
+    }
+
+    struct PodStatus {
+        phase: Phase,
+        reason: String,
+        message: String,
+        qos_class: String,
+        start_time: Option<Time>,
+        #[serde(rename = "podIP")]
+        pod_ip: String,
+        #[serde(rename = "podIPs")]
+        pod_ips: Vec<Address>,
+        #[serde(rename = "hostIP")]
+        host_ip: String,
+        #[serde(rename = "hostIPs")]
+        host_ips: Vec<Address>,
+        init_container_statuses: Vec<ContainerStatus>,
+        container_statuses: Vec<ContainerStatus>,
+        ephemeral_container_statuses: Vec<ContainerStatus>,
+    }
+
+    struct Address {
+        ip: String,
+    }
+}
+
+/// One of a pod's three lists of statuses, with the spec list that it must follow.
+pub(crate) struct StatusList<'a> {
+    pub path: &'static str,
+    pub declared: &'a [ContainerSpec],
+    pub statuses: &'a [ContainerStatus],
+}
+
+impl Pod {
+    /// Matches statuses to the spec by name, once, so that no rule searches a list per container.
+    pub(super) fn linked(mut self) -> Self {
+        for (declared, statuses) in [
+            (&mut self.spec.init_containers, &self.status.init_container_statuses),
+            (&mut self.spec.containers, &self.status.container_statuses),
+            (&mut self.spec.ephemeral_containers, &self.status.ephemeral_container_statuses),
+        ] {
+            let first: HashMap<_, _> = statuses.iter().enumerate().rev().map(|(index, it)| (&it.name, index)).collect();
+            for spec in declared {
+                spec.status_index = first.get(&spec.name).copied();
+            }
+        }
+        self
+    }
+
+    pub fn phase(&self) -> &Phase {
+        &self.status.phase
+    }
+
+    /// The API server's copy of a static pod.
+    pub fn is_mirror(&self) -> bool {
+        self.meta.annotations.mirror.is_some()
+    }
+
+    pub fn status_lists(&self) -> [StatusList<'_>; 3] {
+        let Self { spec, status, .. } = self;
+        [
+            ("status.initContainerStatuses", &spec.init_containers, &status.init_container_statuses),
+            ("status.containerStatuses", &spec.containers, &status.container_statuses),
+            ("status.ephemeralContainerStatuses", &spec.ephemeral_containers, &status.ephemeral_container_statuses),
+        ]
+        .map(|(path, declared, statuses)| StatusList { path, declared, statuses })
+    }
+
+    /// Every declared container, in the order of the spec: init containers, apps, ephemeral ones.
+    pub fn containers(&self) -> impl Iterator<Item = Container<'_>> {
+        self.status_lists().into_iter().zip([Role::Init, Role::App, Role::Ephemeral]).flat_map(|(list, role)| {
+            list.declared.iter().map(move |spec| Container {
+                role: if role == Role::Init && spec.is_sidecar() { Role::Sidecar } else { role },
+                spec,
+                status: spec.status_index.and_then(|index| list.statuses.get(index)),
+            })
+        })
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = Container<'_>> {
+        self.containers().filter(move |container| container.role == role)
+    }
+
+    pub fn apps(&self) -> impl Iterator<Item = Container<'_>> {
+        self.with_role(Role::App)
+    }
+
+    /// Apps and sidecars.
+    pub fn required(&self) -> impl Iterator<Item = Container<'_>> {
+        self.containers().filter(Container::is_required)
+    }
+
+    pub(super) fn last_container_event(&self) -> Option<Time> {
+        let statuses = self.status_lists().into_iter().flat_map(|list| list.statuses);
+        let states = statuses.flat_map(|status| [&status.state, &status.last_state]);
+        states.flat_map(|state| [state.started_at(), state.finished_at()]).max()?
+    }
+}

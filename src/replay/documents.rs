@@ -1,0 +1,88 @@
+//! Splits a text into JSON documents, whether it is JSON, JSON Lines or YAML.
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+
+use crate::syntax::json;
+use crate::syntax::yaml::{self, SyntaxError};
+
+pub(super) struct Document<'a> {
+    pub json: Cow<'a, str>,
+    pub line: usize,
+}
+
+/// A broken document gives one error and does not hide those after it.
+pub(super) fn split(text: &str) -> Vec<Result<Document<'_>, SyntaxError>> {
+    let as_json = json_values(text);
+    // The first line of JSON Lines may be the broken one, as after `tail -c`.
+    let starts_as_json = text.trim_start().starts_with(['{', '[']);
+    let has_json = as_json.iter().any(Result::is_ok);
+    if as_json.iter().all(Result::is_ok) || (has_json && !text.lines().any(|line| line.starts_with("---"))) {
+        return as_json;
+    }
+    let converted = |document: yaml::Document| Document { json: document.json.into(), line: document.line };
+    let as_yaml: Vec<_> = yaml::documents(text).into_iter().map(|document| document.map(converted)).collect();
+    // YAML's flow style starts with a brace too, but broken JSON is better explained in JSON's terms.
+    if starts_as_json && as_yaml.iter().all(Result::is_err) { as_json } else { as_yaml }
+}
+
+fn json_values(text: &str) -> Vec<Result<Document<'_>, SyntaxError>> {
+    let mut documents = Vec::new();
+    let (mut rest, mut line) = (text, 1);
+    loop {
+        // Files that were joined with `cat` keep their byte order marks.
+        let start = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        line += json::lines_before(start, rest);
+        let mut values = serde_json::Deserializer::from_str(start).into_iter::<&RawValue>();
+        let length = match values.next() {
+            None => return documents,
+            Some(Ok(value)) if start.starts_with(['{', '[']) => {
+                documents.push(Ok(Document { json: value.get().into(), line }));
+                values.byte_offset()
+            }
+            Some(other) => {
+                // The next record starts a line, in JSON Lines and in pretty-printed JSON alike.
+                let length = start.find("\n{").unwrap_or(start.len());
+                let lines = start[..length].trim_end().lines().count();
+                documents.push(Err(match other {
+                    Err(error) if error.line() <= lines && !error.is_eof() => SyntaxError {
+                        line: line + error.line().saturating_sub(1),
+                        cause: format!("invalid JSON at column {}: {}", error.column(), json::cause(&error)),
+                    },
+                    Err(_) => {
+                        SyntaxError { line, cause: "invalid JSON: the record that starts here is cut short".to_owned() }
+                    }
+                    Ok(_) => SyntaxError { line, cause: "invalid JSON: a record must start with a brace".to_owned() },
+                }));
+                length
+            }
+        };
+        rest = &start[length..];
+        line += json::lines_before(rest, start);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(text: &str) -> Vec<Result<usize, usize>> {
+        split(text).into_iter().map(|result| result.map(|it| it.line).map_err(|it| it.line)).collect()
+    }
+
+    #[test]
+    fn a_broken_line_costs_only_itself() {
+        assert_eq!(lines("{}\n\n{\"a\":\n{\"b\": 1}\n{oops}\n{}"), [Ok(1), Err(3), Ok(4), Err(5), Ok(6)]);
+        assert_eq!(lines("tail\"}\n{}\r\n{}\r\n"), [Err(1), Ok(2), Ok(3)]);
+    }
+
+    #[test]
+    fn tells_json_from_yaml_by_content() {
+        assert_eq!(lines("{\n \"a\": 1\n}\n{\n}"), [Ok(1), Ok(4)]);
+        assert_eq!(lines("{\"a\": 1}\n---\n{\"b\": 1}\n"), [Ok(1), Ok(3)]);
+        assert_eq!(lines("{a: 1}"), [Ok(1)]);
+        assert_eq!(lines("\n\"a\": 1\nb: 2\n"), [Ok(2)]);
+        assert_eq!(lines("{\n \"a\": 1\n \"b\": 2\n}"), [Err(3)]);
+    }
+}

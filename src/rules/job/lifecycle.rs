@@ -1,0 +1,106 @@
+//! What a Job's start and finish imply for the rest of its status.
+
+use super::JOB_RULE;
+use super::verdict::SUCCESS_UNEARNED;
+use crate::derive::job::{completions, finish, finished_abruptly};
+use crate::model::batch::{COMPLETE, Job, SUSPENDED};
+use crate::model::time::Time;
+use crate::rule::{Context, Explanation, Hit, Rule};
+use crate::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
+
+pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = Rule {
+    id: "job-finished-with-live-pods",
+    explained_by: &[&SUCCESS_UNEARNED, &super::verdict::FAILURE_REASON_UNSUPPORTED],
+    check: |cx| cx.judge(finished_with_live_pods),
+    doc: Explanation {
+        means: "The Job is Complete or Failed, but still counts active, terminating or uncounted pods.",
+        matters: "A finished Job is never synced again, so the count stays wrong, and queues keep its resources reserved.",
+        causes: "A writer that sets the condition and leaves the counters.",
+        action: "Finish the Job only when no pod is left, and write zero with it.",
+        silent: "Terminating pods on a Job that finished without FailureTarget or SuccessCriteriaMet, as before 1.31.",
+        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; enactJobFinished in \
+                   pkg/controller/job/job_controller.go.",
+    },
+    ..JOB_RULE
+};
+
+fn finished_with_live_pods(job: &Job, cx: &Context<'_>) -> Vec<Hit> {
+    let Some(finish) = finish(job) else { return Vec::new() };
+    let status = &job.status;
+    let waits_for_pods = !finished_abruptly(job) && cx.version >= super::counts::WAITS_FOR_PODS;
+    let counts = [
+        ("active", i64::from(status.active)),
+        ("terminating", if waits_for_pods { status.terminating.into() } else { 0 }),
+        ("uncountedTerminatedPods", status.uncounted_terminated_pods.total().try_into().unwrap_or(i64::MAX)),
+    ];
+    let left = counts.into_iter().filter(|(_, count)| *count > 0);
+    left.map(|(name, count)| Hit::field(name, count, 0, format_args!("the Job is {}", finish.name))).collect()
+}
+
+pub(crate) static TIMES_INVALID: Rule = Rule {
+    id: "job-times-invalid",
+    explained_by: &[&SUCCESS_UNEARNED, &EXCLUSIVE, &TERMINAL_REVERTED, &CHANGED_AFTER_FINISH, &FINISHED_WITH_LIVE_PODS],
+    check: |cx| cx.judge(times_invalid),
+    doc: Explanation {
+        means: "completionTime is missing, misplaced or before the start, or a finished Job has no startTime.",
+        matters: "A CronJob takes its last success from completionTime, and run times are computed from both.",
+        causes: "A writer that stamps completionTime on failed Jobs too, or never.",
+        action: "Set completionTime together with Complete and only then.",
+        silent: "A Job that finished without ever starting: suspended, or with zero completions.",
+        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go.",
+    },
+    ..JOB_RULE
+};
+
+fn times_invalid(job: &Job, _: &Context<'_>) -> Vec<Hit> {
+    let (start, end) = (job.status.start_time, job.status.completion_time);
+    let completion = match (job.conditions.is_true(COMPLETE), start, end) {
+        (true, _, None) => Some(Hit::field("completionTime", "absent", "a time", "the Job is Complete")),
+        (false, _, Some(end)) => Some(Hit::field("completionTime", end, "absent", "the Job is not Complete")),
+        (true, Some(start), Some(end)) if end < start => {
+            Some(Hit::field("completionTime", end, format_args!("after {start}"), "the Job started then"))
+        }
+        _ => None,
+    };
+    let may_not_start = job.spec.suspend || job.conditions.is_true(SUSPENDED) || completions(job) == 0;
+    let unstarted = finish(job).filter(|_| start.is_none() && !may_not_start);
+    let unstarted =
+        unstarted.map(|it| Hit::field("startTime", "absent", "a time", format_args!("the Job is {}", it.name)));
+    completion.into_iter().chain(unstarted).collect()
+}
+
+pub(crate) static CHANGED_AFTER_FINISH: Rule = Rule {
+    id: "job-changed-after-finish",
+    explained_by: &[&TERMINAL_REVERTED, &EXCLUSIVE],
+    check: |cx| cx.judge_change(changed_after_finish),
+    doc: Explanation {
+        means: "A write changes the results or times of a Job that had already finished.",
+        matters: "Whoever read the outcome has other figures than the record now shows.",
+        causes: "A controller that syncs a finished Job from a stale copy.",
+        action: "Return early once Complete or Failed is True.",
+        silent: "Added conditions; live counters falling to zero; a Job that another controller manages.",
+        upstream: "syncJob in pkg/controller/job/job_controller.go returns at once for a finished Job.",
+    },
+    ..JOB_RULE
+};
+
+fn changed_after_finish(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {
+    let Some(finish) = finish(old).filter(|_| !new.is_delegated()) else { return Vec::new() };
+    let results = |job: &Job| {
+        let status = &job.status;
+        let time = |time: Option<Time>| time.map_or("absent".to_owned(), |time| time.to_string());
+        let list = |text: &str| if text.is_empty() { "absent" } else { text }.to_owned();
+        [
+            ("succeeded", status.succeeded.to_string()),
+            ("failed", status.failed.to_string()),
+            ("completedIndexes", list(&status.completed_indexes)),
+            ("failedIndexes", list(&status.failed_indexes)),
+            ("startTime", time(status.start_time)),
+            ("completionTime", time(status.completion_time)),
+        ]
+    };
+    let changes = results(old).into_iter().zip(results(new)).filter(|(was, is)| was != is);
+    changes
+        .map(|((name, was), (_, is))| Hit::field(name, is, was, format_args!("the Job was already {}", finish.name)))
+        .collect()
+}

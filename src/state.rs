@@ -1,0 +1,34 @@
+//! The states that objects of every kind are reduced to.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What is true of an object, for programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum State {
+    /// It does its work: a pod receives Service traffic, a workload is rolled out and available.
+    Ready,
+    /// It should be ready and is not.
+    NotReady,
+    /// It is starting, rolling out or working towards completion.
+    Progressing,
+    /// It is paused, suspended or gated on purpose.
+    Suspended,
+    /// It finished well.
+    Succeeded,
+    /// It finished badly, or its controller gave up.
+    Failed,
+    /// It is being deleted.
+    Terminating,
+    /// Its status does not say, or cannot be believed.
+    Unknown,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}

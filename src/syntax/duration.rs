@@ -1,0 +1,43 @@
+//! Durations as people write them: `90s`, `5m`, `1h30m`.
+
+use std::time::Duration;
+
+pub(crate) fn parse(text: &str) -> Result<Duration, String> {
+    if text == "0" {
+        return Ok(Duration::ZERO);
+    }
+    text.parse::<jiff::SignedDuration>()
+        .ok()
+        .and_then(|signed| Duration::try_from(signed).ok())
+        .ok_or_else(|| format!("`{text}` is not a duration; write one like 90s, 5m or 1h30m"))
+}
+
+pub(crate) fn display(duration: Duration) -> String {
+    let seconds = duration.as_secs();
+    if seconds == 0 {
+        return "0s".to_owned();
+    }
+    [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm'), (seconds % 60, 's')]
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, unit)| format!("{count}{unit}"))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn round_trips() {
+        for text in ["0s", "45s", "5m", "1h30m", "2h5s"] {
+            assert_eq!(display(parse(text).unwrap()), text);
+        }
+    }
+
+    #[test]
+    fn refuses_negative_and_unitless_values() {
+        assert!(parse("-5s").is_err());
+        assert!(parse("60").is_err());
+    }
+}

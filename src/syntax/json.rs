@@ -1,0 +1,113 @@
+//! Decodes JSON with errors that name the field, and finds a field in the text it came from.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_path_to_error::Segment;
+
+use super::path::{FieldPath, Step};
+
+/// A field that is missing or does not hold what it must.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{path}{}{cause}", if path.0.is_empty() { "" } else { ": " })]
+pub(crate) struct FieldError {
+    pub path: FieldPath,
+    pub cause: String,
+}
+
+impl FieldError {
+    pub fn new(key: &str, cause: &str) -> Self {
+        Self { path: FieldPath::key(key), cause: cause.to_owned() }
+    }
+
+    pub fn under(self, key: &str) -> Self {
+        Self { path: self.path.under(key), ..self }
+    }
+}
+
+pub(crate) fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
+    // Tracking the path allocates for every field, so only a failed attempt is repeated with it.
+    serde_json::from_str(json).map_err(|error| {
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json));
+        let steps = tracked.as_ref().err().into_iter().flat_map(|tracked| tracked.path()).filter_map(|at| match at {
+            Segment::Seq { index } => Some(Step::Index(*index)),
+            Segment::Map { key } => Some(Step::Key(key.clone())),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        });
+        FieldError { path: FieldPath(steps.collect()), cause: cause(&error) }
+    })
+}
+
+/// The error's text without its position, and without the offending string, which could be a secret.
+pub(crate) fn cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    let text = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+    let text = match (text.split_once(": string \""), text.rsplit_once("\", expected ")) {
+        (Some((what, _)), Some((_, expected))) => format!("{what}: a string, expected {expected}"),
+        _ => text.to_owned(),
+    };
+    match text.rsplit_once(", expected ") {
+        Some((found, "i32" | "i64" | "u32")) => format!("{found}, expected a whole number"),
+        Some((found, expected)) if expected.starts_with("struct ") => format!("{found}, expected an object"),
+        _ => text,
+    }
+}
+
+/// The part of `json` at `path`.
+pub(crate) fn find<'a>(json: &'a str, path: &FieldPath) -> Option<&'a str> {
+    path.0.iter().try_fold(json, descend)
+}
+
+/// The part of `json` at `path`, or at its nearest ancestor that exists.
+pub(crate) fn locate<'a>(json: &'a str, path: &FieldPath) -> &'a str {
+    let mut found = json;
+    for step in &path.0 {
+        let Some(next) = descend(found, step) else { break };
+        found = next;
+    }
+    found
+}
+
+fn descend<'a>(json: &'a str, step: &Step) -> Option<&'a str> {
+    let field = |json: &'a str, key: &str| {
+        serde_json::from_str::<HashMap<String, &RawValue>>(json).ok()?.get(key).map(|raw| raw.get())
+    };
+    let entries = || serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default().into_iter().map(RawValue::get);
+    match step {
+        Step::Key(key) => field(json, key),
+        Step::Index(index) => entries().nth(*index),
+        Step::Entry { key, value } => entries().find(|entry| {
+            field(entry, key).is_some_and(|raw| serde_json::from_str::<String>(raw).is_ok_and(|text| text == *value))
+        }),
+    }
+}
+
+/// Where `part`, a slice of `text`, starts in it.
+pub(crate) fn offset_of(part: &str, text: &str) -> usize {
+    part.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len())
+}
+
+/// How many lines of `text` end before `part`, a slice of it, starts.
+pub(crate) fn lines_before(part: &str, text: &str) -> usize {
+    text.as_bytes()[..offset_of(part, text)].iter().filter(|byte| **byte == b'\n').count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn errors_name_the_field_and_hide_its_text() {
+        let error = decode::<HashMap<String, Vec<i32>>>(r#"{"a": [1, "hunter2\", expected x"]}"#).unwrap_err();
+        assert_eq!(error.to_string(), "a[1]: invalid type: a string, expected a whole number");
+    }
+
+    #[test]
+    fn locates_a_field_or_its_nearest_ancestor() {
+        let json = "{\"list\": [\n{\"type\": \"A\"},\n{\"type\": \"B\",\n\"status\": 1}]}";
+        let line = |path: &str| lines_before(locate(json, &path.parse().unwrap()), json);
+        assert_eq!(line("list[type=B].status"), 3);
+        assert_eq!(line("list[0].absent"), 1);
+    }
+}

@@ -1,0 +1,212 @@
+//! A throwaway control plane on loopback, without nodes.
+
+use std::fs::File;
+use std::io::Write;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::server::{Launch, Server};
+use crate::support::{client, project};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_statuslint");
+const PATIENCE: Duration = Duration::from_secs(120);
+/// A user that statuslint takes for a kubelet.
+pub const NODE: &str = "system:node:n1";
+
+pub struct Cluster {
+    processes: Vec<Child>,
+    folder: tempfile::TempDir,
+    url: String,
+    token: String,
+    agent: ureq::Agent,
+}
+
+pub struct Printed {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+/// Held together, so that they differ.
+fn free_ports() -> [u16; 3] {
+    [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()).map(|listener| listener.local_addr().unwrap().port())
+}
+
+impl Cluster {
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let certs = Command::new(BINARY).args(["certs", "--out"]).arg(folder.path()).output().unwrap();
+        assert!(certs.status.success());
+        let [etcd, peer, api] = free_ports();
+        let mut cluster = Self {
+            processes: Vec::new(),
+            agent: client(&std::fs::read(folder.path().join("ca.crt")).unwrap()),
+            folder,
+            url: format!("https://127.0.0.1:{api}"),
+            token: format!("{:032x}", fastrand::u128(..)),
+        };
+        cluster.write("tokens.csv", &format!("{},admin,admin,system:masters\n", cluster.token));
+        let rules = json!([{"level": "RequestResponse", "verbs": ["update", "patch"], "namespaces": ["default"]}]);
+        cluster.write(
+            "audit.json",
+            &json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}).to_string(),
+        );
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "e2e",
+            "clusters": [{"name": "e2e", "cluster": {"server": cluster.url, "certificate-authority": cluster.path("ca.crt")}}],
+            "users": [{"name": "e2e", "user": {"token": cluster.token}}],
+            "contexts": [{"name": "e2e", "context": {"cluster": "e2e", "user": "e2e"}}],
+        });
+        cluster.write("kubeconfig", &kubeconfig.to_string());
+
+        let etcd = format!("http://127.0.0.1:{etcd}");
+        cluster.spawn(&format!(
+            "etcd --data-dir etcd --unsafe-no-fsync --listen-client-urls {etcd} --advertise-client-urls {etcd} \
+             --listen-peer-urls http://127.0.0.1:{peer}"
+        ));
+        cluster.spawn(&format!(
+            "kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {api} \
+             --endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/24 \
+             --tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv --authorization-mode RBAC \
+             --service-account-issuer https://localhost --service-account-key-file tls.crt \
+             --service-account-signing-key-file tls.key --disable-admission-plugins ServiceAccount \
+             --audit-policy-file audit.json --audit-log-path audit.jsonl"
+        ));
+        eventually("the API server", || {
+            assert!(
+                cluster.processes.iter_mut().all(|it| it.try_wait().unwrap().is_none()),
+                "etcd or kube-apiserver exited"
+            );
+            ["/readyz", "/api/v1/namespaces/default"]
+                .iter()
+                .all(|path| cluster.try_request("GET", path, "*/*", "").is_ok())
+                .then_some(())
+        });
+        cluster
+    }
+
+    pub fn start_controllers(&mut self, names: &str) {
+        self.spawn(&format!(
+            "kube-controller-manager --kubeconfig kubeconfig --leader-elect=false --secure-port 0 --controllers {names}"
+        ));
+    }
+
+    fn spawn(&mut self, command_line: &str) {
+        let mut words = command_line.split_whitespace();
+        let program = words.next().unwrap();
+        let log = File::create(self.path(&format!("{program}.log"))).unwrap();
+        let mut command = Command::new(program);
+        command.args(words).current_dir(self.folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
+        self.processes
+            .push(command.spawn().unwrap_or_else(|error| panic!("cannot run {program}: {error}; use `make e2e`")));
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: &str) -> String {
+        std::fs::write(self.path(name), content).unwrap();
+        self.path(name).display().to_string()
+    }
+
+    /// Starts statuslint and registers it as the manual says. The API server takes a moment to notice.
+    pub fn serve(&self, args: &[&str]) -> Server {
+        let mut launch = Launch::new(BINARY).certificates(self.folder.path()).args(args);
+        launch.command.env("KUBECONFIG", self.path("kubeconfig"));
+        let server = launch.start();
+        let mut register = Command::new(project("deploy/register-local.sh"));
+        register.arg(self.path("ca.crt")).arg(format!("https://{}/validate", server.address));
+        let printed = self.run(register, "");
+        assert!(printed.succeeded, "{}", printed.stderr);
+        server
+    }
+
+    fn run(&self, mut command: Command, stdin: &str) -> Printed {
+        command.env("KUBECONFIG", self.path("kubeconfig")).env("KUBECACHEDIR", self.path("cache"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Printed { succeeded: output.status.success(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// `words` are split at spaces, so JSON in them must be compact.
+    pub fn try_kubectl(&self, words: &str, stdin: &str) -> Printed {
+        let mut command = Command::new("kubectl");
+        command.args(words.split(' '));
+        self.run(command, stdin)
+    }
+
+    pub fn kubectl(&self, words: &str) -> Printed {
+        let printed = self.try_kubectl(words, "");
+        assert!(printed.succeeded, "kubectl {words}: {}", printed.stderr);
+        printed
+    }
+
+    pub fn create(&self, object: &Value) {
+        let printed = self.try_kubectl("create -f -", &object.to_string());
+        assert!(printed.succeeded, "{}", printed.stderr);
+    }
+
+    /// `media_type` is what a GET accepts, or what any other method sends.
+    pub fn try_request(&self, method: &str, path: &str, media_type: &str, body: &str) -> Result<String, String> {
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url))
+            .header("Authorization", format!("Bearer {}", self.token))
+            .header(if method == "GET" { "Accept" } else { "Content-Type" }, media_type);
+        let mut response = self.agent.run(request.body(body).unwrap()).map_err(|error| error.to_string())?;
+        let text =
+            response.body_mut().with_config().limit(u64::MAX).read_to_string().map_err(|error| error.to_string())?;
+        if response.status().is_success() { Ok(text) } else { Err(text) }
+    }
+
+    pub fn request(&self, method: &str, path: &str, media_type: &str, body: &str) -> Value {
+        let text =
+            self.try_request(method, path, media_type, body).unwrap_or_else(|error| panic!("{method} {path}: {error}"));
+        serde_json::from_str(&text).unwrap()
+    }
+
+    pub fn set_pod_status(&self, name: &str, status: &Value) {
+        let path = format!("/api/v1/namespaces/default/pods/{name}/status");
+        self.request("PATCH", &path, "application/merge-patch+json", &json!({"status": status}).to_string());
+    }
+
+    pub fn version(&self) -> statuslint::KubeVersion {
+        self.request("GET", "/version", "application/json", "")["gitVersion"].as_str().unwrap().parse().unwrap()
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        for process in self.processes.iter_mut().rev() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+        for program in ["etcd", "kube-apiserver", "kube-controller-manager"].iter().filter(|_| std::thread::panicking())
+        {
+            let log = std::fs::read_to_string(self.path(&format!("{program}.log"))).unwrap_or_default();
+            let lines: Vec<_> = log.lines().collect();
+            #[allow(clippy::print_stderr, reason = "the folder is about to be removed")]
+            {
+                eprintln!("--- end of the {program} log\n{}", lines[lines.len().saturating_sub(8)..].join("\n"));
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Tests against a real etcd and kube-apiserver. `make e2e` puts those on PATH and runs this.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;
+mod tables;
+mod webhook;

@@ -1,0 +1,75 @@
+//! Loads tests/fixtures: base objects, and for each rule the edits that make it fire or nearly so.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use statuslint::{Linter, Report, Rule};
+
+use crate::harness::{object, time};
+use crate::support::{edit, project};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RuleCases {
+    pub fires: Vec<Case>,
+    pub silent: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub about: String,
+    base: String,
+    /// Makes the case a status write, whose old object is the base with these edits.
+    before: Option<BTreeMap<String, Value>>,
+    #[serde(default)]
+    set: BTreeMap<String, Value>,
+    /// The field that the finding must name.
+    pub path: Option<String>,
+    /// The rule has a grace period, which this case must not wait for.
+    #[serde(default)]
+    pub at_once: bool,
+}
+
+pub fn yaml<T: DeserializeOwned>(path: &str) -> T {
+    let text = std::fs::read_to_string(project(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
+    let mut options = serde_saphyr::Options::default();
+    options.strict_booleans = true;
+    serde_saphyr::from_str_with_options(&text, options).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+pub static BASES: LazyLock<BTreeMap<String, Value>> = LazyLock::new(|| yaml("tests/fixtures/bases.yaml"));
+
+pub fn base(name: &str) -> Value {
+    BASES[name].clone()
+}
+
+pub fn edited<'a>(mut object: Value, edits: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    edits.into_iter().for_each(|(path, value)| edit::set(&mut object, path, value));
+    object
+}
+
+pub fn cases_of(rule: &Rule) -> RuleCases {
+    yaml(&format!("tests/fixtures/rules/{}.yaml", rule.id()))
+}
+
+impl Case {
+    /// The old object, if the case is a write, and the new.
+    pub fn objects(&self) -> (Option<Value>, Value) {
+        let apply = |object, edits: &BTreeMap<String, Value>| {
+            edited(object, edits.iter().map(|(path, value)| (path.as_str(), value.clone())))
+        };
+        let old = self.before.as_ref().map(|edits| apply(base(&self.base), edits));
+        (old.clone(), apply(old.unwrap_or_else(|| base(&self.base)), &self.set))
+    }
+
+    pub fn judge(&self, now: &str) -> Report {
+        match self.objects() {
+            (Some(old), new) => Linter::default().check_write(&object(&old), &object(&new), time(now)),
+            (None, new) => Linter::default().check(&object(&new), time(now)),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What real clusters and real bug reports hold.
+
+use serde_json::{Value, json};
+
+use crate::harness::{CHURN, CONTROLLERS, NOON, RANDOM, object, pipe, run, trace};
+use crate::support::{case_path, project};
+
+fn replay(text: &str, more: &[&str]) -> Value {
+    let output = pipe(&[&["replay", "-", "-o", "json"], more].concat(), text);
+    assert_ne!(output.code, 2, "{}", output.stderr);
+    output.json()
+}
+
+/// The rule and object name of each finding of a class.
+fn found<'a>(results: &'a Value, class: &str) -> Vec<(&'a str, &'a str)> {
+    let findings = results["findings"].as_array().unwrap().iter().filter(|it| it["class"] == class);
+    findings.map(|it| (it["rule"].as_str().unwrap(), it["object"]["name"].as_str().unwrap())).collect()
+}
+
+#[test]
+fn stock_components_give_no_contradiction_even_without_grace() {
+    for (text, checked, skipped) in [(&*CHURN, 900, 197), (&*CONTROLLERS, 3419, 0), (&*RANDOM, 937, 132)] {
+        let results = replay(text, &["--grace", "0s"]);
+        assert_eq!(found(&results, "contradiction"), []);
+        assert_eq!(results["summary"], json!({"checked": checked, "skipped": skipped}));
+    }
+}
+
+#[test]
+fn ordinary_churn_misleads_only_where_it_was_built_to() {
+    assert_eq!(
+        found(&replay(&CHURN, &["--kube-version", "1.34"]), "misleading"),
+        [
+            ("pod-failed-but-shown-initializing", "init-failed-never"),
+            ("pod-failed-but-shown-initializing", "init-failed-never"),
+            ("pod-shown-completed-but-not-succeeded", "mixed-completed-unready"),
+        ]
+    );
+}
+
+#[test]
+fn no_version_of_a_job_or_its_pods_misleads_however_long_it_lasts() {
+    let objects = CHURN.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["request"]["object"].take());
+    let of_jobs = objects.filter(|it| it["kind"] == "Job" || it["metadata"]["ownerReferences"][0]["kind"] == "Job");
+    let results = replay(&of_jobs.map(|it| it.to_string() + "\n").collect::<String>(), &["--grace", "0s"]);
+    assert!(results["summary"]["checked"].as_u64().unwrap() > 100);
+    assert_eq!(results["findings"], json!([]));
+}
+
+#[test]
+fn the_audit_log_of_the_same_churn_gives_no_contradiction() {
+    let results = replay(&trace("churn-1.34.audit"), &["--kube-version", "1.34"]);
+    assert_eq!(found(&results, "contradiction"), []);
+    assert!(
+        found(&results, "misleading")
+            .contains(&("pod-completed-container-blocks-readiness", "mixed-completed-running"))
+    );
+}
+
+/// The run also holds a Failed phase sent with stale container states, which the next write repairs.
+#[test]
+fn a_1_31_kubelet_is_blamed_only_for_its_known_fault() {
+    let results = replay(&trace("random-1.31.reviews"), &["--kube-version", "1.31"]);
+    assert_eq!(
+        found(&results, "contradiction"),
+        ["p241", "p241", "p117"].map(|name| ("pod-pending-but-started", name))
+    );
+}
+
+#[test]
+fn both_kubelet_faults_are_reported_with_their_writer() {
+    for (name, rule, reported, derived) in [
+        ("kubelet-1.31-back-to-pending.review", "pod-pending-but-started", "Pending", "Running"),
+        ("kubelet-1.31-succeeded-to-failed.review", "pod-left-terminal-phase", "Failed", "Succeeded"),
+    ] {
+        let output = run(&["replay", &case_path(name), "-o", "json"]);
+        assert_eq!((output.code, output.rules("findings")), (1, vec![rule.to_owned()]));
+        let finding = &output.json()["findings"][0];
+        let fields = ["path", "reported", "derived", "writer"].map(|key| finding[key].as_str().unwrap());
+        assert_eq!(fields, ["status.phase", reported, derived, "system:node:lab-node"]);
+    }
+}
+
+#[test]
+fn public_bug_reports_are_judged_as_labelled() {
+    let index = std::fs::read_to_string(project("tests/data/reports/index.tsv")).unwrap();
+    let rows: Vec<Vec<_>> = index.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    assert_eq!(rows.len(), 16);
+    for row in rows {
+        let (file, expected, paths) = (row[0], row[3], row[4].replace("request.object.", ""));
+        let results =
+            replay(&std::fs::read_to_string(project("tests/data/reports").join(file)).unwrap(), &["--now", NOON]);
+        if expected == "silent" {
+            assert_eq!(found(&results, "contradiction"), [], "{file}");
+        } else {
+            let [finding] = &results["findings"].as_array().unwrap()[..] else { panic!("{file}: {results}") };
+            assert!(paths.split(';').any(|path| finding["path"] == path), "{file}: {finding}");
+        }
+    }
+}
+
+#[test]
+fn shown_rows_equal_the_api_servers() {
+    let rows = trace("churn-1.34.tables");
+    assert_eq!(rows.lines().count(), 805);
+    for line in rows.lines() {
+        let mut row: Value = serde_json::from_str(line).unwrap();
+        let pod = row.as_object_mut().unwrap().remove("object").unwrap();
+        let shown = statuslint::shown(&object(&pod), "1.34".parse().unwrap());
+        assert_eq!(json!(shown), row, "{}", pod["metadata"]["name"]);
+    }
+}

@@ -1,0 +1,125 @@
+//! Holds every rule to its fixtures.
+
+use std::collections::BTreeSet;
+
+use statuslint::{Explanation, Linter, Report, rules};
+
+use crate::fixtures::{BASES, Case, cases_of};
+use crate::harness::{NOON, object, run, time};
+use crate::support::project;
+
+/// Within every grace period of what happens in the fixtures.
+const MOMENTS_LATER: &str = "2025-06-10T11:00:10Z";
+
+/// Runs `check` on every firing case, and fails with all of its complaints at once.
+fn for_firing_cases(check: impl Fn(&statuslint::Rule, &Case) -> Option<String>) {
+    let mut complaints = Vec::new();
+    for rule in rules() {
+        for case in cases_of(rule).fires {
+            complaints.extend(check(rule, &case).map(|what| format!("{} / {}: {what}", rule.id(), case.about)));
+        }
+    }
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+fn summary(report: &Report) -> Vec<(&str, &str)> {
+    report.findings.iter().chain(&report.unconfirmed).map(|it| (it.rule, it.path.as_str())).collect()
+}
+
+#[test]
+fn every_rule_has_fixtures_and_every_fixture_a_rule() {
+    let files = std::fs::read_dir(project("tests/fixtures/rules")).unwrap();
+    let files: BTreeSet<_> = files.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
+    assert_eq!(files, rules().iter().map(|rule| format!("{}.yaml", rule.id())).collect());
+    assert_eq!(files.len(), rules().len(), "two rules share an id");
+    for rule in rules() {
+        let cases = cases_of(rule);
+        assert!(!cases.fires.is_empty() && !cases.silent.is_empty(), "{}", rule.id());
+    }
+}
+
+#[test]
+fn one_fault_gives_one_finding_on_the_right_field() {
+    for_firing_cases(|rule, case| {
+        let report = case.judge(NOON);
+        let is_right =
+            summary(&report) == [(rule.id(), case.path.as_deref().unwrap())] && report.unconfirmed.is_empty();
+        (!is_right).then(|| format!("{:?}", summary(&report)))
+    });
+}
+
+#[test]
+fn a_message_states_what_is_reported_and_what_is_true() {
+    for_firing_cases(|_, case| {
+        let finding = case.judge(NOON).findings.into_iter().next()?;
+        let is_whole = finding.message.contains(&finding.reported) && finding.message.contains(&finding.derived);
+        (!is_whole || finding.message.len() > 160).then_some(finding.message)
+    });
+}
+
+#[test]
+fn a_young_state_is_unconfirmed_exactly_where_a_grace_period_applies() {
+    for_firing_cases(|rule, case| {
+        let report = case.judge(MOMENTS_LATER);
+        let waits = rule.grace().is_some() && !case.at_once;
+        let list = if waits { &report.unconfirmed } else { &report.findings };
+        (!list.iter().any(|it| it.rule == rule.id())).then(|| format!("should wait: {waits}"))
+    });
+}
+
+#[test]
+fn a_write_that_only_carries_a_fault_forward_is_not_blamed() {
+    for_firing_cases(|_, case| {
+        let faulty = object(&case.objects().1);
+        let report = Linter::default().check_write(&faulty, &faulty, time(NOON));
+        (report != Report::default()).then(|| format!("{:?}", summary(&report)))
+    });
+}
+
+#[test]
+fn near_misses_give_no_finding_at_all() {
+    let mut complaints = Vec::new();
+    for rule in rules() {
+        for case in cases_of(rule).silent {
+            let report = case.judge(NOON);
+            if report != Report::default() {
+                complaints.push(format!("{} / {}: {:?}", rule.id(), case.about, summary(&report)));
+            }
+        }
+    }
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+#[test]
+fn the_bases_hold_no_fault_of_their_own() {
+    for (name, base) in BASES.iter().filter(|(name, _)| *name != "half-done-pod") {
+        assert_eq!(Linter::default().check(&object(base), time(NOON)), Report::default(), "{name}");
+    }
+}
+
+#[test]
+fn every_rule_is_explained_in_full() {
+    for rule in rules() {
+        let Explanation { means, matters, causes, action, silent, upstream, .. } = rule.explanation();
+        assert!(
+            [means, matters, causes, action, silent, upstream].iter().all(|text| text.ends_with('.')),
+            "{}",
+            rule.id()
+        );
+        assert!(rule.kinds().next().is_some(), "{}", rule.id());
+    }
+}
+
+#[test]
+fn the_commands_list_and_explain_the_catalogue() {
+    let listed = run(&["rules"]).stdout;
+    assert!(rules().iter().all(|rule| listed.contains(rule.id())));
+    assert_eq!(run(&["rules", "-o", "json"]).json()["rules"].as_array().unwrap().len(), rules().len());
+
+    let explained = run(&["explain", "statefulset-created-not-ready"]).stdout;
+    assert!(explained.contains("grace  5m") && explained.contains("computeReplicaStatus"), "{explained}");
+
+    let misspelt = run(&["explain", "terminal-but-ready"]);
+    assert_eq!(misspelt.code, 2);
+    assert!(misspelt.stderr.contains("the nearest is `pod-terminal-but-ready`"), "{}", misspelt.stderr);
+}
