@@ -1,0 +1,36 @@
+CARGO ?= cargo
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test e2e lint check docs certs
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build target/release/statuslint
+	$(CARGO) build --release --locked
+
+demo: ## Start the webhook, send it four real reviews over TLS, and replay them
+	$(CARGO) build --locked --bin statuslint --example demo
+	@"$(TARGET)/debug/examples/demo" "$(TARGET)/debug/statuslint"
+
+test: ## Run every test that needs no cluster
+	$(CARGO) test --locked
+
+e2e: ## Test against a real etcd, API server and controller manager
+	tests/e2e/tools.sh "$(TARGET)/e2e"
+	PATH="$(TARGET)/e2e/bin:$$PATH" $(CARGO) test --locked --test e2e -- --test-threads 1
+
+lint: ## Check formatting, clippy, the API docs, and that the core builds alone
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets --test e2e -- -D warnings
+	$(CARGO) check --locked --no-default-features
+	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --no-default-features --no-deps
+
+check: lint test e2e ## Everything that CI runs
+
+docs: ## Regenerate docs/rules.md and deploy/config.schema.json
+	STATUSLINT_REGENERATE=1 $(CARGO) test --locked --test suite generated::
+
+certs: ## Write development certificates to certs/
+	$(CARGO) run --locked --quiet -- certs --out certs
