@@ -49,7 +49,10 @@ pub(crate) enum Occasion<'a> {
 /// A rule that fired, with its hits.
 struct Fired {
     rule: &'static Rule,
+    /// Each with the grace period that it is not known to be past.
     hits: Vec<(Hit, Option<Grace>)>,
+    /// The paths that it already hit in the old object.
+    inherited: HashSet<String>,
 }
 
 impl Default for Linter {
@@ -109,31 +112,16 @@ impl Linter {
         let mapping = mapping::find(&self.config.mappings, header);
         let cx = Context { object, old, is_write, now: case.now, version: self.version, mapping };
 
-        let mut run = |rule: &'static Rule, cx: &Context<'_>| {
-            catch_unwind(AssertUnwindSafe(|| (rule.check)(cx))).map_err(|_| report.failed_rules.push(rule.id)).ok()
-        };
         // Rules that the config silences still run: their consequences must stay quiet too.
-        let mut fired = Vec::new();
-        for &rule in self.rules.iter().filter(|rule| rule.kinds.contains(&kind)) {
-            if let Some(hits) = run(rule, &cx).filter(|hits| !hits.is_empty()) {
-                let dated = |hit: Hit| (self.pending(rule, hit.onset, &cx), hit);
-                fired
-                    .push(Fired { rule, hits: hits.into_iter().map(dated).map(|(grace, hit)| (hit, grace)).collect() });
-            }
-        }
+        let fired = self.fire(kind, &cx, &mut report.failed_rules);
 
         let mut findings = Vec::new();
-        for Fired { rule, hits } in &fired {
+        for Fired { rule, hits, inherited } in &fired {
             let Some(mode) = self.config.mode_for(rule, object, writer) else { continue };
-            let Some(before) = old.map_or(Some(Vec::new()), |object| run(rule, &Context { object, old: None, ..cx }))
-            else {
-                continue;
-            };
-            let inherited: HashSet<_> = before.iter().map(|hit| &hit.path).collect();
-            let own = hits
-                .iter()
-                .filter(|(hit, grace)| !inherited.contains(&hit.path) && !is_explained(rule, *grace, &fired));
-            findings.extend(own.take(if rule.each_hit { MOST_HITS } else { 1 }).map(|(hit, grace)| Finding {
+            let is_news =
+                |(hit, grace): &&(Hit, _)| !inherited.contains(&hit.path) && !is_explained(rule, *grace, &fired);
+            let news = hits.iter().filter(is_news).take(if rule.each_hit { MOST_HITS } else { 1 });
+            findings.extend(news.map(|(hit, grace)| Finding {
                 rule: rule.id,
                 class: rule.class,
                 object: Subject::of(object),
@@ -151,19 +139,32 @@ impl Linter {
         report
     }
 
-    /// The grace period that a hit is still within, or not known to be past.
-    fn pending(&self, rule: &Rule, onset: Onset, cx: &Context<'_>) -> Option<Grace> {
-        let period = self.grace_of(rule).filter(|period| !period.is_zero())?;
-        let since = match onset {
-            Onset::Irrelevant => return None,
-            Onset::LastChange => cx.object.status_changed(),
-            // What a write introduces is no older than the write, whatever it says of the past.
-            Onset::At(time) if cx.is_write => Some(time).max(cx.object.header().status_written()),
-            Onset::At(time) => Some(time),
+    /// The rules of `kind` that have hits. One that panics is added to `failed` and costs nothing else.
+    fn fire(&self, kind: Kind, cx: &Context<'_>, failed: &mut Vec<&'static str>) -> Vec<Fired> {
+        let (last_change, written) = (cx.object.status_changed(), cx.object.header().status_written());
+        let pending = |rule: &Rule, onset: Onset| {
+            let period = self.grace_of(rule).filter(|period| !period.is_zero())?;
+            let since = match onset {
+                Onset::Irrelevant => return None,
+                Onset::LastChange => last_change,
+                // What a write introduces is no older than the write, whatever it says of the past.
+                Onset::At(time) => Some(time).max(written.filter(|_| cx.is_write)),
+            };
+            let age = cx.now.zip(since).map(|(now, since)| now.since(since));
+            let grace = Grace { period_seconds: period.as_secs(), age_seconds: age.map(|age| age.as_secs()) };
+            age.is_none_or(|age| age < period).then_some(grace)
         };
-        let age = cx.now.zip(since).map(|(now, since)| now.since(since));
-        let grace = Grace { period_seconds: period.as_secs(), age_seconds: age.map(|age| age.as_secs()) };
-        age.is_none_or(|age| age < period).then_some(grace)
+        let run = |rule: &'static Rule| {
+            let hits = Some((rule.check)(cx)).filter(|hits| !hits.is_empty())?;
+            let before = cx.old.into_iter().flat_map(|object| (rule.check)(&Context { object, old: None, ..*cx }));
+            let graces: Vec<_> = hits.iter().map(|hit| pending(rule, hit.onset)).collect();
+            let inherited = before.map(|hit| hit.path).collect();
+            Some(Fired { rule, hits: hits.into_iter().zip(graces).collect(), inherited })
+        };
+        let guarded = |&rule: &&'static Rule| {
+            catch_unwind(AssertUnwindSafe(|| run(rule))).map_err(|_| failed.push(rule.id)).ok().flatten()
+        };
+        self.rules.iter().filter(|rule| rule.kinds.contains(&kind)).filter_map(guarded).collect()
     }
 
     /// The grace period in force for a rule that has one.

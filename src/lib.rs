@@ -79,3 +79,8 @@ pub use crate::rule::{Explanation, Rule};
 pub use crate::rules::rules;
 pub use crate::state::State;
 pub use crate::version::{KubeVersion, VersionError};
+
+/// Compiles the example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

@@ -7,7 +7,7 @@ use super::{Exit, findings_text, output};
 use crate::config::Config;
 use crate::finding::Class;
 use crate::replay::replay;
-use crate::syntax::text::counted;
+use crate::syntax::text::{clipped, counted};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -62,6 +62,10 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
         output::note(format_args!(
             "skipped {writes} logged without a responseObject; audit them at level RequestResponse"
         ));
+    }
+    if !results.summary.foreign_kinds.is_empty() {
+        let kinds = Vec::from_iter(results.summary.foreign_kinds.iter().map(String::as_str)).join(", ");
+        output::note(format_args!("skipped kinds that have no rules: {}", clipped(&kinds, 512)));
     }
     match args.output {
         Format::Text => output::print(|out| findings_text::write(out, &results))?,

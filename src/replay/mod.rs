@@ -4,6 +4,7 @@ mod documents;
 mod files;
 pub(crate) mod records;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -36,6 +37,9 @@ pub(crate) struct Summary {
     /// Skipped status writes that an audit policy logged without their result.
     #[serde(skip)]
     pub bodiless: usize,
+    /// The kinds of skipped objects that have a status, but no rules. A misspelt kind shows here.
+    #[serde(skip)]
+    pub foreign_kinds: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -118,10 +122,13 @@ impl Replay<'_> {
             RecordKind::Object(implied) => {
                 let object = Object::decode(&record.json, implied)?;
                 self.newest = self.newest.max(object.newest_timestamp());
-                if object.known_kind().is_some() && object.header().has_status {
+                let header = object.header();
+                if header.has_status && object.known_kind().is_some() {
                     self.saved.push(Saved { record: record.to_owned(), object });
                 } else {
                     results.summary.skipped += 1;
+                    let name = header.has_status.then(|| format!("{} ({})", header.kind, header.api_version));
+                    results.summary.foreign_kinds.extend(name);
                 }
             }
         }

@@ -11,6 +11,7 @@ mod derivation;
 mod fixtures;
 mod generated;
 mod harness;
+mod manual;
 mod mutation;
 mod recorded;
 mod replay;

@@ -223,3 +223,9 @@ fn text_from_objects_cannot_drive_the_terminal() {
         assert!(printed.contains(r"x\u{1b}]0;owned\u{7}\r\nforged") && !printed.contains("\nforged"), "{printed}");
     }
 }
+
+#[test]
+fn a_misspelt_kind_does_not_pass_in_silence() {
+    let output = pipe(&["replay", "-"], edited(faulty_pod(), [("kind", json!("pod"))]).to_string());
+    assert_eq!(output.stderr, "note: skipped kinds that have no rules: pod (v1)\n");
+}

@@ -32,7 +32,7 @@ fn invalid(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
         _ => false,
     };
     is_invalid.then(|| {
-        let derived = admitted(pod).map_or(Phase::Pending, |admitted| admitted.likely);
+        let derived = admitted(pod).map_or("one of the five phases".to_owned(), |it| it.likely.to_string());
         Hit::field("phase", pod.phase(), derived, "Kubernetes has no such phase")
     })
 }
