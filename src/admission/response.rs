@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Outcome, Verdict};
 use crate::config::Mode;
 use crate::render;
+use crate::syntax::text::{clipped, printable_json};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +53,7 @@ impl Verdict {
         }
         response.audit_annotations.extend(self.outcome.problem().map(|problem| ("error", problem)));
         let review = Review { api_version: self.identity.api_version, kind: "AdmissionReview", response };
-        serde_json::to_string(&review).expect("strings and booleans always serialize")
+        printable_json(&serde_json::to_string(&review).expect("strings and booleans always serialize"))
     }
 }
 
@@ -68,6 +69,6 @@ impl Outcome {
             Self::Shed(why) => format!("not judged: {why}"),
             Self::Panicked => "not judged: statuslint panicked, which is a bug".to_owned(),
         };
-        Some(crate::syntax::text::clipped(&text, 512))
+        Some(clipped(&text, 512))
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Exit;
 use super::options::Format;
 use super::output::{self, BOLD, PLAIN, cell, style_of, wrapped};
-use crate::config::Config;
+use crate::config::{Config, Mode};
 use crate::engine::Linter;
 use crate::finding::Class;
 use crate::model::kind::Kind;
@@ -36,6 +36,7 @@ struct Entry {
     class: Class,
     kinds: Vec<&'static str>,
     enabled: bool,
+    mode: Mode,
     #[serde(skip_serializing_if = "Option::is_none")]
     grace_seconds: Option<u64>,
     summary: &'static str,
@@ -53,6 +54,7 @@ impl Entry {
             class: rule.class,
             kinds: rule.kinds().collect(),
             enabled: linter.config.is_enabled(rule),
+            mode: linter.config.mode_in(rule, None),
             grace_seconds: linter.grace_of(rule).map(|grace| grace.as_secs()),
             summary: rule.doc.means,
         }
@@ -72,13 +74,14 @@ pub(super) fn list(args: &ListArgs, config: Config) -> anyhow::Result<Exit> {
             ref all if all.len() == Kind::ALL.len() => "all".to_owned(),
             ref some => format!("{} kinds", some.len()),
         };
-        let class = if entry.enabled { cell(entry.class, style_of(entry.class)) } else { cell("off", PLAIN) };
-        vec![cell(entry.id, PLAIN), class, cell(kinds, PLAIN), cell(entry.grace(), PLAIN), cell(entry.summary, PLAIN)]
+        let mode = if entry.enabled { format!("{:?}", entry.mode).to_lowercase() } else { "off".to_owned() };
+        let rest = [&kinds, &mode, &entry.grace(), entry.summary].map(|text| cell(text, PLAIN));
+        [cell(entry.id, PLAIN), cell(entry.class, style_of(entry.class))].into_iter().chain(rest).collect()
     };
     match args.output {
         Format::Json => output::json(&Listing { rules })?,
         Format::Text => output::print(|out| {
-            output::table(out, &["RULE", "CLASS", "KIND", "GRACE", "MEANING"], rules.iter().map(row).collect())
+            output::table(out, &["RULE", "CLASS", "KIND", "MODE", "GRACE", "MEANING"], rules.iter().map(row).collect())
         })?,
     }
     Ok(Exit::Clean)

@@ -26,7 +26,7 @@ pub(super) fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     summary(out, results)
 }
 
-fn diagnostic(out: &mut dyn Write, Located { finding, source, .. }: &Located) -> io::Result<()> {
+fn diagnostic(out: &mut dyn Write, Located { finding, source, is_saved, .. }: &Located) -> io::Result<()> {
     let (label, style) = match finding.grace {
         Some(_) => (format!("unconfirmed {}", finding.class), BLUE),
         None => (finding.class.to_string(), style_of(finding.class)),
@@ -41,7 +41,7 @@ fn diagnostic(out: &mut dyn Write, Located { finding, source, .. }: &Located) ->
         ("why", Some(wrapped(&finding.message, INDENT)), PLAIN),
         ("writer", finding.writer.clone(), PLAIN),
         ("impact", matters.filter(|_| finding.grace.is_none()).map(|text| wrapped(text, INDENT)), PLAIN),
-        ("settle", finding.grace.map(|grace| wrapped(&how_to_settle(grace), INDENT)), PLAIN),
+        ("settle", finding.grace.map(|grace| wrapped(&how_to_settle(grace, *is_saved), INDENT)), PLAIN),
     ];
     for (name, value, style) in rows {
         if let Some(value) = value {
@@ -51,23 +51,21 @@ fn diagnostic(out: &mut dyn Write, Located { finding, source, .. }: &Located) ->
     writeln!(out)
 }
 
-fn how_to_settle(grace: Grace) -> String {
+fn how_to_settle(grace: Grace, is_saved: bool) -> String {
     let seconds = |seconds| duration::display(Duration::from_secs(seconds));
-    let period = seconds(grace.period_seconds);
-    match grace.age_seconds {
-        Some(age) => format!(
-            "known to be {} old, and normal for {period}; if it is still so, judge it with --now now",
-            seconds(age)
-        ),
-        None => format!(
-            "normal for {period}, and its age is unknown; save it with kubectl get --show-managed-fields, and judge it with --now now"
-        ),
-    }
+    let age = grace.age_seconds.map_or("of unknown age".to_owned(), |age| format!("known to be {} old", seconds(age)));
+    let advice = match (is_saved, grace.age_seconds) {
+        (true, Some(_)) => "if it is still so, judge it with --now now",
+        (true, None) => "save it with kubectl get --show-managed-fields, and judge it with --now now",
+        (false, _) => "to see whether it lasted, pipe the object from kubectl get --show-managed-fields",
+    };
+    format!("normal for {}, and {age}; {advice}", seconds(grace.period_seconds))
 }
 
 fn summary(out: &mut dyn Write, results: &Results) -> io::Result<()> {
     let of_class = |class| results.findings.iter().filter(|located| located.finding.class == class).count();
     let mut verdict = match (of_class(Class::Contradiction), of_class(Class::Misleading)) {
+        _ if results.summary.checked == 0 => "nothing was judged".to_owned(),
         (0, 0) => "no findings".to_owned(),
         (contradictions, misleading) => {
             format!("{}, {misleading} misleading", counted(contradictions, "contradiction"))

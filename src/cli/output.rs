@@ -9,7 +9,7 @@ use anyhow::Context;
 
 use crate::finding::Class;
 use crate::replay::records::InputError;
-use crate::syntax::text::printable;
+use crate::syntax::text::{printable, printable_json};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
@@ -46,10 +46,8 @@ fn emit(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
 }
 
 pub(super) fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    print_raw(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
+    let text = printable_json(&serde_json::to_string_pretty(value)?);
+    print_raw(|out| writeln!(out, "{text}"))
 }
 
 fn tell(style: Style, label: &str, text: impl Display) {

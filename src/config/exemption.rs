@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use super::profile::Profile;
 use super::values::{Pattern, RuleId};
@@ -17,24 +18,53 @@ use crate::rule::Rule;
 #[serde(deny_unknown_fields)]
 pub(super) struct Exemption {
     /// The rules to silence. Without this and `profile`, all of them.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<RuleId>"))]
     rules: Option<Vec<RuleId>>,
     /// Also silences the rules that a known simulator or provider breaks by design.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Profile"))]
     profile: Option<Profile>,
     /// The object's namespace.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Pattern>"))]
     namespaces: Option<Vec<Pattern>>,
     /// The object's kind, as `Kind` or `Kind.group`.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Pattern>"))]
     kinds: Option<Vec<Pattern>>,
     /// Labels that the object must all carry.
     #[serde(default)]
     labels: BTreeMap<String, Pattern>,
     /// The user who writes the status or, for a stored object, the field manager of its status.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Pattern>"))]
     writers: Option<Vec<Pattern>>,
     /// The node of a pod.
+    #[serde(default, deserialize_with = "not_blank", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Pattern>"))]
     nodes: Option<Vec<Pattern>>,
 }
 
+/// A key whose entries are all commented out is `null`. Reading that as absent would widen the exemption.
+fn not_blank<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let value = Option::deserialize(deserializer)?;
+    value.map(Some).ok_or_else(|| D::Error::custom("is blank; give it a value, or remove it to match everything"))
+}
+
 impl Exemption {
-    pub fn is_empty(&self) -> bool {
+    /// Why it cannot be what was meant, if so.
+    pub fn validate(&self) -> Result<(), &'static str> {
+        if self.is_empty() {
+            Err("an empty exemption would silence everything")
+        } else if self.kinds.iter().flatten().any(Pattern::starts_in_lower_case) {
+            Err("write kinds as in a manifest: `Pod`, not `pod` or `pods`")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_empty(&self) -> bool {
         let unscoped = [&self.namespaces, &self.kinds, &self.writers, &self.nodes].iter().all(|list| list.is_none());
         unscoped && self.labels.is_empty() && self.covers_every_rule()
     }

@@ -5,10 +5,10 @@ mod exemption;
 mod profile;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::error::ConfigError;
 use self::exemption::Exemption;
@@ -21,7 +21,7 @@ use crate::syntax::json::{self, FieldError};
 use crate::syntax::yaml;
 
 /// What the webhook does with a finding. Milder modes sort first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mode {
@@ -131,12 +131,13 @@ impl Config {
     /// `None` when the rule is off for this object and writer.
     pub(crate) fn mode_for(&self, rule: &Rule, object: &Object, writer: Option<&str>) -> Option<Mode> {
         let exempt = self.exemptions.iter().any(|exemption| exemption.covers(rule, object, writer));
-        if !self.is_enabled(rule) || exempt || is_ignored(rule, object) {
-            return None;
-        }
-        let matching = self.namespaces.iter().filter(|(name, _)| object.namespace().is_some_and(|it| name.matches(it)));
+        (self.is_enabled(rule) && !exempt && !is_ignored(rule, object)).then(|| self.mode_in(rule, object.namespace()))
+    }
+
+    pub(crate) fn mode_in(&self, rule: &Rule, namespace: Option<&str>) -> Mode {
+        let matching = self.namespaces.iter().filter(|(name, _)| namespace.is_some_and(|it| name.matches(it)));
         let modes = matching.map(|(_, settings)| settings.mode).chain(self.settings(rule).and_then(|it| it.mode));
-        Some(modes.min().unwrap_or(self.mode))
+        modes.min().unwrap_or(self.mode)
     }
 }
 
@@ -160,12 +161,21 @@ impl ConfigFile {
                 );
             }
         }
-        if let Some(index) = self.exemptions.iter().flatten().position(Exemption::is_empty) {
-            return invalid(format!("exemptions[{index}]"), "an empty exemption would silence everything");
+        for (index, exemption) in self.exemptions.iter().flatten().enumerate() {
+            if let Err(cause) = exemption.validate() {
+                return invalid(format!("exemptions[{index}]"), cause);
+            }
         }
+        let mut mapped = HashSet::new();
         for (index, mapping) in self.mappings.iter().flatten().enumerate() {
             if let Err((key, cause)) = mapping.validate() {
                 return invalid(format!("mappings[{index}].{key}"), cause);
+            }
+            if let Some(kind) = mapping.kinds.iter().find(|kind| !mapped.insert((&mapping.group, *kind))) {
+                return invalid(
+                    format!("mappings[{index}].kinds"),
+                    &format!("{kind} is already mapped; merge the two"),
+                );
             }
         }
         Ok(self)

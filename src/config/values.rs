@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::Value;
 use wildmatch::WildMatch;
 
+use crate::model::header::scalar_text;
 use crate::rules;
 use crate::syntax::duration;
 
@@ -46,14 +48,15 @@ impl schemars::JsonSchema for RuleId {
 /// A duration such as `90s`, `5m` or `1h30m`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String"))]
-#[serde(try_from = "String")]
+#[serde(try_from = "Value")]
 pub(super) struct Period(pub Duration);
 
-impl TryFrom<String> for Period {
+/// From any value, so that a bare number gets the same advice as other mistakes.
+impl TryFrom<Value> for Period {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
-        duration::parse(&text).map(Self)
+    fn try_from(value: Value) -> Result<Self, String> {
+        duration::parse(&scalar_text(&value)).map(Self)
     }
 }
 
@@ -63,6 +66,10 @@ impl TryFrom<String> for Period {
 pub(super) struct Pattern(String);
 
 impl Pattern {
+    pub fn starts_in_lower_case(&self) -> bool {
+        self.0.starts_with(char::is_lowercase)
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         WildMatch::new(&self.0).matches(text)
     }

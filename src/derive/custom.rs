@@ -12,7 +12,9 @@ pub(super) fn derive(custom: &Custom, mapping: Option<&Mapping>) -> Derived {
     let observed = mapping.map_or_else(unmapped, |mapping| mapping.is_current(custom)).unwrap_or(true);
     let declared = mapping.and_then(|mapping| declared_state(custom, mapping));
     if let Some(paths) = mapping.and_then(|mapping| mapping.counters.as_ref()) {
-        tally(custom, paths, observed).verdict(custom, declared)
+        let unreadable =
+            |path: &MappedPath| Derived::new(State::Unknown, "Unknown", format!("{} is not a whole number", **path));
+        tally(custom, paths, observed).map_or_else(unreadable, |tally| tally.verdict(custom, declared))
     } else if custom.is_deleting() {
         Derived::terminating()
     } else if !observed {
@@ -43,21 +45,22 @@ fn conventional_state(custom: &Custom) -> Derived {
     }
 }
 
-fn tally(custom: &Custom, paths: &CounterPaths, observed: bool) -> Tally {
-    let read = |path: &MappedPath| {
-        let number = custom.get(path).and_then(|value| value.as_i64()?.try_into().ok());
-        number.unwrap_or(i32::from(path.is_in_spec()))
+/// Fails with the path of a counter that is not a number.
+fn tally<'a>(custom: &Custom, paths: &'a CounterPaths, observed: bool) -> Result<Tally, &'a MappedPath> {
+    let read = |path: &'a MappedPath| match custom.get(path) {
+        None => Ok(i32::from(path.is_in_spec())),
+        Some(value) => value.as_i64().and_then(|number| number.try_into().ok()).ok_or(path),
     };
-    let (desired, created, ready) = (read(&paths.desired), read(&paths.created), read(&paths.ready));
-    Tally {
+    let (desired, created, ready) = (read(&paths.desired)?, read(&paths.created)?, read(&paths.ready)?);
+    Ok(Tally {
         noun: "replicas",
         observed,
         desired,
         created,
         ready,
-        available: paths.available.as_ref().map_or(ready, read),
-        updated: paths.updated.as_ref().map_or(created, read),
-        update_target: paths.update_target.as_ref().map_or(desired, read),
+        available: paths.available.as_ref().map_or(Ok(ready), read)?,
+        updated: paths.updated.as_ref().map_or(Ok(created), read)?,
+        update_target: paths.update_target.as_ref().map_or(Ok(desired), read)?,
         min_ready_seconds: 0,
-    }
+    })
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::model::custom::Custom;
 use crate::model::header::scalar_text;
 use crate::syntax::path::FieldPath;
+use crate::syntax::text::unquoted;
 
 /// A path into the spec or status, such as `status.conditions[type=Ready].status`.
 #[derive(Clone, Debug, Deserialize)]
@@ -98,11 +99,13 @@ impl TryFrom<String> for Comparison {
 
     fn try_from(text: String) -> Result<Self, String> {
         let [left, symbol, right] = text.split_whitespace().collect::<Vec<_>>()[..] else {
-            return Err(format!("`{text}` is not a comparison like `status.ready <= status.replicas`"));
+            return Err(format!(
+                "`{text}` is not three words with spaces between, like `status.ready <= status.replicas`"
+            ));
         };
         let operator = OPERATORS.into_iter().find(|operator| operator.symbol == symbol);
         let operator = operator.ok_or_else(|| format!("`{symbol}` is not one of == != <= >= < >"))?;
-        let right = if let Some(quoted) = right.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        let right = if let Some(quoted) = unquoted(right) {
             Operand::Constant(quoted.into())
         } else if let Ok(number) = right.parse::<i64>() {
             Operand::Constant(number.into())
@@ -189,7 +192,7 @@ mod tests {
     fn absent_and_mistyped_fields_never_invent_a_verdict() {
         let object = Object::from_resource(&json!({
             "apiVersion": "example.com/v1", "kind": "Widget", "spec": {"size": 3},
-            "status": {"ready": 2, "phase": "Up", "share": "50%", "up": true, "list": [1]},
+            "status": {"ready": 2, "phase": "Up", "share": "50%", "up": true, "list": [1], "parts": [{"name": "a", "size": 1}]},
         }))
         .unwrap();
         for (text, expected) in [
@@ -199,6 +202,8 @@ mod tests {
             ("status.ready <= spec.omitted", None),
             ("status.share <= spec.size", None),
             ("status.phase == Up", Some(true)),
+            ("status.phase == 'Up'", Some(true)),
+            ("status.parts[name=\"a\"].size == 1", Some(true)),
             ("status.omitted != \"\"", Some(false)),
             ("status.up == True", Some(true)),
             ("status.list == Up", None),

@@ -105,6 +105,12 @@ impl Mapping {
             Err(("group", "write the group without a version"))
         } else if self.kinds.is_empty() {
             Err(("kinds", "name at least one kind"))
+        } else if !self
+            .kinds
+            .iter()
+            .all(|it| it.starts_with(char::is_uppercase) && it.chars().all(char::is_alphanumeric))
+        {
+            Err(("kinds", "write each kind in full, as in a manifest: `Database`, not `databases` or `Data*`"))
         } else if self.kinds.iter().any(|kind| Kind::of(&self.group, kind) != Some(Kind::Custom)) {
             Err(("group", "mappings are for custom kinds without built-in rules, and their groups hold a dot"))
         } else {

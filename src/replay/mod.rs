@@ -25,6 +25,9 @@ pub(crate) struct Located {
     #[serde(flatten)]
     pub finding: Finding,
     pub source: Source,
+    /// Whether its record is an object. A review or audit event shows only the moment of one request.
+    #[serde(skip)]
+    pub is_saved: bool,
     /// The position of its record in the input.
     #[serde(skip)]
     order: usize,
@@ -142,7 +145,8 @@ impl Results {
         let locate = |finding: Finding| {
             let path = finding.path.parse().unwrap_or_else(|_| FieldPath::key("status"));
             let path = within.iter().rev().fold(path, |path, key| path.under(key));
-            Located { finding, source: record.source_of(&path), order: record.order }
+            let is_saved = matches!(record.kind, RecordKind::Object(_));
+            Located { finding, source: record.source_of(&path), is_saved, order: record.order }
         };
         self.summary.checked += 1;
         self.findings.extend(report.findings.into_iter().map(locate));

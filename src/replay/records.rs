@@ -161,6 +161,15 @@ impl Reader<'_, '_> {
                 return self.list(items.get(), line_of(items), &TypeMeta { api_version, kind }, depth);
             }
             ("", _, Some(object)) => return self.value(object.get(), line_of(object), implied, depth + 1),
+            ("Status", ..) if api_version == "v1" => {
+                let field = |key| json::find(text, &FieldPath::key(key)).unwrap_or("absent");
+                let cause = format!(
+                    "is an API server's reply, not an object: code {}, message {}",
+                    field("code"),
+                    field("message")
+                );
+                return self.fail(Some(line), &cause);
+            }
             ("AdmissionReview", ..) => RecordKind::Review,
             ("", ..) if outline.request.is_some() => RecordKind::Review,
             ("Event", ..) if api_version.starts_with("audit.k8s.io/") => RecordKind::AuditEvent,

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use super::text::unquoted;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Step {
     Key(String),
@@ -62,7 +64,10 @@ impl FromStr for FieldPath {
             while let Some(bracketed) = rest.strip_prefix('[') {
                 let (inside, after) = bracketed.split_once(']').ok_or_else(invalid)?;
                 steps.push(match inside.split_once('=') {
-                    Some((key, value)) => Step::Entry { key: key.to_owned(), value: value.to_owned() },
+                    Some((key, value)) if key.chars().all(char::is_alphanumeric) && !value.starts_with('=') => {
+                        Step::Entry { key: key.to_owned(), value: unquoted(value).unwrap_or(value).to_owned() }
+                    }
+                    Some(_) => return Err(invalid()),
                     None => Step::Index(inside.parse().map_err(|_| invalid())?),
                 });
                 rest = after;
@@ -101,7 +106,7 @@ mod tests {
 
     #[test]
     fn refuses_malformed_paths() {
-        for text in ["", "a.", ".a", "a[", "a[*]", "a[0]b", "a b"] {
+        for text in ["", "a.", ".a", "a[", "a[*]", "a[0]b", "a b", "a[b==c]", "a[?(@.b=c)]"] {
             assert!(text.parse::<FieldPath>().is_err(), "{text}");
         }
     }

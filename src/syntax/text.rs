@@ -1,16 +1,23 @@
 //! Turns untrusted text into something safe to show, and small helpers for sentences.
 
-/// Escapes whatever could move a cursor, break a line or header, or reorder what a reader sees.
+/// Whether `c` could move a cursor, break a line or header, or reorder what a reader sees.
+fn is_dangerous(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with dangerous characters escaped.
 pub(crate) fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        let invisible =
-            matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || invisible {
-            safe.extend(c.escape_default());
-        } else {
-            safe.push(c);
-        }
+    text.chars().for_each(|c| if is_dangerous(c) { safe.extend(c.escape_default()) } else { safe.push(c) });
+    safe
+}
+
+/// The same JSON value, with the dangerous characters that JSON allows in strings escaped too.
+pub(crate) fn printable_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > ' ' && is_dangerous(c) { safe += &format!("\\u{:04x}", u32::from(c)) } else { safe.push(c) }
     }
     safe
 }
@@ -23,6 +30,11 @@ pub(crate) fn clipped(text: &str, limit: usize) -> String {
         safe.push_str("...");
     }
     safe
+}
+
+/// What stands between a pair of single or double quotes.
+pub(crate) fn unquoted(text: &str) -> Option<&str> {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
 }
 
 /// `1 pod`, `2 pods`.

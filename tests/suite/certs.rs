@@ -31,6 +31,7 @@ fn writes_a_ca_and_a_leaf_with_the_right_names_dates_and_modes() {
         .map(|name| parse_x509_pem(&std::fs::read(scratch.path(name)).unwrap()).unwrap().1);
     let [ca, leaf] = pems.each_ref().map(|pem| pem.parse_x509().unwrap());
     assert_eq!((ca.is_ca(), leaf.is_ca(), leaf.issuer()), (true, false, ca.subject()));
+    assert_eq!([&ca, &leaf].map(|it| it.public_key().parsed().unwrap().key_size()), [256, 256]);
     assert!(leaf.extended_key_usage().unwrap().unwrap().value.server_auth);
     let names = &leaf.subject_alternative_name().unwrap().unwrap().value.general_names;
     for name in [

@@ -42,6 +42,11 @@ fn mistakes_are_named_with_their_line_and_the_nearest_match() {
             "must start with",
         ),
         ("version: 1\nmappings:\n- kinds: [Deployment]\n  group: apps", 4, "custom kinds"),
+        ("version: 1\nrules:\n  lws-counter-order: {grace: 60}", 3, "`60` is not a duration"),
+        ("version: 1\nexemptions:\n- namespaces: [a]\n  rules:\n  # - counter-order", 4, "is blank"),
+        ("version: 1\nexemptions:\n- kinds: [pods]", 3, "`Pod`, not"),
+        ("version: 1\nmappings:\n- {group: a.b, kinds: [databases]}", 3, "`Database`, not"),
+        ("version: 1\nmappings:\n- {group: a.b, kinds: [K]}\n- {group: a.b, kinds: [L, K]}", 4, "K is already mapped"),
         ("version: 1\nmode: warn\nmode: deny", 3, "mode"),
         ("version: 1\n---\nmode: deny", 3, "one YAML document"),
         ("# nothing\nversion: 2", 2, "reads version 1"),
@@ -78,6 +83,7 @@ fn the_schema_agrees_with_the_reader() {
         (json!({"version": 1, "rules": {"no-such-rule": {}}}), false),
         (json!({"version": 1, "mode": "block"}), false),
         (json!({"version": 1, "exemptions": [{}]}), false),
+        (json!({"version": 1, "exemptions": [{"rules": null, "nodes": ["n"]}]}), false),
         (json!({"version": 1, "mappings": [{"group": "a.b", "kinds": ["K"], "inequalities": ["a<b"]}]}), false),
     ] {
         assert_eq!(
@@ -244,4 +250,14 @@ fn a_mapping_replaces_the_shipped_one() {
         rules_on(&linter("version: 1\nmappings: [{group: ray.io, kinds: [RayCluster]}]"), &overcounted),
         [""; 0]
     );
+}
+
+#[test]
+fn the_list_of_rules_shows_what_the_config_makes_of_them() {
+    let listed =
+        run(&["rules", "-o", "json", "--config", project("tests/fixtures/config-v1.yaml").to_str().unwrap()]).json();
+    let rule = |id: &str| listed["rules"].as_array().unwrap().iter().find(|it| it["id"] == id).unwrap();
+    assert_eq!(rule("statefulset-created-not-ready")["graceSeconds"], 900);
+    assert_eq!([&rule("pod-shown-ready-but-not-ready")["mode"], &rule(RULE)["mode"]], ["audit", "warn"]);
+    assert_eq!(rule("observed-generation-regressed")["enabled"], false);
 }

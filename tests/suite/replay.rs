@@ -229,3 +229,32 @@ fn a_misspelt_kind_does_not_pass_in_silence() {
     let output = pipe(&["replay", "-"], edited(faulty_pod(), [("kind", json!("pod"))]).to_string());
     assert_eq!(output.stderr, "note: skipped kinds that have no rules: pod (v1)\n");
 }
+
+#[test]
+fn a_saved_api_error_is_not_a_clean_result() {
+    let refusal =
+        json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": 403, "message": "forbidden"});
+    let output = pipe(&["replay", "-"], refusal.to_string());
+    assert!(output.code == 2 && output.stderr.contains("code 403, message \"forbidden\""), "{}", output.stderr);
+    assert!(output.stdout.starts_with("nothing was judged"), "{}", output.stdout);
+}
+
+#[test]
+fn json_escapes_what_a_terminal_would_act_on_and_loses_nothing() {
+    let name = "x\u{9b}31m\u{7f}\u{202e}";
+    let pod = edited(faulty_pod(), [("metadata.name", json!(name))]).to_string();
+    for (command, pointer) in
+        [(&["replay", "-"][..], "/findings/0/object/name"), (&["get", "-f", "-"], "/items/0/name")]
+    {
+        let output = pipe(&[command, &["-o", "json"]].concat(), &pod);
+        assert!(output.stdout.is_ascii());
+        assert_eq!(output.json().pointer(pointer).unwrap(), name);
+    }
+}
+
+#[test]
+fn a_later_now_is_suggested_for_saved_objects_only() {
+    let young = ["--now", "2026-12-25T09:41:10Z"];
+    let suggests = |name| run(&[&["replay", &case_path(name)], &young[..]].concat()).stdout.contains("--now");
+    assert_eq!([suggests("completed-beside-running"), suggests("completed-beside-running.review")], [true, false]);
+}

@@ -7,6 +7,7 @@ use super::readiness::{
 };
 use super::startup::{INITIALIZED_MISMATCH, PROGRESS_WITHOUT_NODE};
 use crate::derive::pod::shapes::{is_failure_message, is_failure_reason};
+use crate::finding::Class;
 use crate::model::pod::{CONTAINERS_READY, INITIALIZED, Pod, READY, SCHEDULED};
 use crate::rule::{Context, Explanation, Hit, Rule};
 
@@ -55,7 +56,7 @@ pub(crate) static CONDITION_STALE_REASON: Rule = Rule {
         &INITIALIZED_MISMATCH,
         &PROGRESS_WITHOUT_NODE,
     ],
-    class: crate::finding::Class::Misleading,
+    class: Class::Misleading,
     check: |cx| cx.judge(condition_stale_reason),
     doc: Explanation {
         means: "A pod condition is True, with a reason that explains why it is False.",

@@ -1,14 +1,15 @@
 //! The steps before a pod runs, scheduling and initialization, against what came after them.
 
 use super::POD_RULE;
+use super::history::{EXIT_CODE_REWRITTEN, LEFT_TERMINAL_PHASE, REVIVED};
 use super::phase::RUNNING_WITH_UNSTARTED;
+use super::records::{CLOCK_SLACK, MULTIPLE_STATES, TIMES_IMPOSSIBLE};
 use crate::derive::pod::conditions::initialized;
 use crate::derive::pod::restart::can_restart_all;
 use crate::model::condition::Truth;
 use crate::model::container::{Container, RestartPolicy, Role};
 use crate::model::pod::{INITIALIZED, Phase, Pod, SCHEDULED};
 use crate::rule::{Context, Explanation, Hit, Rule, USUAL_GRACE};
-use crate::rules::pod::records::CLOCK_SLACK;
 
 pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
     id: "pod-progress-without-node",
@@ -64,12 +65,7 @@ fn unscheduled_but_started(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
 
 pub(crate) static RAN_BEFORE_INIT: Rule = Rule {
     id: "container-ran-before-init",
-    explained_by: &[
-        &super::records::MULTIPLE_STATES,
-        &super::records::TIMES_IMPOSSIBLE,
-        &super::history::EXIT_CODE_REWRITTEN,
-        &super::history::REVIVED,
-    ],
+    explained_by: &[&MULTIPLE_STATES, &TIMES_IMPOSSIBLE, &EXIT_CODE_REWRITTEN, &REVIVED],
     check: |cx| cx.judge(ran_before_init),
     doc: Explanation {
         means: "An app container started before an init container had succeeded.",
@@ -125,7 +121,7 @@ fn ran_before_init(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
 
 pub(crate) static INITIALIZED_MISMATCH: Rule = Rule {
     id: "pod-initialized-mismatch",
-    explained_by: &[&RAN_BEFORE_INIT, &RUNNING_WITH_UNSTARTED, &super::history::LEFT_TERMINAL_PHASE],
+    explained_by: &[&RAN_BEFORE_INIT, &RUNNING_WITH_UNSTARTED, &LEFT_TERMINAL_PHASE],
     check: |cx| cx.judge(initialized_mismatch),
     doc: Explanation {
         means: "Initialized is False after initialization, or True before it.",
