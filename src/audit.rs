@@ -102,7 +102,7 @@ impl AuditTrail {
         let case = if is_write {
             // Without the version before it, nothing shows that this user introduced what the status holds.
             let user = user.name().filter(|_| old.is_some() || event.verb == "create");
-            Some(Case { object: &object, occasion: Occasion::Write { old, user }, now })
+            Some(Case { object: &object, occasion: Occasion::Write { old, user, at: event.stage_timestamp }, now })
         } else {
             // As in admission, an edit is judged by what was stored before it, where that is known.
             (!user.is_control_plane(&linter.config)).then_some(Case {

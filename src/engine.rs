@@ -43,7 +43,8 @@ pub(crate) enum Occasion<'a> {
     /// The object as stored: everything in it is reported.
     Stored,
     /// A write of its status: only what that introduces is reported.
-    Write { old: Option<&'a Object>, user: Option<&'a str> },
+    /// `at` is its time, where that is known apart from the object's `managedFields`.
+    Write { old: Option<&'a Object>, user: Option<&'a str>, at: Option<Time> },
 }
 
 /// A rule that fired, with its hits.
@@ -89,11 +90,11 @@ impl Linter {
         self.judge(Case { object, occasion: Occasion::Stored, now: Some(now.into()) })
     }
 
-    /// Judges the status write that turns `old` into `new`, and reports only what it introduces.
+    /// Judges the status write that turns `old` into `new` at `now`, and reports only what it introduces.
     pub fn check_write(&self, old: &Object, new: &Object, now: SystemTime) -> Report {
         self.judge(Case {
             object: new,
-            occasion: Occasion::Write { old: Some(old), user: None },
+            occasion: Occasion::Write { old: Some(old), user: None, at: Some(now.into()) },
             now: Some(now.into()),
         })
     }
@@ -105,15 +106,17 @@ impl Linter {
         let Some(kind) = object.known_kind().filter(|kind| *kind == Kind::Pod || !header.is_deleting()) else {
             return report;
         };
-        let (is_write, old, writer) = match case.occasion {
-            Occasion::Stored => (false, None, header.sole_status_manager()),
-            Occasion::Write { old, user } => (true, old.filter(|old| old.header().meta.uid == header.meta.uid), user),
+        let (is_write, old, writer, written) = match case.occasion {
+            Occasion::Stored => (false, None, header.sole_status_manager(), None),
+            Occasion::Write { old, user, at } => {
+                (true, old.filter(|old| old.header().meta.uid == header.meta.uid), user, at.or(header.status_written()))
+            }
         };
         let mapping = mapping::find(&self.config.mappings, header);
         let cx = Context { object, old, is_write, now: case.now, version: self.version, mapping };
 
         // Rules that the config silences still run: their consequences must stay quiet too.
-        let fired = self.fire(kind, &cx, &mut report.failed_rules);
+        let fired = self.fire(kind, &cx, written, &mut report.failed_rules);
 
         let mut findings = Vec::new();
         for Fired { rule, hits, inherited } in &fired {
@@ -140,17 +143,17 @@ impl Linter {
     }
 
     /// The rules of `kind` that have hits. One that panics is added to `failed` and costs nothing else.
-    fn fire(&self, kind: Kind, cx: &Context<'_>, failed: &mut Vec<&'static str>) -> Vec<Fired> {
-        let (last_change, written) = (cx.object.status_changed(), cx.object.header().status_written());
+    fn fire(&self, kind: Kind, cx: &Context<'_>, written: Option<Time>, failed: &mut Vec<&'static str>) -> Vec<Fired> {
+        let last_change = cx.object.status_changed();
         let pending = |rule: &Rule, onset: Onset| {
             let period = self.grace_of(rule).filter(|period| !period.is_zero())?;
             let since = match onset {
                 Onset::Irrelevant => return None,
                 Onset::LastChange => last_change,
-                // What a write introduces is no older than the write, whatever it says of the past.
-                Onset::At(time) => Some(time).max(written.filter(|_| cx.is_write)),
+                Onset::At(time) => Some(time),
             };
-            let age = cx.now.zip(since).map(|(now, since)| now.since(since));
+            // What a write introduces is no older than the write, whatever it says of the past.
+            let age = cx.now.zip(since.max(written)).map(|(now, since)| now.since(since));
             let grace = Grace { period_seconds: period.as_secs(), age_seconds: age.map(|age| age.as_secs()) };
             age.is_none_or(|age| age < period).then_some(grace)
         };

@@ -187,3 +187,8 @@ impl Hit {
         if certain { Self { onset: Onset::Irrelevant, ..self } } else { self }
     }
 }
+
+/// How a hit shows a field that may be unset.
+pub(crate) fn or_absent(value: Option<impl Display>) -> String {
+    value.map_or("absent".to_owned(), |value| value.to_string())
+}

@@ -109,7 +109,7 @@ fn judge(
     let is_write = is_write || old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| changes_custom_status(old, new));
 
     let (key, object, occasion) = if is_write {
-        ("object", &new, Occasion::Write { old: old.as_ref(), user: request.user_info.name() })
+        ("object", &new, Occasion::Write { old: old.as_ref(), user: request.user_info.name(), at: None })
     } else {
         // The new object pairs a new spec with the old status, which would look wrong after any ordinary edit.
         ("oldObject", &old, Occasion::Stored)

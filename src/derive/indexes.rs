@@ -29,6 +29,21 @@ impl Indexes {
             .sum()
     }
 
+    /// The first of these indexes that `other` lacks.
+    pub fn first_missing_from(&self, other: &Self) -> Option<u32> {
+        let mut others = other.0.iter().peekable();
+        self.0.iter().find_map(|&(mut next, last)| {
+            loop {
+                while others.next_if(|(_, end)| *end < next).is_some() {}
+                match others.peek() {
+                    Some((start, end)) if *start <= next && *end >= last => return None,
+                    Some((start, end)) if *start <= next => next = end + 1,
+                    _ => return Some(next),
+                }
+            }
+        })
+    }
+
     pub fn first_shared(&self, other: &Self) -> Option<u32> {
         self.0.iter().find_map(|(first, last)| {
             let (other_first, _) = other.0.get(other.0.partition_point(|(_, other_last)| other_last < first))?;
@@ -47,6 +62,9 @@ mod tests {
         assert_eq!((indexes.count(), indexes.count_below(4)), (6, 3));
         assert_eq!(indexes.first_shared(&Indexes::parse("1,4-7").unwrap()), Some(4));
         assert_eq!(indexes.first_shared(&Indexes::parse("1,6-8").unwrap()), None);
+        for (other, missing) in [("0-9", None), ("0,2,3,4-5,9", None), ("0-3,5-9", Some(4)), ("0-5", Some(9))] {
+            assert_eq!(indexes.first_missing_from(&Indexes::parse(other).unwrap()), missing, "{other}");
+        }
         assert_eq!(Indexes::parse("").unwrap().count(), 0);
     }
 

@@ -33,10 +33,12 @@ pub(crate) fn finish(job: &Job) -> Option<&Condition> {
     job.conditions.if_true(FAILED).or_else(|| job.conditions.if_true(COMPLETE))
 }
 
-/// Whether it finished without announcing its verdict first, as controllers before 1.31 do. Those do not wait for
-/// pods to go away either.
+/// Whether a controller from before 1.31 may have finished it. Those do not wait for pods to go away, and announce
+/// their verdict first only under a pod failure policy.
 pub(crate) fn finished_abruptly(job: &Job) -> bool {
-    finish(job).is_some() && !job.conditions.is_true(FAILURE_TARGET) && !job.conditions.is_true(SUCCESS_CRITERIA_MET)
+    let is_announced = job.conditions.is_true(SUCCESS_CRITERIA_MET)
+        || job.conditions.if_true(FAILURE_TARGET).is_some_and(|it| it.reason != "PodFailurePolicy");
+    finish(job).is_some() && !is_announced
 }
 
 /// The condition that says it has failed or is bound to.

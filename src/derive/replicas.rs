@@ -68,7 +68,7 @@ impl Tally {
             text += &format!(" (ready for minReadySeconds, {min_ready_seconds}s)");
         }
         if updated < created {
-            text += &format!(", {updated} on the newest template");
+            text += &format!(", {updated} updated");
         }
         text
     }

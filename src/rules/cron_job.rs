@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::model::batch::CronJob;
 use crate::model::kind::Kind;
-use crate::rule::{Context, Explanation, Hit, Rule};
+use crate::rule::{Context, Explanation, Hit, Rule, or_absent};
 
 const CRON_JOB_RULE: Rule = Rule { kinds: &[Kind::CronJob], ..Rule::BASE };
 /// How far the controller's clock may run ahead of the API server's before a time counts as lying in the future.
@@ -80,8 +80,7 @@ fn time_regressed(old: &CronJob, new: &CronJob, cx: &Context<'_>) -> Vec<Hit> {
     .filter_map(|(name, was, is)| {
         let was =
             was.filter(|was| Some(*was) > is && present.is_none_or(|present| was.since(present) <= CLOCK_SKEW))?;
-        let is = is.map_or("absent".to_owned(), |time| time.to_string());
-        Some(Hit::field(name, is, format_args!("{was} or later"), "it only moves forward"))
+        Some(Hit::field(name, or_absent(is), format_args!("{was} or later"), "it only moves forward"))
     })
     .collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use statuslint::{Explanation, Linter, Report, rules};
 
-use crate::fixtures::{BASES, Case, cases_of};
+use crate::fixtures::{BASES, Case, base, cases_of, edited};
 use crate::harness::{NOON, object, run, time};
 use crate::support::project;
 
@@ -122,4 +122,12 @@ fn the_commands_list_and_explain_the_catalogue() {
     let misspelt = run(&["explain", "terminal-but-ready"]);
     assert_eq!(misspelt.code, 2);
     assert!(misspelt.stderr.contains("the nearest is `pod-terminal-but-ready`"), "{}", misspelt.stderr);
+}
+
+#[test]
+fn what_a_write_introduces_is_as_young_as_the_write() {
+    let old = base("leaderworkerset");
+    let new = edited(old.clone(), [("status.replicas", serde_json::json!(1))]);
+    let report = Linter::default().check_write(&object(&old), &object(&new), time(NOON));
+    assert_eq!((report.findings.len(), report.unconfirmed[0].grace.unwrap().age_seconds), (0, Some(0)));
 }

@@ -50,6 +50,20 @@ pub(crate) fn failed_init(pod: &Pod) -> Option<(Container<'_>, &Exit)> {
     })
 }
 
+/// What rules out Succeeded, other than a running container, with the phase that it implies instead.
+pub(crate) fn against_success(pod: &Pod) -> Option<(Phase, String)> {
+    let exits = pod.apps().filter(|app| !app.has_succeeded()).filter_map(|app| Some((app, app.exit()?)));
+    let real = failed_init(pod).into_iter().chain(exits).filter(|(_, exit)| !exit.is_made_up());
+    Some(match real.min_by_key(|(it, _)| (it.role == Role::App, &it.spec.name)) {
+        Some((container, exit)) if container.terminated().is_some() => (Phase::Failed, format!("{container} {exit}")),
+        Some((container, _)) => (Phase::Running, format!("{container} is waiting to run again")),
+        None => {
+            let fresh = pod.apps().filter(Container::is_fresh).min_by_key(|app| &app.spec.name)?;
+            (Phase::Pending, format!("{fresh} has never started"))
+        }
+    })
+}
+
 /// The phase when every app is running or has run.
 fn once_started(pod: &Pod) -> Admitted {
     if let Some(live) = pod.apps().chain(pod.with_role(Role::Sidecar)).find(Container::is_running) {

@@ -13,7 +13,8 @@ pub(crate) fn restarts_after(pod: &Pod, container: Container<'_>, exit: &Exit) -
     let by_policy = match container.spec.restart_policy.unwrap_or(pod.spec.restart_policy) {
         // An init container that succeeded is done, whatever the pod's policy.
         RestartPolicy::Always => container.role != Role::Init || code != 0,
-        RestartPolicy::OnFailure => code != 0,
+        // A container that a probe killed is restarted even after exit 0, and then it is waiting.
+        RestartPolicy::OnFailure => code != 0 || container.waiting().is_some(),
         RestartPolicy::Never | RestartPolicy::Other => false,
     };
     container.role != Role::Ephemeral && (by_rule || by_policy || exit.reason == Exit::RESTARTING_ALL)

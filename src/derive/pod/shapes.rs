@@ -1,7 +1,7 @@
 //! Shapes that stock components leave on a pod. They are told by shape because files carry no user name, and
 //! distributions rename users.
 
-use crate::model::pod::{CONTAINERS_READY, DISRUPTION_TARGET, Phase, Pod, READY};
+use crate::model::pod::{CONTAINERS_READY, DISRUPTION_TARGET, INITIALIZED, Phase, Pod, READY};
 
 /// Marked Failed from outside, with the rest of the status left as it was: `markFailedAndDeletePodWithCondition`
 /// in pkg/controller/podgc.
@@ -26,9 +26,13 @@ pub(crate) fn held_phase(pod: &Pod) -> Option<Phase> {
     announced.filter(|_| !pod.phase().is_terminal())
 }
 
-/// The whole status was replaced by a refusal: `rejectPod` in pkg/kubelet/kubelet.go.
+/// The whole status was replaced by a refusal: `rejectPod` in pkg/kubelet/kubelet.go. A kubelet that has just
+/// restarted holds that phase and reason back too, and keeps only the start time.
 pub(crate) fn is_rejected(pod: &Pod) -> bool {
-    *pod.phase() == Phase::Failed && !pod.status.reason.is_empty() && pod.status.container_statuses.is_empty()
+    let is_told = *pod.phase() == Phase::Failed && !pod.status.reason.is_empty();
+    let is_bare = [READY, CONTAINERS_READY, INITIALIZED].iter().all(|name| pod.conditions.get(name).is_none());
+    let is_held = pod.phase().is_live() && is_bare && pod.status.start_time.is_some() && pod.status.pod_ip.is_empty();
+    (is_told || is_held) && pod.status.container_statuses.is_empty()
 }
 
 /// The reason for which the pod is, or was, about to be stopped.

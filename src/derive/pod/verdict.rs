@@ -2,7 +2,7 @@
 
 use super::conditions::{closed_gate, unready_container};
 use super::containers::{failure_word, obstacle};
-use super::phase::{admitted, failed_init};
+use super::phase::{admitted, against_success, failed_init};
 use super::restart::{final_exit, is_restarting_all};
 use super::shapes::{disruption, held_phase};
 use crate::derive::Derived;
@@ -34,10 +34,8 @@ fn failed_app(pod: &Pod) -> Option<(Container<'_>, &Exit)> {
 fn succeeded(pod: &Pod) -> Derived {
     let doubt = if let Some(app) = first_by_name(pod.apps().filter(Container::is_running)) {
         format!("{app} is running")
-    } else if let Some((container, exit)) =
-        failed_init(pod).or_else(|| failed_app(pod)).filter(|(_, it)| !it.is_made_up())
-    {
-        format!("{container} {exit}")
+    } else if let Some((_, why)) = against_success(pod) {
+        why
     } else {
         return Derived::new(State::Succeeded, "Completed", "it ran to completion");
     };
@@ -56,7 +54,7 @@ fn failed(pod: &Pod) -> Derived {
     } else if let Some((app, exit)) = failed_app(pod) {
         (failure_word(exit), format!("{app} {exit}"))
     } else {
-        ("Failed", "it was stopped before its containers finished".to_owned())
+        ("Failed", "it was stopped from outside, and the status does not say why".to_owned())
     };
     Derived::new(State::Failed, word, message)
 }
@@ -69,11 +67,14 @@ fn live(pod: &Pod) -> Derived {
         .unwrap_or_else(|| started(pod))
 }
 
-/// The containers have ended for good, and the phase is yet to follow.
+/// The outcome is settled, and the phase is yet to follow.
 fn finished(pod: &Pod) -> Option<Derived> {
-    match admitted(pod).filter(|_| !is_restarting_all(pod))?.likely {
-        Phase::Succeeded if held_phase(pod) != Some(Phase::Failed) => Some(succeeded(pod)),
-        Phase::Succeeded | Phase::Failed => Some(failed(pod)),
+    let implied = || Some(admitted(pod).filter(|_| !is_restarting_all(pod))?.likely);
+    match held_phase(pod).or_else(implied)? {
+        Phase::Succeeded if !pod.required().any(|it| it.is_running()) && against_success(pod).is_none() => {
+            Some(succeeded(pod))
+        }
+        Phase::Failed => Some(failed(pod)),
         _ => None,
     }
 }
@@ -149,5 +150,6 @@ fn started(pod: &Pod) -> Derived {
         return Derived::new(State::Ready, "Running", "it is running and ready");
     };
     let status = if idle && down.is_some() { "Restarting" } else { "Running" };
-    Derived::new(State::NotReady, status, format!("{why}; it receives no Service traffic"))
+    let traffic = if pod.conditions.is_true(READY) { "yet Ready is True" } else { "it receives no Service traffic" };
+    Derived::new(State::NotReady, status, format!("{why}; {traffic}"))
 }

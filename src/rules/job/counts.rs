@@ -38,10 +38,10 @@ fn ready_exceeds_active(job: &Job, cx: &Context<'_>) -> Option<Hit> {
 
 pub(crate) static COUNTER_DECREASED: Rule = Rule {
     id: "job-counter-decreased",
-    explained_by: &[&NEGATIVE, &CHANGED_AFTER_FINISH, &TERMINAL_REVERTED],
+    explained_by: &[&NEGATIVE, &CHANGED_AFTER_FINISH, &TERMINAL_REVERTED, &INDEXES_INVALID],
     check: |cx| cx.judge_change(counter_decreased),
     doc: Explanation {
-        means: "A write lowers the Job's count of succeeded or failed pods.",
+        means: "A write lowers the Job's count of succeeded or failed pods, or takes back a completed index.",
         matters: "Finished work runs again, or the back-off limit is never reached.",
         causes: "A controller that counts the pods that still exist, though the counters outlive them.",
         action: "Add to the stored counts.",
@@ -55,12 +55,20 @@ fn counter_decreased(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {
     // An Indexed Job can shrink and grow again between two writes, dropping successes that its spec no longer shows.
     let may_have_shrunk = new.is_indexed() && !new.is_unedited();
     let kept_successes = if may_have_shrunk { 0 } else { old.status.succeeded };
+    let (was, is) = (&old.status.completed_indexes, &new.status.completed_indexes);
+    let lists = Indexes::parse(was).zip(Indexes::parse(is)).filter(|_| !may_have_shrunk && !is.is_empty());
+    let lost = lists.and_then(|(was, is)| was.first_missing_from(&is));
     [("succeeded", kept_successes, new.status.succeeded), ("failed", old.status.failed, new.status.failed)]
         .into_iter()
         .filter(|(_, was, is)| is < was)
         .map(|(name, was, is)| {
             Hit::field(name, is, format_args!("at least {was}"), "it counts pods that are long gone too")
         })
+        .chain(
+            lost.map(|index| {
+                Hit::field("completedIndexes", is, format_args!("with {index}"), "that index had completed")
+            }),
+        )
         .collect()
 }
 

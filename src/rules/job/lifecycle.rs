@@ -4,8 +4,7 @@ use super::JOB_RULE;
 use super::verdict::SUCCESS_UNEARNED;
 use crate::derive::job::{completions, finish, finished_abruptly};
 use crate::model::batch::{COMPLETE, Job, SUSPENDED};
-use crate::model::time::Time;
-use crate::rule::{Context, Explanation, Hit, Rule};
+use crate::rule::{Context, Explanation, Hit, Rule, or_absent};
 use crate::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
 
 pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = Rule {
@@ -17,7 +16,7 @@ pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = Rule {
         matters: "A finished Job is never synced again, so the count stays wrong, and queues keep its resources reserved.",
         causes: "A writer that sets the condition and leaves the counters.",
         action: "Finish the Job only when no pod is left, and write zero with it.",
-        silent: "Terminating pods on a Job that finished without FailureTarget or SuccessCriteriaMet, as before 1.31.",
+        silent: "Terminating pods on a Job that a controller from before 1.31 may have finished.",
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; enactJobFinished in \
                    pkg/controller/job/job_controller.go.",
     },
@@ -42,17 +41,18 @@ pub(crate) static TIMES_INVALID: Rule = Rule {
     explained_by: &[&SUCCESS_UNEARNED, &EXCLUSIVE, &TERMINAL_REVERTED, &CHANGED_AFTER_FINISH, &FINISHED_WITH_LIVE_PODS],
     check: |cx| cx.judge(times_invalid),
     doc: Explanation {
-        means: "completionTime is missing, misplaced or before the start, or a finished Job has no startTime.",
+        means: "completionTime is missing, misplaced or before the start, or startTime is missing or changes.",
         matters: "A CronJob takes its last success from completionTime, and run times are computed from both.",
         causes: "A writer that stamps completionTime on failed Jobs too, or never.",
         action: "Set completionTime together with Complete and only then.",
-        silent: "A Job that finished without ever starting: suspended, or with zero completions.",
+        silent: "A Job that finished without ever starting: suspended, or with zero completions. A start time that \
+                 is cleared on suspension or reset on resume.",
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go.",
     },
     ..JOB_RULE
 };
 
-fn times_invalid(job: &Job, _: &Context<'_>) -> Vec<Hit> {
+fn times_invalid(job: &Job, cx: &Context<'_>) -> Vec<Hit> {
     let (start, end) = (job.status.start_time, job.status.completion_time);
     let completion = match (job.conditions.is_true(COMPLETE), start, end) {
         (true, _, None) => Some(Hit::field("completionTime", "absent", "a time", "the Job is Complete")),
@@ -62,11 +62,17 @@ fn times_invalid(job: &Job, _: &Context<'_>) -> Vec<Hit> {
         }
         _ => None,
     };
-    let may_not_start = job.spec.suspend || job.conditions.is_true(SUSPENDED) || completions(job) == 0;
+    let is_suspended = |job: &Job| job.spec.suspend || job.conditions.is_true(SUSPENDED);
+    let first_start =
+        cx.old::<Job>().filter(|old| !is_suspended(old) && !is_suspended(job)).and_then(|old| old.status.start_time);
+    let restarted = first_start
+        .filter(|first| Some(*first) != start)
+        .map(|first| Hit::field("startTime", or_absent(start), first, "only a resume resets it"));
+    let may_not_start = is_suspended(job) || completions(job) == 0;
     let unstarted = finish(job).filter(|_| start.is_none() && !may_not_start);
     let unstarted =
         unstarted.map(|it| Hit::field("startTime", "absent", "a time", format_args!("the Job is {}", it.name)));
-    completion.into_iter().chain(unstarted).collect()
+    completion.into_iter().chain(restarted).chain(unstarted).collect()
 }
 
 pub(crate) static CHANGED_AFTER_FINISH: Rule = Rule {
@@ -88,15 +94,14 @@ fn changed_after_finish(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {
     let Some(finish) = finish(old).filter(|_| !new.is_delegated()) else { return Vec::new() };
     let results = |job: &Job| {
         let status = &job.status;
-        let time = |time: Option<Time>| time.map_or("absent".to_owned(), |time| time.to_string());
         let list = |text: &str| if text.is_empty() { "absent" } else { text }.to_owned();
         [
             ("succeeded", status.succeeded.to_string()),
             ("failed", status.failed.to_string()),
             ("completedIndexes", list(&status.completed_indexes)),
             ("failedIndexes", list(&status.failed_indexes)),
-            ("startTime", time(status.start_time)),
-            ("completionTime", time(status.completion_time)),
+            ("startTime", or_absent(status.start_time)),
+            ("completionTime", or_absent(status.completion_time)),
         ]
     };
     let changes = results(old).into_iter().zip(results(new)).filter(|(was, is)| was != is);

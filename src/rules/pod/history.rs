@@ -7,7 +7,7 @@ use crate::derive::pod::shapes::is_rejected;
 use crate::model::condition;
 use crate::model::container::{Container, ContainerStatus, Role};
 use crate::model::pod::{Pod, READY};
-use crate::rule::{Context, Explanation, Hit, Rule};
+use crate::rule::{Context, Explanation, Hit, Rule, or_absent};
 
 /// Each container before and after. A status write cannot change the spec, so the lists run in step.
 fn pairs<'a>(old: &'a Pod, new: &'a Pod) -> impl Iterator<Item = (Container<'a>, Container<'a>)> {
@@ -149,7 +149,7 @@ pub(crate) static STATUS_VANISHED: Rule = Rule {
         matters: "Exit codes and restart counts are lost, `kubectl logs` stops working, and the pod leaves its Services.",
         causes: "A writer that replaces the whole status, or a list in it, with the part that it knows.",
         action: "Patch only your own fields, or read the status and change it.",
-        silent: "A kubelet that rejects a pod, which replaces the status with a phase and a reason.",
+        silent: "A kubelet that rejects a pod, which replaces the whole status, even while it holds the phase back.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go reports on every declared container; \
                    rejectPod in pkg/kubelet/kubelet.go.",
     },
@@ -185,12 +185,10 @@ pub(crate) static START_TIME_CHANGED: Rule = Rule {
 };
 
 fn start_time_changed(old: &Pod, new: &Pod, _: &Context<'_>) -> Option<Hit> {
-    let was = old
-        .status
-        .start_time
-        .filter(|was| Some(*was) != new.status.start_time && !new.is_mirror() && !is_rejected(new))?;
-    let is = new.status.start_time.map_or("absent".to_owned(), |time| time.to_string());
-    Some(Hit::field("startTime", is, was, "a pod starts once"))
+    let was = old.status.start_time.filter(|was| {
+        Some(*was) != new.status.start_time && !new.is_mirror() && !(is_rejected(new) && new.phase().is_terminal())
+    })?;
+    Some(Hit::field("startTime", or_absent(new.status.start_time), was, "a pod starts once"))
 }
 
 pub(crate) static QOS_CLASS_CHANGED: Rule = Rule {

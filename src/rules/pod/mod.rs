@@ -19,3 +19,8 @@ const POD_RULE: Rule = Rule { kinds: &[Kind::Pod], ..Rule::BASE };
 fn writes_phase(pod: &Pod, cx: &Context<'_>) -> bool {
     cx.old::<Pod>().is_some_and(|old| old.phase() != pod.phase())
 }
+
+/// Whether this write repeats the stored phase. A kubelet must repeat a terminal one, whatever it has learnt since.
+fn repeats_phase(pod: &Pod, cx: &Context<'_>) -> bool {
+    cx.old.is_some() && !writes_phase(pod, cx)
+}

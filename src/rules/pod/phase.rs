@@ -1,12 +1,13 @@
 //! The phase against the set of phases that the containers admit.
 
-use super::history::{EXIT_CODE_REWRITTEN, LEFT_TERMINAL_PHASE, STATUS_VANISHED};
-use super::records::MULTIPLE_STATES;
-use super::{POD_RULE, writes_phase};
-use crate::derive::pod::phase::{admitted, failed_init};
+use super::history::{EXIT_CODE_REWRITTEN, LEFT_TERMINAL_PHASE, REVIVED, STATUS_VANISHED};
+use super::records::{MULTIPLE_STATES, READY_BUT_NOT_RUNNING};
+use super::startup::RAN_BEFORE_INIT;
+use super::{POD_RULE, repeats_phase, writes_phase};
+use crate::derive::pod::phase::{admitted, against_success, failed_init};
 use crate::derive::pod::restart::is_restarting_all;
 use crate::derive::pod::shapes::{has_outside_cause, held_phase, is_force_failed};
-use crate::model::container::{Container, Role};
+use crate::model::container::Role;
 use crate::model::pod::{CONTAINERS_READY, Phase, Pod, READY};
 use crate::rule::{Context, Explanation, Hit, Rule, USUAL_GRACE};
 
@@ -40,7 +41,7 @@ fn invalid(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
 pub(crate) static TERMINAL_WITH_RUNNING: Rule = Rule {
     id: "pod-terminal-with-running-container",
     grace: USUAL_GRACE,
-    explained_by: &[&MULTIPLE_STATES, &LEFT_TERMINAL_PHASE],
+    explained_by: &[&MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &REVIVED],
     check: |cx| cx.judge(terminal_with_running),
     doc: Explanation {
         means: "The phase is Succeeded or Failed while a container is running.",
@@ -48,29 +49,36 @@ pub(crate) static TERMINAL_WITH_RUNNING: Rule = Rule {
         causes: "A virtual kubelet or operator that sets the phase without stopping or updating the containers.",
         action: "Write the terminal phase only after every container has stopped, together with their final states.",
         silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC); ephemeral containers. The grace \
-                 period applies only to a pod that has Failed with a reason or in an init container: a busy kubelet \
-                 can send that phase with container states from just before it stopped them.",
+                 period applies only to a write that keeps the phase, and to a pod that has Failed with a reason or \
+                 in an init container: a busy kubelet can send that with container states from before it stopped them.",
         upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go holds the phase back while containers may \
                    run; syncPod there asks that only when it sends the status.",
     },
     ..POD_RULE
 };
 
-fn terminal_with_running(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
+fn terminal_with_running(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     if !pod.phase().is_terminal() || is_force_failed(pod) {
         return None;
     }
     let running = pod.apps().chain(pod.containers()).find(|it| it.role != Role::Ephemeral && it.is_running())?;
     let has_cause = *pod.phase() == Phase::Failed && (!pod.status.reason.is_empty() || failed_init(pod).is_some());
-    if !has_cause {
+    if !has_cause && !repeats_phase(pod, cx) {
         let derived = if running.role == Role::Init { Phase::Pending } else { Phase::Running };
         let hit = Hit::field("phase", pod.phase(), derived, format_args!("{running} is still running"));
         return Some(hit.without_grace_if(true));
     }
-    // A cause backs the phase, so it is the rest that is stale. If that includes readiness, its own rule says so.
+    // The phase is backed or settled, so it is the rest that is stale. If that includes readiness, its own rule says so.
     let claims_ready = pod.conditions.is_true(READY) || pod.conditions.is_true(CONTAINERS_READY);
-    (!claims_ready)
-        .then(|| Hit::should_be(running, running.path("state"), "running", "terminated", "the pod has Failed"))
+    (!claims_ready).then(|| {
+        Hit::should_be(
+            running,
+            running.path("state"),
+            "running",
+            "terminated",
+            format_args!("the pod has {}", pod.phase()),
+        )
+    })
 }
 
 pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = Rule {
@@ -83,22 +91,17 @@ pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = Rule {
         causes: "A writer that takes every stopped pod for a success, or reads only the first container.",
         action: "Write Succeeded only when every app container has exited 0.",
         silent: "Sidecars, which are killed at the end; ephemeral containers; earlier runs; the exit code 137 that a \
-                 kubelet makes up for a container it can no longer find.",
+                 kubelet makes up for a container it can no longer find; a write that keeps the phase, as it must.",
         upstream: "getPhase in pkg/kubelet/kubelet_pods.go; TerminatePod in pkg/kubelet/status/status_manager.go.",
     },
     ..POD_RULE
 };
 
-fn succeeded_with_unsuccessful(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
-    if *pod.phase() != Phase::Succeeded {
+fn succeeded_with_unsuccessful(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
+    if *pod.phase() != Phase::Succeeded || repeats_phase(pod, cx) {
         return None;
     }
-    let app_failure = || pod.apps().find_map(|app| Some((app, app.exit().filter(|_| !app.has_succeeded())?)));
-    let (derived, why) = match failed_init(pod).or_else(app_failure).filter(|(_, exit)| !exit.is_made_up()) {
-        Some((container, exit)) if container.terminated().is_some() => (Phase::Failed, format!("{container} {exit}")),
-        Some((container, _)) => (Phase::Running, format!("{container} is waiting to run again")),
-        None => (Phase::Pending, format!("{} has never started", pod.apps().find(Container::is_fresh)?)),
-    };
+    let (derived, why) = against_success(pod)?;
     Some(Hit::field("phase", pod.phase(), derived, why))
 }
 
@@ -111,15 +114,16 @@ pub(crate) static FAILED_WITHOUT_FAILURE: Rule = Rule {
         matters: "A Job counts a failure and runs finished work again, and nobody can tell why.",
         causes: "A writer that fails a pod without setting status.reason.",
         action: "Write the phase that the containers imply, or name the cause in status.reason.",
-        silent: "Any status.reason or message; DisruptionTarget; a pod that is being deleted; mirror pods.",
+        silent: "Any status.reason or message; DisruptionTarget; a pod that is being deleted; mirror pods; a write \
+                 that keeps the phase, as it must.",
         upstream: "getPhase and generateAPIPodStatus in pkg/kubelet/kubelet_pods.go. Evictions, deadlines and \
                    rejections all set a reason.",
     },
     ..POD_RULE
 };
 
-fn failed_without_failure(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
-    if *pod.phase() != Phase::Failed || has_outside_cause(pod) || pod.is_mirror() {
+fn failed_without_failure(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
+    if *pod.phase() != Phase::Failed || has_outside_cause(pod) || pod.is_mirror() || repeats_phase(pod, cx) {
         return None;
     }
     let admitted = admitted(pod).filter(|admitted| !admitted.contains(&Phase::Failed))?;
@@ -132,7 +136,7 @@ fn failed_without_failure(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
 pub(crate) static RUNNING_WITH_UNSTARTED: Rule = Rule {
     id: "pod-running-with-unstarted-container",
     grace: USUAL_GRACE,
-    explained_by: &[&LEFT_TERMINAL_PHASE, &STATUS_VANISHED],
+    explained_by: &[&LEFT_TERMINAL_PHASE, &STATUS_VANISHED, &READY_BUT_NOT_RUNNING],
     check: |cx| cx.judge(|pod, cx| live_phase_is_wrong(pod, cx, |likely| *likely == Phase::Pending)),
     doc: Explanation {
         means: "The phase is Running, but an app container has never started.",
@@ -168,7 +172,7 @@ pub(crate) static PENDING_BUT_STARTED: Rule = Rule {
 pub(crate) static FINISHED_BUT_NOT_TERMINAL: Rule = Rule {
     id: "pod-finished-but-not-terminal",
     grace: USUAL_GRACE,
-    explained_by: &[&LEFT_TERMINAL_PHASE],
+    explained_by: &[&LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN, &RAN_BEFORE_INIT, &READY_BUT_NOT_RUNNING],
     check: |cx| cx.judge(|pod, cx| live_phase_is_wrong(pod, cx, Phase::is_terminal)),
     doc: Explanation {
         means: "The containers have ended for good, but the phase is still Pending or Running.",

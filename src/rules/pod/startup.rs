@@ -10,6 +10,10 @@ use crate::model::condition::Truth;
 use crate::model::container::{Container, RestartPolicy, Role};
 use crate::model::pod::{INITIALIZED, Phase, Pod, SCHEDULED};
 use crate::rule::{Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::version::KubeVersion;
+
+/// From here on a kubelet may keep Initialized True while init containers run again.
+const KEEPS_INITIALIZED: KubeVersion = KubeVersion::v1(35);
 
 pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
     id: "pod-progress-without-node",
@@ -129,14 +133,16 @@ pub(crate) static INITIALIZED_MISMATCH: Rule = Rule {
         causes: "A writer that sets the condition once and never again.",
         action: "Make it True once every init container has succeeded or any app runs, and not before.",
         silent: "Whatever only a sidecar's `started` flag would decide; False while app and sidecar both back off; \
-                 finished pods.",
+                 finished pods. From 1.35, True kept from an earlier initialization.",
         upstream: "GeneratePodInitializedCondition in pkg/kubelet/status/generate.go.",
     },
     ..POD_RULE
 };
 
-fn initialized_mismatch(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
+fn initialized_mismatch(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     let condition = pod.conditions.get(INITIALIZED).filter(|_| pod.phase().is_live())?;
-    let (derived, why) = initialized(pod)?;
+    let may_be_kept =
+        cx.version >= KEEPS_INITIALIZED && cx.old::<Pod>().is_none_or(|old| old.conditions.is_true(INITIALIZED));
+    let (derived, why) = initialized(pod).filter(|(derived, _)| *derived || !may_be_kept)?;
     (condition.status == Truth::from(!derived)).then(|| Hit::condition(condition, Truth::from(derived), why))
 }
