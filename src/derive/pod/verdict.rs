@@ -74,6 +74,11 @@ fn finished(pod: &Pod) -> Option<Derived> {
         Phase::Succeeded if !pod.required().any(|it| it.is_running()) && against_success(pod).is_none() => {
             Some(succeeded(pod))
         }
+        Phase::Failed if pod.apps().any(|app| app.is_running()) => Some(Derived::new(
+            State::NotReady,
+            "Stopping",
+            "it is bound to fail, but its containers have not stopped yet",
+        )),
         Phase::Failed => Some(failed(pod)),
         _ => None,
     }
