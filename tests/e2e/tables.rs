@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use statuslint::KubeVersion;
 
 use crate::cluster::Cluster;
 
@@ -37,12 +38,12 @@ fn state(rng: &mut Rng) -> Value {
 }
 
 /// Mostly one for each container and in order, sometimes shuffled, short or with a stranger.
-fn statuses(rng: &mut Rng, containers: &[Value]) -> Vec<Value> {
+fn statuses(rng: &mut Rng, containers: &[Value], allows_stranger: bool) -> Vec<Value> {
     let mut names: Vec<_> = containers.iter().map(|it| it["name"].clone()).collect();
     match rng.u8(..12) {
         0 | 1 => rng.shuffle(&mut names),
         2 => drop(names.pop()),
-        3 => names.push(json!("stranger")),
+        3 if allows_stranger => names.push(json!("stranger")),
         _ => {}
     }
     let status = |name| {
@@ -60,7 +61,7 @@ fn conditions(rng: &mut Rng) -> Vec<Value> {
     (0..rng.u8(..5)).map(|_| condition(rng)).collect()
 }
 
-fn create_random_pod(cluster: &Cluster, rng: &mut Rng, name: &str) {
+fn create_random_pod(cluster: &Cluster, rng: &mut Rng, name: &str, version: KubeVersion) {
     let init = |index, rng: &mut Rng| json!({"name": format!("init{index}"), "image": "i", "restartPolicy": rng.bool().then_some("Always")});
     let inits: Vec<_> = (0..rng.choice([0, 0, 1, 2, 3]).unwrap()).map(|index| init(index, rng)).collect();
     let apps: Vec<_> = (0..rng.u8(1..4)).map(|index| json!({"name": format!("app{index}"), "image": "i"})).collect();
@@ -69,12 +70,14 @@ fn create_random_pod(cluster: &Cluster, rng: &mut Rng, name: &str) {
         "spec": {"nodeName": "n1", "initContainers": inits, "containers": apps},
     });
     cluster.request("POST", PATH, "application/json", &pod.to_string());
+    // The printer of 1.29 panics on the status of an undeclared init container.
+    let init_statuses = statuses(rng, &inits, version > KubeVersion::OLDEST);
     let status = json!({
         "phase": pick(rng, &["Pending", "Running", "Running", "Succeeded", "Failed", "Unknown"]),
         "reason": pick(rng, &["", "", "", "", "Evicted", "NodeLost", "Completed"]),
         "conditions": conditions(rng),
-        "initContainerStatuses": statuses(rng, &inits),
-        "containerStatuses": statuses(rng, &apps),
+        "initContainerStatuses": init_statuses,
+        "containerStatuses": statuses(rng, &apps, true),
     });
     cluster.set_pod_status(name, &status);
     if rng.u8(..6) == 0 {
@@ -85,8 +88,8 @@ fn create_random_pod(cluster: &Cluster, rng: &mut Rng, name: &str) {
 #[test]
 fn shown_rows_equal_the_api_servers_on_random_statuses() {
     let cluster = Cluster::start();
-    let mut rng = Rng::with_seed(SEED);
-    (0..PODS).for_each(|number| create_random_pod(&cluster, &mut rng, &format!("pod-{number}")));
+    let (mut rng, version) = (Rng::with_seed(SEED), cluster.version());
+    (0..PODS).for_each(|number| create_random_pod(&cluster, &mut rng, &format!("pod-{number}"), version));
 
     let table = cluster.request(
         "GET",
@@ -96,7 +99,7 @@ fn shown_rows_equal_the_api_servers_on_random_statuses() {
     );
     let rows = table["rows"].as_array().unwrap();
     assert_eq!(rows.len(), PODS);
-    let (version, mut labels) = (cluster.version(), BTreeSet::new());
+    let mut labels = BTreeSet::new();
     for row in rows {
         let shown = statuslint::shown(&statuslint::Object::from_resource(&row["object"]).unwrap(), version).unwrap();
         let printed = [1, 2, 3].map(|column| row["cells"][column].as_str().unwrap());

@@ -28,7 +28,7 @@ pub(crate) static LEFT_TERMINAL_PHASE: Rule = Rule {
     doc: Explanation {
         means: "A write changes the phase of a pod that had already Succeeded or Failed.",
         matters: "Its Job has counted the outcome, its resources have been given away, and a replacement may be running.",
-        causes: "A writer that works from a stale copy. A stock kubelet does it when activeDeadlineSeconds passes just \
+        causes: "A writer that works from a stale copy. A stock kubelet can do it when activeDeadlineSeconds passes just \
                  after the pod has succeeded, or when it races garbage collection.",
         action: "Never change a terminal phase; create a new pod. Believe the first outcome.",
         silent: "Mirror pods, whose static pod can start again.",
