@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use crate::config::Config;
 use crate::derive::{self, Derived};
 use crate::finding::{Finding, Grace, Report, Subject};
+use crate::inventory::{Inventory, Kin};
 use crate::mapping;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -26,7 +27,7 @@ const MESSAGE_BYTES: usize = 1024;
 pub struct Linter {
     pub(crate) config: Config,
     pub(crate) rules: &'static [&'static Rule],
-    version: KubeVersion,
+    pub(crate) version: KubeVersion,
     grace: Option<Duration>,
 }
 
@@ -42,10 +43,15 @@ pub(crate) struct Case<'a> {
 pub(crate) enum Occasion<'a> {
     /// The object as stored: everything in it is reported.
     Stored,
+    /// As `Stored`, among other objects. `writer` is who is known to have written the status last.
+    Among { inventory: &'a Inventory, writer: Option<&'a str> },
     /// A write of its status: only what that introduces is reported.
     /// `at` is its time, where that is known apart from the object's `managedFields`.
     Write { old: Option<&'a Object>, user: Option<&'a str>, at: Option<Time> },
 }
+
+/// Tells since when a hit has lasted, given what the objects' own timestamps say.
+pub(crate) type Dater<'a> = dyn FnMut(&'static Rule, &Hit, Option<Time>) -> Option<Time> + 'a;
 
 /// A rule that fired, with its hits.
 struct Fired {
@@ -74,6 +80,10 @@ impl Linter {
         Self { version, ..self }
     }
 
+    pub(crate) fn with_config(self, config: Config) -> Self {
+        Self { config, ..self }
+    }
+
     /// Replaces the period of every rule that has one. Zero confirms even a state of unknown age.
     #[must_use]
     pub fn with_grace(self, grace: Duration) -> Self {
@@ -99,7 +109,32 @@ impl Linter {
         })
     }
 
+    /// Judges stored objects as of `now`, each against the others too: owners against what they own, and pods against
+    /// their nodes. An object that is not among them is never taken to be missing from the cluster.
+    pub fn check_all(&self, objects: &[Object], now: SystemTime) -> Report {
+        let mut inventory = Inventory::default();
+        objects.iter().for_each(|object| inventory.insert(object));
+        let mut all = Report::default();
+        for object in objects {
+            let report = self.judge_among(object, &inventory, Some(now.into()));
+            all.findings.extend(report.findings);
+            all.unconfirmed.extend(report.unconfirmed);
+            all.failed_rules.extend(report.failed_rules);
+        }
+        all.findings.sort_by_key(|finding| finding.class);
+        all
+    }
+
+    pub(crate) fn judge_among(&self, object: &Object, inventory: &Inventory, now: Option<Time>) -> Report {
+        let occasion = Occasion::Among { inventory, writer: object.header().sole_status_manager() };
+        self.judge(Case { object, occasion, now })
+    }
+
     pub(crate) fn judge(&self, case: Case<'_>) -> Report {
+        self.judge_dated(case, &mut |_, _, since| since)
+    }
+
+    pub(crate) fn judge_dated(&self, case: Case<'_>, dater: &mut Dater<'_>) -> Report {
         let mut report = Report::default();
         let (object, header) = (case.object, case.object.header());
         // Controllers stop maintaining a status once deletion starts; kubelets do not.
@@ -108,15 +143,20 @@ impl Linter {
         };
         let (is_write, old, writer, written) = match case.occasion {
             Occasion::Stored => (false, None, header.sole_status_manager(), None),
+            Occasion::Among { writer, .. } => (false, None, writer, None),
             Occasion::Write { old, user, at } => {
                 (true, old.filter(|old| old.header().meta.uid == header.meta.uid), user, at.or(header.status_written()))
             }
         };
         let mapping = mapping::find(&self.config.mappings, header);
-        let cx = Context { object, old, is_write, now: case.now, version: self.version, mapping };
+        let kin = match case.occasion {
+            Occasion::Among { inventory, .. } => Some(Kin::new(inventory, header)),
+            _ => None,
+        };
+        let cx = Context { object, old, is_write, now: case.now, version: self.version, mapping, kin: kin.as_ref() };
 
         // Rules that the config silences still run: their consequences must stay quiet too.
-        let fired = self.fire(kind, &cx, written, &mut report.failed_rules);
+        let fired = self.fire(kind, &cx, written, dater, &mut report.failed_rules);
 
         let mut findings = Vec::new();
         for Fired { rule, hits, inherited } in &fired {
@@ -143,31 +183,53 @@ impl Linter {
     }
 
     /// The rules of `kind` that have hits. One that panics is added to `failed` and costs nothing else.
-    fn fire(&self, kind: Kind, cx: &Context<'_>, written: Option<Time>, failed: &mut Vec<&'static str>) -> Vec<Fired> {
-        let last_change = cx.object.status_changed();
-        let pending = |rule: &Rule, onset: Onset| {
+    fn fire(
+        &self,
+        kind: Kind,
+        cx: &Context<'_>,
+        written: Option<Time>,
+        dater: &mut Dater<'_>,
+        failed: &mut Vec<&'static str>,
+    ) -> Vec<Fired> {
+        let mut pending = |rule: &'static Rule, hit: &Hit| {
             let period = self.grace_of(rule).filter(|period| !period.is_zero())?;
-            let since = match onset {
+            let since = match hit.onset {
                 Onset::Irrelevant => return None,
-                Onset::LastChange => last_change,
+                Onset::LastChange => cx.object.status_changed(),
                 Onset::At(time) => Some(time),
+                Onset::Unknown => None,
             };
             // What a write introduces is no older than the write, whatever it says of the past.
-            let age = cx.now.zip(since.max(written)).map(|(now, since)| now.since(since));
+            let age = cx.now.zip(dater(rule, hit, since.max(written))).map(|(now, since)| now.since(since));
             let grace = Grace { period_seconds: period.as_secs(), age_seconds: age.map(|age| age.as_secs()) };
             age.is_none_or(|age| age < period).then_some(grace)
         };
-        let run = |rule: &'static Rule| {
+        let mut run = |rule: &'static Rule| {
             let hits = Some((rule.check)(cx)).filter(|hits| !hits.is_empty())?;
             let before = cx.old.into_iter().flat_map(|object| (rule.check)(&Context { object, old: None, ..*cx }));
-            let graces: Vec<_> = hits.iter().map(|hit| pending(rule, hit.onset)).collect();
+            let graces: Vec<_> = hits.iter().map(|hit| pending(rule, hit)).collect();
             let inherited = before.map(|hit| hit.path).collect();
-            Some(Fired { rule, hits: hits.into_iter().zip(graces).collect(), inherited })
+            let mut hits: Vec<_> = hits.into_iter().zip(graces).collect();
+            // Where one hit stands for all, a confirmed one must.
+            hits.sort_by_key(|(_, grace)| grace.is_some());
+            Some(Fired { rule, hits, inherited })
         };
         let guarded = |&rule: &&'static Rule| {
             catch_unwind(AssertUnwindSafe(|| run(rule))).map_err(|_| failed.push(rule.id)).ok().flatten()
         };
-        self.rules.iter().filter(|rule| rule.kinds.contains(&kind)).filter_map(guarded).collect()
+        self.rules
+            .iter()
+            .filter(|rule| rule.kinds.contains(&kind) && (cx.kin.is_some() || !rule.is_relational))
+            .filter_map(guarded)
+            .collect()
+    }
+
+    /// A kind as a metric label, from a bounded set: a built-in one, a mapped one, `custom` or `other`.
+    pub(crate) fn kind_label<'a>(&self, group: &str, kind: &'a str) -> &'a str {
+        match Kind::of(group, kind) {
+            Some(Kind::Custom) if mapping::find_kind(&self.config.mappings, group, kind).is_some() => kind,
+            known => known.map_or("other", Kind::name),
+        }
     }
 
     /// The grace period in force for a rule that has one.

@@ -74,7 +74,7 @@ impl fmt::Display for Subject {
         if let Some(namespace) = &self.namespace {
             write!(f, "{}/", clipped(namespace, 63))?;
         }
-        f.write_str(&clipped(&self.name, 253))
+        f.write_str(&clipped(if self.name.is_empty() { "(unnamed)" } else { &self.name }, 253))
     }
 }
 
@@ -104,6 +104,13 @@ pub struct Finding {
     pub grace: Option<Grace>,
     #[serde(skip)]
     pub(crate) mode: Mode,
+}
+
+impl Finding {
+    /// False in audit mode, where only logs and metrics hear of it.
+    pub(crate) fn is_for_people(&self) -> bool {
+        self.mode > Mode::Audit
+    }
 }
 
 /// Why a finding is not confirmed.

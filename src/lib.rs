@@ -40,6 +40,9 @@ mod config;
 mod derive;
 mod engine;
 mod finding;
+mod fragment;
+mod history;
+mod inventory;
 mod mapping;
 mod model;
 mod render;
@@ -47,19 +50,28 @@ mod rule;
 mod rules;
 mod state;
 mod syntax;
+mod tracker;
 mod version;
 
-// The edges. Only `cli` knows more than one of them.
+// The edges. Only `cli` knows more than one of `replay`, `server` and `watch`; the rest serve those.
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod cluster;
 #[cfg(feature = "cli")]
+mod input;
+#[cfg(feature = "cli")]
 mod replay;
 #[cfg(feature = "cli")]
 mod server;
 #[cfg(feature = "cli")]
+mod shared;
+#[cfg(feature = "cli")]
+mod telemetry;
+#[cfg(feature = "cli")]
 mod tls;
+#[cfg(feature = "cli")]
+mod watch;
 
 /// The entry point of the `statuslint` binary. Not part of the library's API.
 #[cfg(feature = "cli")]

@@ -1,4 +1,4 @@
-//! Findings as warnings and audit annotations, inside the API server's limits.
+//! Findings as warnings, annotations and Event notes, inside the API server's limits.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,8 @@ const MOST_WARNINGS: usize = 5;
 const LEAST_MESSAGE_BYTES: usize = 140;
 /// The webhook path has no limit of its own; admission policies keep to 10 KiB.
 const ANNOTATION_BYTES: usize = 4096;
+/// The API server refuses an Event with a longer note.
+const NOTE_BYTES: usize = 1024;
 
 /// One line for each of the first few findings, then a count of the rest.
 pub(crate) fn warnings<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> Vec<String> {
@@ -35,7 +37,7 @@ fn warning(finding: &Finding) -> String {
 
 /// The audit event already names the object and the user. No uid or clock: on a retry, the first value wins.
 #[derive(Serialize)]
-struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     rule: &'a str,
     class: Class,
     path: &'a str,
@@ -46,22 +48,30 @@ struct Entry<'a> {
     writer: Option<&'a str>,
 }
 
-/// `findings`, a JSON array of as many as fit, and `omitted`, a count of those that did not.
-pub(crate) fn annotations(findings: &[Finding]) -> BTreeMap<&'static str, String> {
-    let mut entries = Vec::new();
-    let mut size = "[".len();
+/// As many as fit in an annotation, and a count of those that did not.
+pub(crate) fn entries<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> (Vec<Entry<'a>>, usize) {
+    let (mut entries, mut omitted, mut size) = (Vec::new(), 0, "[".len());
     for Finding { rule, class, path, reported, derived, message, writer, .. } in findings {
         let entry = Entry { rule, class: *class, path, reported, derived, message, writer: writer.as_deref() };
-        let entry = serde_json::to_string(&entry).expect("strings always serialize");
-        size += entry.len() + ",".len();
-        if size > ANNOTATION_BYTES {
-            break;
-        }
-        entries.push(entry);
+        size += serde_json::to_string(&entry).expect("strings always serialize").len() + ",".len();
+        if size > ANNOTATION_BYTES { omitted += 1 } else { entries.push(entry) }
     }
-    let omitted = findings.len() - entries.len();
-    let listed = (!findings.is_empty()).then(|| ("findings", format!("[{}]", entries.join(","))));
+    (entries, omitted)
+}
+
+/// For the audit log: `findings`, a JSON array, and `omitted`, a count.
+pub(crate) fn annotations(findings: &[Finding]) -> BTreeMap<&'static str, String> {
+    let (entries, omitted) = entries(findings);
+    let listed = (!findings.is_empty())
+        .then(|| ("findings", serde_json::to_string(&entries).expect("strings always serialize")));
     listed.into_iter().chain((omitted > 0).then(|| ("omitted", omitted.to_string()))).collect()
+}
+
+/// The text of an Event.
+pub(crate) fn note(finding: &Finding) -> String {
+    let writer = finding.writer.as_ref().map(|writer| format!("; written by {}", clipped(writer, 128)));
+    let tail = format!(" (field {}{})", clipped(&finding.path, 256), writer.unwrap_or_default());
+    clipped(&format!("statuslint[{}] {}", finding.rule, finding.message), NOTE_BYTES - tail.len()) + &tail
 }
 
 pub(crate) fn rule_failure(rules: &[&str]) -> String {

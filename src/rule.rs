@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use crate::finding::Class;
+use crate::inventory::Kin;
 use crate::mapping::Mapping;
 use crate::model::condition::Condition;
 use crate::model::kind::Kind;
@@ -22,6 +23,10 @@ pub struct Rule {
     pub(crate) grace: Option<Duration>,
     /// Whether each hit is a fault of its own. Otherwise the first stands for all.
     pub(crate) each_hit: bool,
+    /// Whether it compares the object with others.
+    pub(crate) is_relational: bool,
+    /// Whether no guess at a missing spec would do for it.
+    pub(crate) needs_spec: bool,
     /// Rules for faults that this one's would be a consequence of. It stays quiet while one of them fires.
     pub(crate) explained_by: &'static [&'static Rule],
     pub(crate) check: fn(&Context<'_>) -> Vec<Hit>,
@@ -54,6 +59,8 @@ impl Rule {
         kinds: &[],
         grace: None,
         each_hit: false,
+        is_relational: false,
+        needs_spec: false,
         explained_by: &[],
         check: |_| Vec::new(),
         doc: Explanation { means: "", matters: "", causes: "", action: "", silent: "", upstream: "" },
@@ -79,6 +86,11 @@ impl Rule {
         self.grace
     }
 
+    /// Whether it needs other objects, which only [`Linter::check_all`](crate::Linter::check_all) gives it.
+    pub fn is_relational(&self) -> bool {
+        self.is_relational
+    }
+
     /// The rule in words.
     pub fn explanation(&self) -> &Explanation {
         &self.doc
@@ -101,6 +113,7 @@ pub(crate) struct Context<'a> {
     pub now: Option<Time>,
     pub version: KubeVersion,
     pub mapping: Option<&'a Mapping>,
+    pub kin: Option<&'a Kin<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -134,6 +147,8 @@ pub(crate) enum Onset {
     /// It has lasted at least since the status last changed.
     LastChange,
     At(Time),
+    /// Only watching can tell.
+    Unknown,
     /// No correct writer passes through this state, so its age does not matter.
     Irrelevant,
 }
@@ -181,6 +196,11 @@ impl Hit {
 
     pub fn since(self, time: Option<Time>) -> Self {
         Self { onset: time.map_or(Onset::LastChange, Onset::At), ..self }
+    }
+
+    /// For a disagreement between `object` and relatives that have been as they are since `theirs`.
+    pub fn since_both(self, theirs: Option<Time>, object: &Object) -> Self {
+        Self { onset: theirs.and(theirs.max(object.status_changed())).map_or(Onset::Unknown, Onset::At), ..self }
     }
 
     pub fn without_grace_if(self, certain: bool) -> Self {

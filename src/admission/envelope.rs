@@ -1,4 +1,4 @@
-//! The request half of an AdmissionReview. Its objects stay raw, so that a bad one never costs the uid.
+//! The request half of an AdmissionReview. A bad object in it never costs the uid.
 
 use std::fmt;
 
@@ -11,7 +11,23 @@ use crate::model::{TypeMeta, null_as_default, views};
 use crate::syntax::json::{self, FieldError};
 
 const V1: &str = "admission.k8s.io/v1";
+/// A real one has 36 bytes. It is echoed, so it must not make the response large.
+const LONGEST_UID: usize = 1024;
 const V1BETA1: &str = "admission.k8s.io/v1beta1";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Whole,
+    /// Only what a review holds under `request`, as webhooks log it.
+    BareRequest,
+}
+
+impl Form {
+    /// An error within the request, as seen from the top of the text.
+    pub(super) fn place(self, error: FieldError) -> FieldError {
+        if self == Self::Whole { error.under("request") } else { error }
+    }
+}
 
 /// What a response must echo.
 #[derive(Clone)]
@@ -22,15 +38,14 @@ pub(crate) struct Identity {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Review<'a> {
+struct Review<O> {
     api_version: Option<String>,
-    #[serde(borrow)]
-    request: Request<'a>,
+    request: Request<O>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Request<'a> {
+pub(super) struct Request<O> {
     uid: String,
     pub kind: GroupVersionKind,
     pub operation: Operation,
@@ -39,10 +54,8 @@ pub(super) struct Request<'a> {
     #[serde(default, deserialize_with = "null_as_default")]
     pub user_info: User,
     pub dry_run: Option<bool>,
-    #[serde(borrow)]
-    pub object: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub old_object: Option<&'a RawValue>,
+    pub object: Option<O>,
+    pub old_object: Option<O>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -68,16 +81,20 @@ impl GroupVersionKind {
     }
 }
 
-pub(super) fn read(text: &str) -> Result<(Identity, Request<'_>), FieldError> {
-    let Review { api_version, request } = json::decode(text)?;
-    let identity = Identity::new(api_version, request.uid.clone());
-    Ok((identity.ok_or_else(|| FieldError::new("uid", "empty").under("request"))?, request))
+/// `O` is what its objects are read as.
+pub(super) fn read<'a, O: Deserialize<'a>>(text: &'a str, form: Form) -> Result<(Identity, Request<O>), FieldError> {
+    let Review { api_version, mut request } = match form {
+        Form::Whole => json::decode(text)?,
+        Form::BareRequest => Review { api_version: None, request: json::decode(text)? },
+    };
+    let identity = Identity::new(api_version, std::mem::take(&mut request.uid));
+    Ok((identity.ok_or_else(|| form.place(FieldError::new("uid", "empty, or far too long")))?, request))
 }
 
 impl Identity {
     fn new(api_version: Option<String>, uid: String) -> Option<Self> {
         let api_version = if api_version.as_deref() == Some(V1BETA1) { V1BETA1 } else { V1 };
-        (!uid.is_empty()).then_some(Self { api_version, uid })
+        (!uid.is_empty() && uid.len() <= LONGEST_UID).then_some(Self { api_version, uid })
     }
 
     /// Reads as far as `body` is valid, which is enough for one that is cut short or otherwise broken after its uid.
@@ -120,7 +137,7 @@ impl<'de> Visitor<'de> for Search<'_> {
         while let Some(key) = map.next_key::<String>()? {
             match (self.in_request, key.as_str()) {
                 (false, "apiVersion") => {
-                    self.found.api_version = map.next_value::<serde_json::Value>()?.as_str().map(str::to_owned)
+                    self.found.api_version = serde_json::from_str(map.next_value::<&RawValue>()?.get()).ok()
                 }
                 (false, "request") => map.next_value_seed(Search { found: self.found, in_request: true })?,
                 (true, "uid") => self.found.uid = map.next_value()?,

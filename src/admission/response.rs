@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Outcome, Verdict};
-use crate::config::Mode;
 use crate::render;
 use crate::syntax::text::{clipped, printable_json};
 
@@ -43,7 +42,7 @@ impl Verdict {
         let mut response = Response { uid: &self.identity.uid, allowed: true, ..Response::default() };
         if let Outcome::Judged(judgement) = &self.outcome {
             let findings = &judgement.report.findings;
-            response.warnings = render::warnings(findings.iter().filter(|finding| finding.mode > Mode::Audit));
+            response.warnings = render::warnings(findings.iter().filter(|finding| finding.is_for_people()));
             response.audit_annotations = render::annotations(findings);
             let refusals = render::warnings(judgement.refusals());
             if !refusals.is_empty() {

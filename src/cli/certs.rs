@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Exit, output};
-use crate::tls::{Bundle, LOCAL_HOSTS};
+use crate::tls::{Bundle, LOCAL_HOSTS, parse_host};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -11,7 +11,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", default_value = "certs")]
     out: PathBuf,
     /// A DNS name or IP address that the API server calls, beside localhost; for a Service, NAME.NAMESPACE.svc
-    #[arg(long = "host", value_name = "NAME")]
+    #[arg(long = "host", value_name = "NAME", value_parser = parse_host)]
     hosts: Vec<String>,
     /// How long both certificates are valid
     #[arg(long, default_value_t = 365, value_parser = clap::value_parser!(u16).range(1..=3650))]

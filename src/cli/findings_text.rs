@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::output::{BLUE, BOLD, GREEN, PLAIN, RED, style_of, wrapped};
-use crate::finding::{Class, Grace};
-use crate::replay::{Located, Results};
+use crate::finding::Grace;
+use crate::replay::{Located, Origin, Summary};
 use crate::rules;
 use crate::syntax::duration;
 use crate::syntax::text::counted;
@@ -13,26 +13,31 @@ use crate::syntax::text::counted;
 /// Where the values of a diagnostic start.
 const INDENT: usize = 12;
 
-pub(super) fn write(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    for located in &results.findings {
-        diagnostic(out, located)?;
-    }
-    if !results.unconfirmed.is_empty() {
-        writeln!(out, "{BOLD}Unconfirmed: normal for a while, and not known to have lasted longer{BOLD:#}\n")?;
-    }
-    for located in &results.unconfirmed {
-        diagnostic(out, located)?;
-    }
-    summary(out, results)
+#[derive(Default)]
+pub(super) struct Totals {
+    pub contradictions: usize,
+    pub misleading: usize,
+    pub unconfirmed: usize,
+    pub errors: usize,
+    pub responses: usize,
+    pub first_rule: Option<&'static str>,
+    /// `None` if the output was cut short.
+    pub summary: Option<Summary>,
 }
 
-fn diagnostic(out: &mut dyn Write, Located { finding, source, is_saved, .. }: &Located) -> io::Result<()> {
+impl Totals {
+    pub fn findings(&self) -> usize {
+        self.contradictions + self.misleading
+    }
+}
+
+pub(super) fn diagnostic(out: &mut dyn Write, Located { finding, source, origin }: &Located) -> io::Result<()> {
     let (label, style) = match finding.grace {
         Some(_) => (format!("unconfirmed {}", finding.class), BLUE),
         None => (finding.class.to_string(), style_of(finding.class)),
     };
     writeln!(out, "{style}{label}[{}]{style:#}{BOLD}: {}{BOLD:#}", finding.rule, finding.object)?;
-    writeln!(out, "  {BLUE}-->{BLUE:#} {source}")?;
+    source.iter().try_for_each(|source| writeln!(out, "  {BLUE}-->{BLUE:#} {source}"))?;
     let matters = rules::find(finding.rule).ok().map(|rule| rule.doc.matters);
     let rows = [
         ("field", Some(finding.path.clone()), PLAIN),
@@ -41,7 +46,7 @@ fn diagnostic(out: &mut dyn Write, Located { finding, source, is_saved, .. }: &L
         ("why", Some(wrapped(&finding.message, INDENT)), PLAIN),
         ("writer", finding.writer.clone(), PLAIN),
         ("impact", matters.filter(|_| finding.grace.is_none()).map(|text| wrapped(text, INDENT)), PLAIN),
-        ("settle", finding.grace.map(|grace| wrapped(&how_to_settle(grace, *is_saved), INDENT)), PLAIN),
+        ("settle", finding.grace.map(|grace| wrapped(&how_to_settle(grace, *origin), INDENT)), PLAIN),
     ];
     for (name, value, style) in rows {
         if let Some(value) = value {
@@ -51,41 +56,49 @@ fn diagnostic(out: &mut dyn Write, Located { finding, source, is_saved, .. }: &L
     writeln!(out)
 }
 
-fn how_to_settle(grace: Grace, is_saved: bool) -> String {
+fn how_to_settle(grace: Grace, origin: Origin) -> String {
     let seconds = |seconds| duration::display(Duration::from_secs(seconds));
     let age = grace.age_seconds.map_or("of unknown age".to_owned(), |age| format!("known to be {} old", seconds(age)));
-    let advice = match (is_saved, grace.age_seconds) {
-        (true, Some(_)) => "if it is still so, judge it with --now now",
-        (true, None) => "save it with kubectl get --show-managed-fields, and judge it with --now now",
-        (false, _) => "to see whether it lasted, pipe the object from kubectl get --show-managed-fields",
+    let advice = match (origin, grace.age_seconds) {
+        (Origin::Saved, Some(_)) => "if it is still so, judge it with --now now",
+        (Origin::Saved, None) => {
+            "save it and its pods with kubectl get --show-managed-fields, and judge them with --now now"
+        }
+        (Origin::Cluster, Some(_)) => "scan again later",
+        (Origin::Cluster, None) => "no timestamp tells, but statuslint watch would",
+        (Origin::Write | Origin::Edit, _) => {
+            "to see whether it lasted, pipe the object from kubectl get --show-managed-fields"
+        }
     };
     format!("normal for {}, and {age}; {advice}", seconds(grace.period_seconds))
 }
 
-fn summary(out: &mut dyn Write, results: &Results) -> io::Result<()> {
-    let of_class = |class| results.findings.iter().filter(|located| located.finding.class == class).count();
-    let mut verdict = match (of_class(Class::Contradiction), of_class(Class::Misleading)) {
-        _ if results.summary.checked == 0 => "nothing was judged".to_owned(),
-        (0, 0) => "no findings".to_owned(),
-        (contradictions, misleading) => {
-            format!("{}, {misleading} misleading", counted(contradictions, "contradiction"))
-        }
-    };
-    if !results.unconfirmed.is_empty() {
-        verdict += &format!(", {} unconfirmed", results.unconfirmed.len());
+/// The unconfirmed findings, and the summary.
+pub(super) fn ending(out: &mut dyn Write, unconfirmed: &[Located], totals: &Totals) -> io::Result<()> {
+    if !unconfirmed.is_empty() {
+        writeln!(out, "{BOLD}Unconfirmed: normal for a while, and not known to have lasted longer{BOLD:#}\n")?;
     }
-    write!(
-        out,
-        "{BOLD}{verdict}{BOLD:#} ({} checked, {} skipped",
-        counted(results.summary.checked, "record"),
-        results.summary.skipped
-    )?;
-    if !results.errors.is_empty() {
-        write!(out, ", {RED}{}{RED:#}", counted(results.errors.len(), "error"))?;
+    unconfirmed.iter().try_for_each(|located| diagnostic(out, located))?;
+
+    let (checked, skipped) = totals.summary.as_ref().map_or((0, 0), |it| (it.checked, it.skipped));
+    let mut verdict = match totals.findings() {
+        _ if checked == 0 => "nothing was judged".to_owned(),
+        0 => "no findings".to_owned(),
+        _ => format!("{}, {} misleading", counted(totals.contradictions, "contradiction"), totals.misleading),
+    };
+    if totals.unconfirmed > 0 {
+        verdict += &format!(", {} unconfirmed", totals.unconfirmed);
+    }
+    write!(out, "{BOLD}{verdict}{BOLD:#} ({} checked, {skipped} skipped", counted(checked, "record"))?;
+    if totals.errors > 0 {
+        write!(out, ", {RED}{}{RED:#}", counted(totals.errors, "error"))?;
     }
     writeln!(out, ")")?;
-    match results.findings.first().or(results.unconfirmed.first()) {
-        Some(first) => writeln!(out, "For causes and what to do: statuslint explain {}", first.finding.rule),
-        None => Ok(()),
+    let causes =
+        totals.summary.iter().flat_map(|it| &it.skipped_events).map(|(cause, count)| format!("{count} {cause}"));
+    let causes = Vec::from_iter(causes).join(", ");
+    if !causes.is_empty() {
+        writeln!(out, "Skipped audit events: {}", causes.replace('_', " "))?;
     }
+    totals.first_rule.iter().try_for_each(|rule| writeln!(out, "For causes and what to do: statuslint explain {rule}"))
 }

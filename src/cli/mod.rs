@@ -2,28 +2,35 @@
 
 mod catalogue;
 mod certs;
+mod daemon;
 mod findings_text;
 mod get;
+mod live;
 mod options;
 mod output;
+mod reload;
 mod replay;
+mod report;
+mod scan;
 mod serve;
+mod serving_certificate;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::anyhow;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::{Config, ConfigFile};
-use crate::replay::records::read_text;
+use crate::input::read_text;
 
 /// Notices when a Kubernetes workload's status contradicts itself or misleads.
 #[derive(Parser)]
 #[command(
     name = "statuslint",
     version,
-    after_help = "Exit codes: 0 clean, 1 findings, 2 bad usage or unreadable input."
+    after_help = "Exit codes: 0 clean, 1 findings, 2 bad usage, unreadable input or an unreachable cluster."
 )]
 struct Cli {
     /// The YAML config file: rules, modes, exemptions and mappings
@@ -39,8 +46,12 @@ enum Command {
     Replay(replay::Args),
     /// Show what kubectl prints beside what is true
     Get(get::Args),
-    /// Run the admission webhook
-    Serve(serve::Args),
+    /// Judge a live cluster once, with read access only
+    Scan(scan::Args),
+    /// Run the admission webhook and the audit backend
+    Serve(Box<serve::Args>),
+    /// Follow a cluster and report findings as Events and metrics, off the write path
+    Watch(watch::Args),
     /// Write a CA and a serving certificate: ca.crt, tls.crt, tls.key
     Certs(certs::Args),
     /// List the rules
@@ -49,6 +60,8 @@ enum Command {
     Explain(catalogue::ExplainArgs),
     /// Print the JSON Schema of the config file
     Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +73,10 @@ enum Exit {
 
 /// Parses the arguments, runs the command and returns its exit code.
 pub fn run() -> ExitCode {
-    let exit = dispatch(Cli::parse()).unwrap_or_else(|error| {
+    let is_plugin = std::env::args_os().next().is_some_and(|it| Path::new(&it).ends_with("kubectl-statuslint"));
+    let command = Cli::command().bin_name(if is_plugin { "kubectl statuslint" } else { "statuslint" });
+    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let exit = dispatch(cli).unwrap_or_else(|error| {
         output::complain(format_args!("{error:#}"));
         Exit::Trouble
     });
@@ -70,17 +86,31 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
     let config = cli.config.as_deref().map(load_config).transpose()?.unwrap_or_default();
     match cli.command {
-        Command::Replay(args) => replay::run(&args, config),
-        Command::Get(args) => get::run(&args, config),
-        Command::Serve(args) => serve::run(args, config),
+        Command::Replay(args) => replay::run(args, config),
+        Command::Get(args) => get::run(args, config),
+        Command::Scan(args) => scan::run(&args, config),
+        Command::Serve(args) => serve::run(*args, config, cli.config),
+        Command::Watch(args) => watch::run(&args, config, cli.config),
         Command::Certs(args) => certs::run(&args),
         Command::Rules(args) => catalogue::list(&args, config),
         Command::Explain(args) => catalogue::explain(&args, config),
         Command::Schema => output::json(&schemars::schema_for!(ConfigFile)).map(|()| Exit::Clean),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "statuslint", &mut script);
+            output::print_raw(|out| out.write_all(&script)).map(|()| Exit::Clean)
+        }
     }
 }
 
 fn load_config(path: &Path) -> anyhow::Result<Config> {
-    let text = read_text(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
-    Config::from_yaml(&text).map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.message))
+    parse_config(path, &read_file(path)?)
+}
+
+fn read_file(path: &Path) -> anyhow::Result<String> {
+    read_text(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+}
+
+fn parse_config(path: &Path, text: &str) -> anyhow::Result<Config> {
+    Config::from_yaml(text).map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.message))
 }

@@ -1,15 +1,14 @@
 //! Writing to the terminal: results on stdout, everything else on stderr, colour only where it is wanted.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 
 use crate::finding::Class;
-use crate::replay::records::InputError;
-use crate::syntax::text::{printable, printable_json};
+use crate::syntax::text::{clipped, printable, printable_json};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
@@ -18,6 +17,7 @@ pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 pub(super) const BLUE: Style = AnsiColor::Blue.on_default().bold();
 pub(super) const PLAIN: Style = Style::new();
 const TEXT_WIDTH: usize = 100;
+const CELL_BYTES: usize = 400;
 
 pub(super) fn style_of(class: Class) -> Style {
     match class {
@@ -63,15 +63,49 @@ pub(super) fn note(text: impl Display) {
     tell(BLUE, "note", text);
 }
 
-pub(super) fn complain_of(errors: &[InputError]) {
-    errors.iter().for_each(|error| complain(format_args!("{}: {}", error.source, error.message)));
+/// A line on a terminal that counts the objects of a list as they come. Elsewhere it prints nothing.
+pub(super) struct Progress {
+    what: Option<String>,
+    count: usize,
+}
+
+impl Progress {
+    const CLEAR_LINE: &str = "\r\x1b[K";
+    const EVERY: usize = 500;
+
+    pub fn new(what: impl Display) -> Self {
+        let progress = Self { what: io::stderr().is_terminal().then(|| printable(&what.to_string())), count: 0 };
+        progress.show();
+        progress
+    }
+
+    fn show(&self) {
+        if let Some(what) = &self.what {
+            let _ = write!(io::stderr(), "{}listing {what}: {}", Self::CLEAR_LINE, self.count);
+        }
+    }
+
+    pub fn advance(&mut self) {
+        self.count += 1;
+        if self.count.is_multiple_of(Self::EVERY) {
+            self.show();
+        }
+    }
+
+    /// Clears the line, and returns the count.
+    pub fn finish(self) -> usize {
+        if self.what.is_some() {
+            let _ = write!(io::stderr(), "{}", Self::CLEAR_LINE);
+        }
+        self.count
+    }
 }
 
 /// A cell of a table, safe to print.
 pub(super) struct Cell(String, Style);
 
 pub(super) fn cell(text: impl Display, style: Style) -> Cell {
-    Cell(printable(&text.to_string()), style)
+    Cell(clipped(&text.to_string(), CELL_BYTES), style)
 }
 
 /// Aligned columns as kubectl prints them. The last is not padded.

@@ -7,7 +7,6 @@ use serde::{Deserialize, Deserializer};
 
 use super::profile::Profile;
 use super::values::{Pattern, RuleId};
-use crate::model::header::scalar_text;
 use crate::model::object::{Object, View};
 use crate::model::pod::Pod;
 use crate::rule::Rule;
@@ -79,9 +78,8 @@ impl Exemption {
         let admits = |patterns: &Option<Vec<Pattern>>, text: Option<&str>| {
             patterns.as_ref().is_none_or(|any| text.is_some_and(|text| any.iter().any(|it| it.matches(text))))
         };
-        let has_label = |(key, pattern): (&String, &Pattern)| {
-            header.meta.labels.get(key).is_some_and(|value| pattern.matches(&scalar_text(value)))
-        };
+        let has_label =
+            |(key, pattern): (&String, &Pattern)| header.label(key).is_some_and(|value| pattern.matches(value));
         let names_rule = self.covers_every_rule()
             || self.rules.iter().flatten().any(|id| id.0 == rule.id)
             || self.profile.is_some_and(|profile| profile.silences(rule));

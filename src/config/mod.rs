@@ -14,7 +14,6 @@ pub use self::error::ConfigError;
 use self::exemption::Exemption;
 use self::values::{FormatVersion, Pattern, Period, RuleId};
 use crate::mapping::Mapping;
-use crate::model::header::scalar_text;
 use crate::model::object::Object;
 use crate::rule::Rule;
 use crate::syntax::json::{self, FieldError};
@@ -143,7 +142,7 @@ impl Config {
 
 /// Whether the object's `statuslint/ignore` annotation names the rule, or all of them.
 pub(crate) fn is_ignored(rule: &Rule, object: &Object) -> bool {
-    let annotation = scalar_text(&object.header().meta.annotations.ignore);
+    let annotation = &object.header().meta.annotations.ignore;
     annotation.split(',').any(|entry| [rule.id, "true", "all"].contains(&entry.trim()))
 }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::model::header::scalar_text;
+use crate::model::scalar::scalar_text;
 use crate::rules;
 use crate::syntax::duration;
 

@@ -104,7 +104,7 @@ pub(crate) fn of(object: &Object) -> Counters {
             let status = &job.status;
             let free = vec![
                 counter("active", status.active),
-                counter("ready", status.ready),
+                counter("ready", status.ready.unwrap_or(0)),
                 counter("terminating", status.terminating),
                 counter("succeeded", status.succeeded),
                 counter("failed", status.failed),

@@ -56,7 +56,7 @@ pub(super) fn derive(job: &Job) -> Derived {
     let counts = JobCounts {
         completions: completions(job),
         active: status.active,
-        ready: status.ready,
+        ready: status.ready.unwrap_or(0),
         succeeded: status.succeeded,
         failed: status.failed,
     };

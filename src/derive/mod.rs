@@ -6,6 +6,7 @@ pub(crate) mod deployment;
 pub(crate) mod indexes;
 pub(crate) mod job;
 pub(crate) mod pod;
+pub(crate) mod recount;
 pub(crate) mod replicas;
 pub(crate) mod stateful_set;
 

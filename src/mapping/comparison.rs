@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::custom::Custom;
-use crate::model::header::scalar_text;
+use crate::model::scalar::scalar_text;
 use crate::syntax::path::FieldPath;
 use crate::syntax::text::unquoted;
 

@@ -150,5 +150,9 @@ pub(crate) fn find<'a>(own: &'a [Mapping], header: &Header) -> Option<&'a Mappin
 }
 
 pub(crate) fn find_kind<'a>(own: &'a [Mapping], group: &str, kind: &str) -> Option<&'a Mapping> {
-    own.iter().chain(&*SHIPPED).find(|mapping| mapping.group == group && mapping.kinds.iter().any(|it| it == kind))
+    all(own).find(|mapping| mapping.group == group && mapping.kinds.iter().any(|it| it == kind))
+}
+
+pub(crate) fn all(own: &[Mapping]) -> impl Iterator<Item = &Mapping> {
+    own.iter().chain(&*SHIPPED)
 }

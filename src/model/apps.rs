@@ -1,5 +1,6 @@
 //! Deployments, ReplicaSets, StatefulSets and DaemonSets.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ pub(crate) type StatefulSet = Resource<StatefulSetSpec, StatefulSetStatus>;
 pub(crate) type DaemonSet = Resource<DaemonSetSpec, DaemonSetStatus>;
 
 /// `spec.replicas`, which defaults to 1.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Desired(pub i32);
 
 impl Default for Desired {
@@ -20,7 +21,7 @@ impl Default for Desired {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) enum StrategyType {
     #[default]
     RollingUpdate,
@@ -30,7 +31,7 @@ pub(crate) enum StrategyType {
 }
 
 /// `maxSurge` or `maxUnavailable`.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(try_from = "Value")]
 pub(crate) enum Budget {
     Pods(i32),

@@ -1,9 +1,8 @@
 //! Jobs and CronJobs.
 
-use serde::de::IgnoredAny;
-
 use super::container::RestartPolicy;
 use super::object::Resource;
+use super::scalar::Present;
 use super::time::Time;
 
 pub(crate) type Job = Resource<JobSpec, JobStatus>;
@@ -23,8 +22,8 @@ views! {
         backoff_limit_per_index: Option<i32>,
         max_failed_indexes: Option<i32>,
         active_deadline_seconds: Option<i64>,
-        pod_failure_policy: Option<IgnoredAny>,
-        success_policy: Option<IgnoredAny>,
+        pod_failure_policy: Option<Present>,
+        success_policy: Option<Present>,
         suspend: bool,
         managed_by: Option<String>,
         template: Template,
@@ -40,7 +39,8 @@ views! {
 
     struct JobStatus {
         active: i32,
-        ready: i32,
+        /// Absent means unknown.
+        ready: Option<i32>,
         terminating: i32,
         succeeded: i32,
         failed: i32,

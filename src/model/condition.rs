@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::time::Time;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(try_from = "Value")]
 pub(crate) enum Truth {
     True,
@@ -87,7 +88,7 @@ pub(crate) fn path(name: &str, field: &str) -> String {
     format!("status.conditions[type={name}].{field}")
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Conditions(pub Vec<Condition>);
 
 impl Conditions {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use serde::de::IgnoredAny;
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
+use super::scalar::Present;
 use super::time::Time;
 
 /// What a container is for.
@@ -21,7 +22,7 @@ pub enum Role {
     Ephemeral,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) enum RestartPolicy {
     #[default]
     Always,
@@ -36,8 +37,8 @@ views! {
         name: String,
         restart_policy: Option<RestartPolicy>,
         restart_policy_rules: Vec<RestartRule>,
-        readiness_probe: Option<IgnoredAny>,
-        startup_probe: Option<IgnoredAny>,
+        readiness_probe: Option<Present>,
+        startup_probe: Option<Present>,
         /// Where the first status of this name stands in its list.
         #[serde(skip)]
         status_index: Option<usize>,

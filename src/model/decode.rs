@@ -1,16 +1,21 @@
-//! From JSON to the model. The spec and status stay raw until the kind is known.
+//! From JSON to the model, in one pass when the kind is known before the spec and status, as it is from a server.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::condition::Conditions;
+use super::apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
+use super::batch::{CronJob, Job};
 use super::custom::{self, Custom};
-use super::header::{Header, Meta};
+use super::header::{Header, Meta, group_of};
 use super::kind::Kind;
-use super::object::{Body, Resource};
+use super::leader_worker_set::LeaderWorkerSet;
+use super::object::{Body, Object, Resource};
 use super::pod::Pod;
+use super::scalar::Text;
+use super::status::SplitStatus;
 use crate::syntax::json::{self, FieldError};
 
 views! {
@@ -18,11 +23,12 @@ views! {
         api_version: String,
         kind: String,
     }
+}
 
-    struct SharedStatus {
-        conditions: Conditions,
-        observed_generation: Option<i64>,
-    }
+/// A Node's list of images is long, and is not read.
+#[derive(Default, serde::Deserialize)]
+struct OtherStatus {
+    conditions: Value,
 }
 
 impl TypeMeta {
@@ -30,65 +36,202 @@ impl TypeMeta {
         let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
         Self { api_version, kind: kind.to_owned() }
     }
-}
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Parts<'a> {
-    api_version: Option<String>,
-    kind: Option<String>,
-    metadata: Option<Meta>,
-    #[serde(borrow)]
-    spec: Option<&'a RawValue>,
-    #[serde(borrow)]
-    status: Option<&'a RawValue>,
-}
-
-pub(super) fn body(text: &str, implied: &TypeMeta) -> Result<Body, FieldError> {
-    let Parts { api_version, kind, metadata, spec, status } = json::decode(text)?;
-    let required = |key: &str, own: Option<String>, implied: &str| {
-        let value = own.filter(|own| !own.is_empty()).unwrap_or_else(|| implied.to_owned());
-        if value.is_empty() { Err(FieldError::new(key, "missing; every Kubernetes object has one")) } else { Ok(value) }
-    };
-    let mut header = Header {
-        kind: required("kind", kind, &implied.kind)?,
-        api_version: required("apiVersion", api_version, &implied.api_version)?,
-        meta: metadata.unwrap_or_default(),
-        conditions: Conditions::default(),
-        observed_generation: None,
-        has_status: status.is_some(),
-    };
-    Ok(match Kind::of(header.group(), &header.kind) {
-        Some(Kind::Pod) => Body::Pod(Pod::linked(typed(header, spec, status)?)),
-        Some(Kind::Deployment) => Body::Deployment(typed(header, spec, status)?),
-        Some(Kind::ReplicaSet | Kind::ReplicationController) => Body::ReplicaSet(typed(header, spec, status)?),
-        Some(Kind::StatefulSet) => Body::StatefulSet(typed(header, spec, status)?),
-        Some(Kind::DaemonSet) => Body::DaemonSet(typed(header, spec, status)?),
-        Some(Kind::Job) => Body::Job(typed(header, spec, status)?),
-        Some(Kind::CronJob) => Body::CronJob(typed(header, spec, status)?),
-        Some(Kind::LeaderWorkerSet) => Body::LeaderWorkerSet(typed(header, spec, status)?),
-        Some(Kind::Custom) => Body::Custom(Custom::new(header, part("spec", spec)?, part("status", status)?)),
-        None => {
-            // A Node's conditions still help to date a dump.
-            header.conditions = custom::conditions(&part::<Value>("status", status)?);
-            Body::Other(header)
+    /// The type of the items of a list of this type. The API server leaves it out of the items of a PodList.
+    pub fn of_items(&self) -> Self {
+        match self.kind.strip_suffix("List") {
+            Some("") | None => Self::default(),
+            Some(kind) => Self { api_version: self.api_version.clone(), kind: kind.to_owned() },
         }
-    })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.api_version.is_empty() && !self.kind.is_empty()
+    }
 }
 
-fn typed<Spec: DeserializeOwned + Default, Status: DeserializeOwned + Default>(
-    header: Header,
-    spec: Option<&RawValue>,
-    status: Option<&RawValue>,
-) -> Result<Resource<Spec, Status>, FieldError> {
-    let SharedStatus { conditions, observed_generation } = part("status", status)?;
-    Ok(Resource {
-        header: Header { conditions, observed_generation, ..header },
-        spec: part("spec", spec)?,
-        status: part("status", status)?,
-    })
+#[derive(Clone, Copy)]
+enum Part {
+    Spec,
+    Status,
 }
 
-fn part<T: DeserializeOwned + Default>(key: &str, raw: Option<&RawValue>) -> Result<T, FieldError> {
-    raw.map_or_else(|| Ok(T::default()), |raw| json::decode(raw.get()).map_err(|error| error.under(key)))
+/// An object as far as it could be read without knowing what encloses it.
+#[derive(Default)]
+pub(crate) struct Draft<'a> {
+    own: TypeMeta,
+    meta: Option<Meta>,
+    has_spec: bool,
+    has_status: bool,
+    body: Option<Body>,
+    /// Parts that came before the kind.
+    raw: Vec<(Part, &'a RawValue)>,
+}
+
+impl Draft<'_> {
+    /// `implied` is the type that an enclosing list or review gives to an object that does not name its own.
+    pub fn finish(self, implied: &TypeMeta) -> Result<Object, FieldError> {
+        let required = |key: &str, own: String, implied: &str| match (own.is_empty(), implied.is_empty()) {
+            (true, true) => Err(FieldError::new(key, "missing; every Kubernetes object has one")),
+            (true, false) => Ok(implied.to_owned()),
+            (false, _) => Ok(own),
+        };
+        let kind = required("kind", self.own.kind, &implied.kind)?;
+        let api_version = required("apiVersion", self.own.api_version, &implied.api_version)?;
+        let blank = Body::blank(&api_version, &kind);
+        if self.body.as_ref().is_some_and(|body| std::mem::discriminant(body) != std::mem::discriminant(&blank)) {
+            return Err(FieldError::new("kind", "differs from that of its list, or is given twice"));
+        }
+        let mut body = self.body.unwrap_or(blank);
+        for (part, raw) in self.raw {
+            let key = if matches!(part, Part::Spec) { "spec" } else { "status" };
+            json::decode_tracked(raw.get(), Fill { body: &mut body, part }).map_err(|error| error.under(key))?;
+        }
+        if let Body::Pod(pod) = &mut body {
+            pod.link();
+        }
+        let header = body.header_mut();
+        (header.api_version, header.kind) = (api_version, kind);
+        (header.has_spec, header.has_status) = (self.has_spec, self.has_status);
+        header.meta = self.meta.unwrap_or_default();
+        Ok(Object { body })
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Draft<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Implied(&TypeMeta::default()).deserialize(deserializer)
+    }
+}
+
+/// Reads an object that is taken to be of this type unless it has named its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Implied<'t>(pub &'t TypeMeta);
+
+impl<'de> DeserializeSeed<'de> for Implied<'_> {
+    type Value = Draft<'de>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Draft<'de>, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Implied<'_> {
+    type Value = Draft<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Draft<'de>, A::Error> {
+        let mut draft = Draft::default();
+        while let Some(Text(key)) = map.next_key()? {
+            match &*key {
+                "apiVersion" => draft.own.api_version = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                "kind" => draft.own.kind = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                "metadata" => draft.meta = map.next_value()?,
+                "spec" => draft.has_spec = self.read_part(&mut draft, Part::Spec, &mut map)?,
+                "status" => draft.has_status = self.read_part(&mut draft, Part::Status, &mut map)?,
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(draft)
+    }
+}
+
+impl Implied<'_> {
+    /// False if the part is `null`.
+    fn read_part<'de, A: MapAccess<'de>>(
+        self,
+        draft: &mut Draft<'de>,
+        part: Part,
+        map: &mut A,
+    ) -> Result<bool, A::Error> {
+        let known = if draft.own.kind.is_empty() { self.0 } else { &draft.own };
+        if known.is_whole() {
+            let body = draft.body.get_or_insert_with(|| Body::blank(&known.api_version, &known.kind));
+            return map.next_value_seed(Fill { body, part });
+        }
+        let raw: Option<&RawValue> = map.next_value()?;
+        draft.raw.extend(raw.map(|raw| (part, raw)));
+        Ok(raw.is_some())
+    }
+}
+
+impl Body {
+    fn blank(api_version: &str, kind: &str) -> Self {
+        match Kind::of(group_of(api_version), kind) {
+            Some(Kind::Pod) => Self::Pod(Pod::default()),
+            Some(Kind::Deployment) => Self::Deployment(Deployment::default()),
+            Some(Kind::ReplicaSet | Kind::ReplicationController) => Self::ReplicaSet(ReplicaSet::default()),
+            Some(Kind::StatefulSet) => Self::StatefulSet(StatefulSet::default()),
+            Some(Kind::DaemonSet) => Self::DaemonSet(DaemonSet::default()),
+            Some(Kind::Job) => Self::Job(Job::default()),
+            Some(Kind::CronJob) => Self::CronJob(CronJob::default()),
+            Some(Kind::LeaderWorkerSet) => Self::LeaderWorkerSet(LeaderWorkerSet::default()),
+            Some(Kind::Custom) => Self::Custom(Custom::default()),
+            None => Self::Other(Header::default()),
+        }
+    }
+}
+
+/// Reads one part into a body, and tells whether it was anything but `null`.
+struct Fill<'b> {
+    body: &'b mut Body,
+    part: Part,
+}
+
+impl<'de> DeserializeSeed<'de> for Fill<'_> {
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
+        deserializer.deserialize_option(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Fill<'_> {
+    type Value = bool;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<bool, E> {
+        Ok(false)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<bool, D::Error> {
+        match (self.body, self.part) {
+            (Body::Pod(it), part) => fill(it, part, json)?,
+            (Body::Deployment(it), part) => fill(it, part, json)?,
+            (Body::ReplicaSet(it), part) => fill(it, part, json)?,
+            (Body::StatefulSet(it), part) => fill(it, part, json)?,
+            (Body::DaemonSet(it), part) => fill(it, part, json)?,
+            (Body::Job(it), part) => fill(it, part, json)?,
+            (Body::CronJob(it), part) => fill(it, part, json)?,
+            (Body::LeaderWorkerSet(it), part) => fill(it, part, json)?,
+            (Body::Custom(it), Part::Spec) => it.set_spec(Value::deserialize(json)?),
+            (Body::Custom(it), Part::Status) => it.set_status(Value::deserialize(json)?),
+            (Body::Other(_), Part::Spec) => drop(IgnoredAny::deserialize(json)?),
+            (Body::Other(header), Part::Status) => {
+                // The status of a `Status` reply is a word.
+                let status: OtherStatus =
+                    serde_json::from_str(<&RawValue>::deserialize(json)?.get()).unwrap_or_default();
+                header.conditions = custom::conditions(&status.conditions);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn fill<'de, Spec: Deserialize<'de>, Status: Deserialize<'de>, D: Deserializer<'de>>(
+    resource: &mut Resource<Spec, Status>,
+    part: Part,
+    json: D,
+) -> Result<(), D::Error> {
+    match part {
+        Part::Spec => resource.spec = Spec::deserialize(json)?,
+        Part::Status => resource.status = json.deserialize_map(SplitStatus::new(&mut resource.header))?,
+    }
+    Ok(())
 }

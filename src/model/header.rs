@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::IgnoredAny;
-use serde_json::Value;
+use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::condition::Conditions;
+use super::scalar::{Present, Scalar};
 use super::time::Time;
 
-#[derive(Clone)]
+#[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Header {
     pub api_version: String,
     pub kind: String,
     pub meta: Meta,
     pub conditions: Conditions,
     pub observed_generation: Option<i64>,
+    pub has_spec: bool,
     /// False for a manifest, which has no `status` key.
     pub has_status: bool,
 }
@@ -25,11 +26,11 @@ views! {
         generate_name: String,
         namespace: String,
         uid: String,
-        resource_version: Value,
+        resource_version: Scalar,
         generation: Option<i64>,
         creation_timestamp: Option<Time>,
         deletion_timestamp: Option<Time>,
-        labels: BTreeMap<String, Value>,
+        labels: BTreeMap<String, Scalar>,
         annotations: Annotations,
         owner_references: Vec<OwnerReference>,
         managed_fields: Vec<ManagedFields>,
@@ -38,12 +39,18 @@ views! {
     /// The others are dropped unread: the last applied configuration holds environment values.
     struct Annotations {
         #[serde(rename = "statuslint/ignore")]
-        ignore: Value,
+        ignore: Scalar,
+        #[serde(rename = "statuslint/findings")]
+        findings: Option<Scalar>,
         #[serde(rename = "kubernetes.io/config.mirror")]
-        mirror: Option<IgnoredAny>,
+        mirror: Option<Present>,
     }
 
     struct OwnerReference {
+        api_version: String,
+        kind: String,
+        name: String,
+        uid: String,
         controller: bool,
     }
 
@@ -51,15 +58,6 @@ views! {
         manager: String,
         subresource: String,
         time: Option<Time>,
-    }
-}
-
-/// The text of a label or annotation. Hand-written YAML often leaves numbers and booleans unquoted.
-pub(crate) fn scalar_text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Bool(_) | Value::Number(_) => value.to_string(),
-        _ => String::new(),
     }
 }
 
@@ -91,6 +89,15 @@ impl Header {
         self.meta.owner_references.iter().any(|owner| owner.controller)
     }
 
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.meta.labels.get(key).map(|value| &**value)
+    }
+
+    /// The API server's resource versions rise with every write to one kind.
+    pub fn revision(&self) -> Option<u64> {
+        self.meta.resource_version.parse().ok()
+    }
+
     fn status_managers(&self) -> impl Iterator<Item = &ManagedFields> {
         self.meta.managed_fields.iter().filter(|entry| entry.subresource == "status")
     }
@@ -100,9 +107,25 @@ impl Header {
         self.status_managers().filter_map(|entry| entry.time).max()
     }
 
+    /// The field manager that last changed the status. `old`, the version before, settles a tie within one second.
+    pub fn last_status_manager(&self, old: Option<&Self>) -> Option<&str> {
+        let written = self.status_written();
+        let latest = || self.status_managers().filter(move |entry| entry.time == written);
+        let is_new = |entry: &&ManagedFields| old.is_some_and(|old| !old.meta.managed_fields.contains(entry));
+        sole_manager(latest()).or_else(|| sole_manager(latest().filter(is_new)))
+    }
+
+    pub fn has_several_status_managers(&self) -> bool {
+        self.status_managers().next().is_some() && self.sole_status_manager().is_none()
+    }
+
     /// The field manager of the status, if it has only one: with several, the last need not be the one at fault.
     pub fn sole_status_manager(&self) -> Option<&str> {
-        let mut managers = self.status_managers().map(|entry| entry.manager.as_str());
-        managers.next().filter(|first| !first.is_empty() && managers.all(|other| other == *first))
+        sole_manager(self.status_managers())
     }
+}
+
+fn sole_manager<'a>(entries: impl Iterator<Item = &'a ManagedFields>) -> Option<&'a str> {
+    let mut managers = entries.map(|entry| entry.manager.as_str());
+    managers.next().filter(|first| !first.is_empty() && managers.all(|other| other == *first))
 }

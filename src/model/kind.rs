@@ -1,5 +1,7 @@
 //! The kinds that are told apart.
 
+use super::TypeMeta;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Pod,
@@ -61,5 +63,39 @@ impl Kind {
             Self::LeaderWorkerSet => "LeaderWorkerSet",
             Self::Custom => "custom",
         }
+    }
+}
+
+/// A kind with rules of its own, under the names that the API and kubectl know it by. All are served as `v1`.
+pub(crate) struct Named {
+    pub kind: Kind,
+    pub group: &'static str,
+    pub plural: &'static str,
+    short: &'static str,
+}
+
+/// Owners come before what they own.
+pub(crate) static NAMED: [Named; 9] = [
+    Named { kind: Kind::LeaderWorkerSet, group: "leaderworkerset.x-k8s.io", plural: "leaderworkersets", short: "lws" },
+    Named { kind: Kind::Deployment, group: "apps", plural: "deployments", short: "deploy" },
+    Named { kind: Kind::ReplicaSet, group: "apps", plural: "replicasets", short: "rs" },
+    Named { kind: Kind::ReplicationController, group: "", plural: "replicationcontrollers", short: "rc" },
+    Named { kind: Kind::StatefulSet, group: "apps", plural: "statefulsets", short: "sts" },
+    Named { kind: Kind::DaemonSet, group: "apps", plural: "daemonsets", short: "ds" },
+    Named { kind: Kind::CronJob, group: "batch", plural: "cronjobs", short: "cj" },
+    Named { kind: Kind::Job, group: "batch", plural: "jobs", short: "job" },
+    Named { kind: Kind::Pod, group: "", plural: "pods", short: "po" },
+];
+
+impl Named {
+    pub fn type_meta(&self) -> TypeMeta {
+        TypeMeta::new(self.group, "v1", self.kind.name())
+    }
+
+    /// Whether `text` is its kind, plural or short name, with or without its group.
+    pub fn answers_to(&self, text: &str) -> bool {
+        let (name, group) = text.split_once('.').unwrap_or((text, self.group));
+        let is_name = [self.kind.name(), self.plural, self.short].iter().any(|it| it.eq_ignore_ascii_case(name));
+        is_name && group.strip_prefix("v1.").unwrap_or(group) == self.group
     }
 }

@@ -5,7 +5,7 @@
 macro_rules! views {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Default, serde::Deserialize)]
+        #[derive(Clone, Default, PartialEq, serde::Deserialize, borsh::BorshSerialize, borsh::BorshDeserialize)]
         #[serde(default, rename_all = "camelCase")]
         pub(crate) struct $name {$(
             $(#[$attribute])*
@@ -26,10 +26,13 @@ pub(crate) mod header;
 pub(crate) mod kind;
 pub(crate) mod leader_worker_set;
 pub(crate) mod object;
+pub(crate) mod packed;
 pub(crate) mod pod;
+pub(crate) mod scalar;
+mod status;
 pub(crate) mod time;
 
-pub(crate) use decode::TypeMeta;
+pub(crate) use decode::{Draft, Implied, TypeMeta};
 
 pub(crate) fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 use super::apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
@@ -13,8 +14,8 @@ use super::kind::Kind;
 use super::leader_worker_set::LeaderWorkerSet;
 use super::pod::Pod;
 use super::time::Time;
-use super::{TypeMeta, decode};
-use crate::syntax::json::FieldError;
+use super::{Implied, TypeMeta};
+use crate::syntax::json::{self, FieldError};
 
 /// A Kubernetes object, reduced to what its status is judged by.
 #[derive(Clone)]
@@ -22,7 +23,7 @@ pub struct Object {
     pub(crate) body: Body,
 }
 
-#[derive(Clone)]
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Body {
     Pod(Pod),
     Deployment(Deployment),
@@ -38,7 +39,7 @@ pub(crate) enum Body {
     Other(Header),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Resource<Spec, Status> {
     pub header: Header,
     pub spec: Spec,
@@ -80,7 +81,7 @@ impl Object {
 
     /// `implied` is the type that an enclosing list or review gives to an object that does not name its own.
     pub(crate) fn decode(json: &str, implied: &TypeMeta) -> Result<Self, FieldError> {
-        decode::body(json, implied).map(|body| Self { body })
+        json::decode_seeded(json, Implied(implied))?.finish(implied)
     }
 
     /// The kind, such as `Pod`.
@@ -118,6 +119,29 @@ impl Object {
         Kind::of(self.header().group(), self.kind())
     }
 
+    pub(crate) fn is_node(&self) -> bool {
+        matches!(&self.body, Body::Other(header) if header.kind == "Node")
+    }
+
+    /// Whether the two statuses agree in every field that is read.
+    pub(crate) fn has_same_status(&self, other: &Self) -> bool {
+        let is_own_same = match (&self.body, &other.body) {
+            (Body::Pod(a), Body::Pod(b)) => a.status == b.status,
+            (Body::Deployment(a), Body::Deployment(b)) => a.status == b.status,
+            (Body::ReplicaSet(a), Body::ReplicaSet(b)) => a.status == b.status,
+            (Body::StatefulSet(a), Body::StatefulSet(b)) => a.status == b.status,
+            (Body::DaemonSet(a), Body::DaemonSet(b)) => a.status == b.status,
+            (Body::Job(a), Body::Job(b)) => a.status == b.status,
+            (Body::CronJob(a), Body::CronJob(b)) => a.status == b.status,
+            (Body::LeaderWorkerSet(a), Body::LeaderWorkerSet(b)) => a.status == b.status,
+            (Body::Custom(a), Body::Custom(b)) => a.has_same_status(b),
+            (Body::Other(_), Body::Other(_)) => true,
+            _ => false,
+        };
+        let (a, b) = (self.header(), other.header());
+        is_own_same && a.conditions == b.conditions && a.observed_generation == b.observed_generation
+    }
+
     /// The last moment at which the status is known to have changed.
     pub(crate) fn status_changed(&self) -> Option<Time> {
         let header = self.header();
@@ -136,6 +160,23 @@ impl Object {
         let meta = &self.header().meta;
         let edits = meta.managed_fields.iter().map(|entry| entry.time);
         edits.chain([meta.creation_timestamp, self.status_changed()]).flatten().max()
+    }
+}
+
+impl Body {
+    pub fn header_mut(&mut self) -> &mut Header {
+        match self {
+            Self::Pod(it) => &mut it.header,
+            Self::Deployment(it) => &mut it.header,
+            Self::ReplicaSet(it) => &mut it.header,
+            Self::StatefulSet(it) => &mut it.header,
+            Self::DaemonSet(it) => &mut it.header,
+            Self::Job(it) => &mut it.header,
+            Self::CronJob(it) => &mut it.header,
+            Self::LeaderWorkerSet(it) => &mut it.header,
+            Self::Custom(it) => &mut it.header,
+            Self::Other(header) => header,
+        }
     }
 }
 
@@ -174,4 +215,4 @@ macro_rules! view_of_body {
         }
     )*};
 }
-view_of_body!(Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob, LeaderWorkerSet, Custom);
+view_of_body!(Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, LeaderWorkerSet, Custom);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
 
 use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
@@ -17,7 +18,7 @@ pub(crate) const INITIALIZED: &str = "Initialized";
 pub(crate) const SCHEDULED: &str = "PodScheduled";
 pub(crate) const DISRUPTION_TARGET: &str = "DisruptionTarget";
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(from = "String")]
 pub(crate) enum Phase {
     Pending,
@@ -121,7 +122,7 @@ pub(crate) struct StatusList<'a> {
 
 impl Pod {
     /// Matches statuses to the spec by name, once, so that no rule searches a list per container.
-    pub(super) fn linked(mut self) -> Self {
+    pub fn link(&mut self) {
         for (declared, statuses) in [
             (&mut self.spec.init_containers, &self.status.init_container_statuses),
             (&mut self.spec.containers, &self.status.container_statuses),
@@ -132,7 +133,6 @@ impl Pod {
                 spec.status_index = first.get(&spec.name).copied();
             }
         }
-        self
     }
 
     pub fn phase(&self) -> &Phase {

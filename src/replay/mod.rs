@@ -1,165 +1,187 @@
 //! Judges files with the code that the server runs.
 
-mod documents;
-mod files;
-pub(crate) mod records;
+mod results;
+mod snapshots;
+mod step;
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use serde::Serialize;
-
-use self::records::{InputError, Record, RecordKind, Source};
-use crate::admission::{self, Outcome};
-use crate::audit::{AuditTrail, EventOutcome};
+pub(crate) use self::results::{Listener, Located, Origin, Summary, Told};
+use self::snapshots::Snapshots;
+use self::step::Step;
+use crate::audit::{self, Skip, Trail};
 use crate::engine::{Case, Linter, Occasion};
-use crate::finding::{Class, Finding, Report};
+use crate::history::Recent;
+use crate::input::records::Watched;
+use crate::input::{self, Item, Place};
+use crate::inventory::Id;
+use crate::model::TypeMeta;
 use crate::model::object::Object;
+use crate::model::packed::Packed;
 use crate::model::time::Time;
-use crate::render;
-use crate::syntax::json::FieldError;
-use crate::syntax::path::FieldPath;
+use crate::syntax::text::{clipped, counted};
 
-#[derive(Serialize)]
-pub(crate) struct Located {
-    #[serde(flatten)]
-    pub finding: Finding,
-    pub source: Source,
-    /// Whether its record is an object. A review or audit event shows only the moment of one request.
-    #[serde(skip)]
-    pub is_saved: bool,
-    /// The position of its record in the input.
-    #[serde(skip)]
-    order: usize,
-}
+const WATCHED_BYTES: usize = 256 << 20;
+/// Beyond these, the note on skipped kinds is too long to read anyway.
+const MOST_FOREIGN_KINDS: usize = 50;
 
-#[derive(Default, Serialize)]
-pub(crate) struct Summary {
-    pub checked: usize,
-    pub skipped: usize,
-    /// Skipped status writes that an audit policy logged without their result.
-    #[serde(skip)]
-    pub bodiless: usize,
-    /// The kinds of skipped objects that have a status, but no rules. A misspelt kind shows here.
-    #[serde(skip)]
-    pub foreign_kinds: BTreeSet<String>,
-}
-
-#[derive(Default, Serialize)]
-pub(crate) struct Results {
-    pub findings: Vec<Located>,
-    pub unconfirmed: Vec<Located>,
-    pub summary: Summary,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub errors: Vec<InputError>,
-    /// What the server would answer to each review.
-    #[serde(skip)]
-    pub responses: Vec<String>,
-}
-
-/// An object from a file. It is judged last, once the newest timestamp of the whole input is known.
-struct Saved {
-    record: Record<'static>,
-    object: Object,
+pub(crate) struct Settings {
+    pub linter: Linter,
+    /// The time to judge everything at, if one was asked for.
+    pub now: Option<Time>,
+    /// The present, for objects on stdin.
+    pub clock: fn() -> Time,
+    pub wants_responses: bool,
 }
 
 struct Replay<'a> {
-    linter: &'a Linter,
-    now: Option<Time>,
-    newest: Option<Time>,
-    trail: AuditTrail,
-    saved: Vec<Saved>,
-    results: Results,
+    settings: &'a Settings,
+    listener: &'a mut Listener<'a>,
+    summary: Summary,
+    trail: Trail<Place>,
+    watched: Recent<Id, Packed>,
+    snapshots: Snapshots,
+    /// What follows a saved object waits for it, which is judged last.
+    waiting: Vec<(usize, Told)>,
+    order: usize,
+    foreign_kinds: BTreeSet<String>,
 }
 
-/// `now` is the time to judge everything at, if one was asked for. `clock` is the present, for objects on stdin.
-pub(crate) fn replay(linter: &Linter, paths: &[PathBuf], now: Option<Time>, clock: Time) -> Results {
+/// Tells `listener` what there is to tell, in input order and as early as that allows. Fails when `listener` does.
+pub(crate) fn replay(
+    settings: Settings,
+    paths: Vec<PathBuf>,
+    kind: Option<TypeMeta>,
+    listener: &mut Listener<'_>,
+) -> io::Result<Summary> {
+    let settings = Arc::new(settings);
     let mut replay = Replay {
-        linter,
-        now,
-        newest: None,
-        trail: AuditTrail::default(),
-        saved: Vec::new(),
-        results: Results::default(),
+        settings: &settings,
+        listener: &mut |told| listener(told),
+        summary: Summary::default(),
+        trail: Trail::default(),
+        watched: Recent::new(WATCHED_BYTES, Packed::size),
+        snapshots: Snapshots::new((settings.clock)()),
+        waiting: Vec::new(),
+        order: 0,
+        foreign_kinds: BTreeSet::new(),
     };
-    records::read(paths, &mut |record| {
-        let judged = record.and_then(|record| replay.take(&record).map_err(|error| record.error(&error)));
-        replay.results.errors.extend(judged.err());
-    });
-
-    let newest = replay.newest.max(replay.trail.newest);
-    let mut results = replay.results;
-    for Saved { record, object } in replay.saved {
-        let now = now.or(if record.is_from_stdin { Some(clock) } else { newest });
-        results.add(linter.judge(Case { object: &object, occasion: Occasion::Stored, now }), &record, &[], false);
+    let for_workers = settings.clone();
+    for item in input::read(paths, kind, move |record| Step::of(record, &for_workers)) {
+        match item {
+            Item::Record(step) => replay.take(step)?,
+            Item::Error(error) => (replay.listener)(Told::Error(error))?,
+            Item::File => replay.snapshots.begin_file(),
+            Item::Lull => replay.release_events(true).and_then(|()| (replay.listener)(Told::Lull))?,
+        }
     }
-    results.findings.sort_by_key(|located| located.order);
-    results.unconfirmed.sort_by_key(|located| located.order);
-    results
+    replay.finish()
 }
 
 impl Replay<'_> {
-    fn take(&mut self, record: &Record<'_>) -> Result<(), FieldError> {
-        let results = &mut self.results;
-        match &record.kind {
-            RecordKind::Review => {
-                let verdict = admission::review(self.linter, &record.json, self.now)?;
-                results.responses.push(verdict.response());
-                match verdict.outcome {
-                    Outcome::Judged(judgement) => {
-                        self.newest = self.newest.max(judgement.newest);
-                        let key = if judgement.is_write { "object" } else { "oldObject" };
-                        results.add(judgement.report, record, &["request", key], judgement.is_write);
-                    }
-                    Outcome::Unreadable(error) => return Err(error),
-                    _ => results.summary.skipped += 1,
+    fn tell(&mut self, told: Told) -> io::Result<()> {
+        if matches!(told, Told::Finding(_)) && self.snapshots.is_waiting() {
+            self.waiting.push((self.order, told));
+            return Ok(());
+        }
+        (self.listener)(told)
+    }
+
+    fn take(&mut self, step: Step) -> io::Result<()> {
+        self.release_events(!matches!(step, Step::Event(..)))?;
+        self.order += 1;
+        match step {
+            Step::Done { told, is_checked, newest } => {
+                *(if is_checked { &mut self.summary.checked } else { &mut self.summary.skipped }) +=
+                    usize::from(!told.iter().any(Told::is_error));
+                self.snapshots.note_time(newest);
+                told.into_iter().try_for_each(|told| self.tell(told))?;
+            }
+            Step::Event(event, place) => {
+                self.snapshots.note_time(event.time);
+                if let Some(skip) = self.trail.push(event, place) {
+                    self.summary.skip_event(skip);
                 }
             }
-            RecordKind::AuditEvent => match self.trail.judge(self.linter, &record.json, self.now)? {
-                EventOutcome::Judged { report, is_write } => results.add(report, record, &["responseObject"], is_write),
-                skipped => {
-                    results.summary.skipped += 1;
-                    results.summary.bodiless += usize::from(matches!(skipped, EventOutcome::Bodiless));
+            Step::Saved(saved) => {
+                let header = saved.object.header();
+                if !saved.is_judged() {
+                    self.summary.skipped += 1;
+                    if header.has_status && !saved.object.is_node() && self.foreign_kinds.len() < MOST_FOREIGN_KINDS {
+                        self.foreign_kinds.insert(format!("{} ({})", header.kind, header.api_version));
+                    }
                 }
-            },
-            RecordKind::Object(implied) => {
-                let object = Object::decode(&record.json, implied)?;
-                self.newest = self.newest.max(object.newest_timestamp());
-                let header = object.header();
-                if header.has_status && object.known_kind().is_some() {
-                    self.saved.push(Saved { record: record.to_owned(), object });
-                } else {
-                    results.summary.skipped += 1;
-                    let name = header.has_status.then(|| format!("{} ({})", header.kind, header.api_version));
-                    results.summary.foreign_kinds.extend(name);
+                self.snapshots.add(*saved, self.order);
+            }
+            Step::Watched { event, object, place, now } => self.watch_event(event, &object, &place, now)?,
+        }
+        Ok(())
+    }
+
+    fn watch_event(&mut self, event: Watched, object: &Object, place: &Place, now: Option<Time>) -> io::Result<()> {
+        let id = Id::of(object.header());
+        let old = if event == Watched::Deleted {
+            self.watched.remove(&id)
+        } else {
+            self.watched.insert(id, Packed::of(object))
+        };
+        let old = old.map(|old| old.unpack());
+        let is_unchanged = old.as_ref().is_some_and(|old| old.has_same_status(object));
+        if object.known_kind().is_none() || !object.header().has_status || is_unchanged {
+            self.summary.skipped += 1;
+            return Ok(());
+        }
+        let (occasion, origin) = match old.as_ref().filter(|_| event != Watched::Added) {
+            Some(old) => {
+                let user = object.header().last_status_manager(Some(old.header()));
+                (Occasion::Write { old: Some(old), user, at: now }, Origin::Write)
+            }
+            None => (Occasion::Stored, Origin::Edit),
+        };
+        self.summary.checked += 1;
+        let report = self.settings.linter.judge(Case { object, occasion, now });
+        Told::of(report, origin, Some(place)).try_for_each(|told| self.tell(told))
+    }
+
+    /// Audit events are held for as long as there is room, or `all` are judged now.
+    fn release_events(&mut self, all: bool) -> io::Result<()> {
+        while let Some((place, outcome)) = self.trail.release(&self.settings.linter, self.settings.now, |_| all) {
+            match outcome {
+                audit::Outcome::Skipped(skip) => self.summary.skip_event(skip),
+                audit::Outcome::Judged { report, is_write } => {
+                    self.summary.checked += 1;
+                    let origin = if is_write { Origin::Write } else { Origin::Edit };
+                    Told::of(report, origin, Some(&place)).try_for_each(|told| self.tell(told))?;
                 }
             }
         }
         Ok(())
     }
-}
 
-impl Results {
-    /// `within` leads from the record to the object that was judged.
-    fn add(&mut self, report: Report, record: &Record<'_>, within: &[&str], is_write: bool) {
-        let locate = |finding: Finding| {
-            let path = finding.path.parse().unwrap_or_else(|_| FieldPath::key("status"));
-            let path = within.iter().rev().fold(path, |path, key| path.under(key));
-            let is_saved = matches!(record.kind, RecordKind::Object(_));
-            Located { finding, source: record.source_of(&path), is_saved, order: record.order }
-        };
-        self.summary.checked += 1;
-        self.findings.extend(report.findings.into_iter().map(locate));
-        // Every start-up passes through states that would mislead if they lasted; listing each write would be noise.
-        let worth_listing = |finding: &Finding| !is_write || finding.class == Class::Contradiction;
-        self.unconfirmed.extend(report.unconfirmed.into_iter().filter(worth_listing).map(locate));
-        if !report.failed_rules.is_empty() {
-            self.errors.push(
-                record.error(&FieldError {
-                    path: FieldPath::default(),
-                    cause: render::rule_failure(&report.failed_rules),
-                }),
-            );
+    fn finish(mut self) -> io::Result<Summary> {
+        self.release_events(true)?;
+        let mut waiting = self.waiting.into_iter().peekable();
+        self.snapshots.judge(self.settings, &mut |order, told| {
+            self.summary.checked += 1;
+            let earlier = std::iter::from_fn(|| waiting.next_if(|(at, _)| *at < order).map(|(_, told)| told));
+            earlier.chain(told).try_for_each(&mut *self.listener)
+        })?;
+        waiting.try_for_each(|(_, told)| (self.listener)(told))?;
+
+        if let Some(&count) = self.summary.skipped_events.get(Skip::Level.as_str()) {
+            let writes = counted(count, "status write");
+            (self.listener)(Told::Note(format!(
+                "skipped {writes} logged without a responseObject; {}",
+                Skip::LEVEL_ADVICE
+            )))?;
         }
+        if !self.foreign_kinds.is_empty() {
+            let kinds = Vec::from_iter(self.foreign_kinds).join(", ");
+            (self.listener)(Told::Note(format!("skipped kinds that have no rules: {}", clipped(&kinds, 512))))?;
+        }
+        Ok(self.summary)
     }
 }

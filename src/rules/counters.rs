@@ -84,6 +84,7 @@ pub(crate) static AVAILABLE_DIFFERS_FROM_READY: Rule = Rule {
     id: "available-differs-from-ready",
     kinds: &[Kind::ReplicaSet, Kind::ReplicationController, Kind::StatefulSet, Kind::DaemonSet],
     explained_by: &[&NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge(available_differs_from_ready),
     doc: Explanation {
         means: "Fewer replicas are available than ready, although minReadySeconds is 0.",

@@ -35,6 +35,7 @@ fn active_duplicate(cron: &CronJob, _: &Context<'_>) -> Option<Hit> {
 pub(crate) static CONCURRENCY_EXCEEDED: Rule = Rule {
     id: "cronjob-concurrency-exceeded",
     explained_by: &[&ACTIVE_DUPLICATE],
+    needs_spec: true,
     check: |cx| cx.judge(concurrency_exceeded),
     doc: Explanation {
         means: "A second Job becomes active although concurrencyPolicy is Forbid or Replace.",

@@ -22,6 +22,7 @@ fn reason_hit(condition: &Condition, derived: &str, why: impl std::fmt::Display)
 pub(crate) static AVAILABLE_MISMATCH: Rule = Rule {
     id: "deployment-available-mismatch",
     explained_by: &[&NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge(available_mismatch),
     doc: Explanation {
         means: "The Available condition disagrees with the number of available pods.",
@@ -79,6 +80,7 @@ fn reason_mismatch(deployment: &Deployment, _: &Context<'_>) -> Vec<Hit> {
 pub(crate) static COMPLETE_PREMATURE: Rule = Rule {
     id: "deployment-complete-premature",
     explained_by: &[&NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge_change(complete_premature),
     doc: Explanation {
         means: "A write declares the rollout finished before every pod is updated and available.",
@@ -101,6 +103,7 @@ fn complete_premature(old: &Deployment, new: &Deployment, _: &Context<'_>) -> Op
 pub(crate) static PAUSE_MISMATCH: Rule = Rule {
     id: "deployment-pause-mismatch",
     explained_by: &[&REASON_MISMATCH, &COMPLETE_PREMATURE],
+    needs_spec: true,
     check: |cx| cx.judge(pause_mismatch),
     doc: Explanation {
         means: "The Progressing condition says paused and the spec does not, or the reverse.",
@@ -128,6 +131,7 @@ pub(crate) static AVAILABLE_WITH_NO_PODS: Rule = Rule {
     class: Class::Misleading,
     grace: USUAL_GRACE,
     explained_by: &[&AVAILABLE_MISMATCH],
+    needs_spec: true,
     check: |cx| cx.judge(available_with_no_pods),
     doc: Explanation {
         means: "Available is True although pods are wanted and none is available.",
@@ -155,6 +159,7 @@ pub(crate) static DEADLINE_STALE: Rule = Rule {
     class: Class::Misleading,
     grace: USUAL_GRACE,
     explained_by: &[&REASON_MISMATCH, &NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge(deadline_stale),
     doc: Explanation {
         means: "Progressing says ProgressDeadlineExceeded, but the rollout has since finished.",

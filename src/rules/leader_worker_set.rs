@@ -14,6 +14,7 @@ const LWS_RULE: Rule = Rule { kinds: &[Kind::LeaderWorkerSet], grace: USUAL_GRAC
 pub(crate) static AVAILABLE_MISMATCH: Rule = Rule {
     id: "lws-available-mismatch",
     explained_by: &[&NEGATIVE, &EXCLUSIVE],
+    needs_spec: true,
     check: |cx| cx.judge(available_mismatch),
     doc: Explanation {
         means: "Available is True with groups that are not ready, or False with all of them updated and ready.",

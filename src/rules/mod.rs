@@ -10,6 +10,7 @@ mod generation;
 mod job;
 mod leader_worker_set;
 pub(crate) mod pod;
+mod related;
 mod stateful_set;
 
 use crate::rule::Rule;
@@ -94,6 +95,15 @@ static CATALOGUE: &[&Rule] = &[
     &generation::REGRESSED,
     &generation::CONDITION_STALE,
     &claims::UNSUPPORTED,
+    &related::counts::OVERSTATED,
+    &related::counts::UNDERSTATED,
+    &related::counts::GROUPS_OVERSTATED,
+    &related::counts::GROUPS_UNDERSTATED,
+    &related::jobs::ACTIVE_JOB_GONE,
+    &related::jobs::SUCCESS_UNRECORDED,
+    &related::nodes::READY_STUCK_FALSE,
+    &related::nodes::READY_ON_LOST_NODE,
+    &related::custom::READY_OVER_UNREADY,
 ];
 
 /// Every rule, grouped by subject.

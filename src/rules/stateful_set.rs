@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::counters::{NEGATIVE, ORDER};
+use crate::derive::recount::counters_since;
 use crate::derive::stateful_set::{may_promote, must_promote, tally};
 use crate::finding::Class;
 use crate::model::apps::StatefulSet;
@@ -23,6 +24,7 @@ pub(crate) static CREATED_NOT_READY: Rule = Rule {
     // Every start-up looks like this, and stateful programs start slowly.
     grace: Some(Duration::from_secs(5 * 60)),
     explained_by: &[&NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge(created_not_ready),
     doc: Explanation {
         means: "All pods exist on one revision, so the StatefulSet looks finished, but they have not become ready.",
@@ -38,7 +40,7 @@ pub(crate) static CREATED_NOT_READY: Rule = Rule {
     ..STATEFUL_SET_RULE
 };
 
-fn created_not_ready(set: &StatefulSet, _: &Context<'_>) -> Option<Hit> {
+fn created_not_ready(set: &StatefulSet, cx: &Context<'_>) -> Option<Hit> {
     let tally = tally(set);
     let looks_done =
         set.is_current() && tally.created == tally.desired && set.status.current_revision == set.status.update_revision;
@@ -48,7 +50,8 @@ fn created_not_ready(set: &StatefulSet, _: &Context<'_>) -> Option<Hit> {
             "replicas is {} as wanted, but those pods merely exist: {derived}, so the set is NotReady",
             tally.created
         );
-        Hit::new("status.replicas", tally.created, derived, message)
+        let since = cx.kin.and_then(|kin| counters_since(cx.object, kin.inventory));
+        Hit::new("status.replicas", tally.created, derived, message).since(since)
     })
 }
 
@@ -104,6 +107,7 @@ fn revision_counts(set: &StatefulSet, _: &Context<'_>) -> Option<Hit> {
 pub(crate) static PROMOTION_MISSED: Rule = Rule {
     id: "statefulset-promotion-missed",
     explained_by: &[&NEGATIVE, &ORDER],
+    needs_spec: true,
     check: |cx| cx.judge(promotion_missed),
     doc: Explanation {
         means: "A rolling update is over, but currentRevision is still the old one.",

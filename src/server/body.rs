@@ -2,74 +2,102 @@
 
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-/// A review holds two objects, each up to 3 MiB as sent and larger as JSON.
-const MOST_BYTES: usize = 16 << 20;
-const MOST_BYTES_IN_FLIGHT: usize = 64 << 20;
+use crate::syntax::bulk::HARMLESS_BYTES;
+
+/// Large bodies have a budget of their own, so that they cannot crowd out the status writes.
+const SMALL_BYTES_IN_FLIGHT: usize = 16 << 20;
+const LARGE_BYTES_IN_FLIGHT: usize = 40 << 20;
 /// Always kept, whatever the bounds: the API server puts the uid in the first hundred bytes or so.
 const HEAD_BYTES: usize = 4096;
-/// The longest timeout that a webhook can be registered with.
-const READ_TIMEOUT: Duration = Duration::from_secs(30);
+/// Ten times the shipped webhook timeout.
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) struct Budget(Semaphore);
+/// Why only the start of a body was kept.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Cut {
+    TooLarge,
+    Overloaded,
+    Unfinished,
+}
+
+pub(super) struct Budget {
+    small: Semaphore,
+    large: Semaphore,
+}
 
 pub(super) struct Received<'a> {
     pub bytes: Vec<u8>,
-    /// Why `bytes` is only the start of the body, if it is.
-    pub cut: Option<&'static str>,
-    share: Option<SemaphorePermit<'a>>,
+    pub cut: Option<Cut>,
+    shares: [Option<SemaphorePermit<'a>>; 2],
 }
 
 impl Budget {
     pub fn new() -> Self {
-        Self(Semaphore::new(MOST_BYTES_IN_FLIGHT))
+        Self { small: Semaphore::new(SMALL_BYTES_IN_FLIGHT), large: Semaphore::new(LARGE_BYTES_IN_FLIGHT) }
     }
 
-    pub async fn receive(&self, mut body: Body) -> Received<'_> {
-        let mut received = Received { bytes: Vec::new(), cut: None, share: None };
-        // The rest of a cut body is still read, so that the connection stays usable.
+    pub async fn receive(&self, mut body: Body, most_bytes: usize) -> Received<'_> {
+        let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
+        let cut = (announced > most_bytes).then_some(Cut::TooLarge);
+        // Pages that are never written to cost nothing, so a false announcement gains its sender nothing.
+        let bytes = Vec::with_capacity(if cut.is_some() { HEAD_BYTES } else { announced });
+        let mut received = Received { bytes, cut, shares: [None, None] };
+        // The rest of a cut body is still read: a client that is still sending would not see the answer.
         let read = async {
             while let Some(frame) = body.frame().await {
                 if let Some(chunk) = frame.ok()?.data_ref() {
-                    received.push(chunk, &self.0);
+                    let is_large = announced.max(received.bytes.len() + chunk.len()) > HARMLESS_BYTES;
+                    received.push(
+                        chunk,
+                        most_bytes,
+                        (usize::from(is_large), if is_large { &self.large } else { &self.small }),
+                    );
                 }
             }
             Some(())
         };
         if !matches!(tokio::time::timeout(READ_TIMEOUT, read).await, Ok(Some(()))) {
-            received.cut.get_or_insert("the body did not arrive whole");
+            received.cut.get_or_insert(Cut::Unfinished);
         }
         received
     }
 }
 
 impl<'a> Received<'a> {
-    fn push(&mut self, chunk: &[u8], budget: &'a Semaphore) {
+    pub fn is_large(&self) -> bool {
+        self.bytes.len() > HARMLESS_BYTES
+    }
+
+    fn push(&mut self, chunk: &[u8], most_bytes: usize, budget: (usize, &'a Semaphore)) {
         if self.cut.is_none() {
-            self.cut = self.reserve(chunk.len(), budget).err();
+            self.cut = self.reserve(chunk.len(), most_bytes, budget).err();
         }
-        if self.cut.is_none() {
-            self.bytes.extend_from_slice(chunk);
-        } else {
-            self.bytes.extend_from_slice(&chunk[..chunk.len().min(HEAD_BYTES.saturating_sub(self.bytes.len()))]);
-            self.bytes.truncate(HEAD_BYTES);
-            self.bytes.shrink_to(HEAD_BYTES);
-            self.share = None;
+        match self.cut {
+            None => self.bytes.extend_from_slice(chunk),
+            Some(cut) => {
+                self.bytes.extend_from_slice(&chunk[..chunk.len().min(HEAD_BYTES.saturating_sub(self.bytes.len()))]);
+                self.cut_short(cut);
+            }
         }
     }
 
-    fn reserve(&mut self, bytes: usize, budget: &'a Semaphore) -> Result<(), &'static str> {
-        let bytes = u32::try_from(bytes)
-            .ok()
-            .filter(|_| self.bytes.len() + bytes <= MOST_BYTES)
-            .ok_or("the body is larger than 16 MiB")?;
-        let more = budget.try_acquire_many(bytes).map_err(|_| "too many bytes are in flight")?;
-        match &mut self.share {
+    pub fn cut_short(&mut self, cut: Cut) {
+        self.bytes.truncate(HEAD_BYTES);
+        self.bytes.shrink_to(HEAD_BYTES);
+        (self.cut, self.shares) = (Some(cut), [None, None]);
+    }
+
+    fn reserve(&mut self, bytes: usize, most_bytes: usize, (index, budget): (usize, &'a Semaphore)) -> Result<(), Cut> {
+        let bytes =
+            u32::try_from(bytes).ok().filter(|_| self.bytes.len() + bytes <= most_bytes).ok_or(Cut::TooLarge)?;
+        let more = budget.try_acquire_many(bytes).map_err(|_| Cut::Overloaded)?;
+        match &mut self.shares[index] {
             Some(share) => share.merge(more),
-            None => self.share = Some(more),
+            empty => *empty = Some(more),
         }
         Ok(())
     }
@@ -80,14 +108,15 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn sheds_while_the_budget_is_spent_and_recovers_after() {
-        let budget = Budget(Semaphore::new(10_000));
-        let body = || Body::from(vec![b'x'; 6000]);
-        let first = budget.receive(body()).await;
-        let second = budget.receive(body()).await;
-        assert_eq!((first.cut, first.bytes.len()), (None, 6000));
-        assert_eq!((second.cut, second.bytes.len()), (Some("too many bytes are in flight"), HEAD_BYTES));
+    async fn large_bodies_are_shed_while_their_budget_is_spent_and_small_ones_are_not() {
+        let budget = Budget::new();
+        let receive = |bytes| budget.receive(Body::from(vec![b'x'; bytes]), usize::MAX);
+        let first = receive(LARGE_BYTES_IN_FLIGHT).await;
+        let second = receive(1 << 20).await;
+        assert_eq!((first.cut, first.bytes.len()), (None, LARGE_BYTES_IN_FLIGHT));
+        assert_eq!((second.cut, second.bytes.len()), (Some(Cut::Overloaded), HEAD_BYTES));
+        assert_eq!(receive(HARMLESS_BYTES).await.cut, None);
         drop(first);
-        assert_eq!(budget.receive(body()).await.cut, None);
+        assert_eq!(receive(1 << 20).await.cut, None);
     }
 }

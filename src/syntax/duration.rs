@@ -1,4 +1,4 @@
-//! Durations as people write them: `90s`, `5m`, `1h30m`.
+//! Durations as people write them: `90s`, `5m`, `1h30m`, `365d`.
 
 use std::time::Duration;
 
@@ -6,8 +6,12 @@ pub(crate) fn parse(text: &str) -> Result<Duration, String> {
     if text == "0" {
         return Ok(Duration::ZERO);
     }
+    let days = |text: &str| {
+        Some(jiff::SignedDuration::from_hours(i64::from(text.strip_suffix('d')?.parse::<u16>().ok()?) * 24))
+    };
     text.parse::<jiff::SignedDuration>()
         .ok()
+        .or_else(|| days(text))
         .and_then(|signed| Duration::try_from(signed).ok())
         .ok_or_else(|| format!("`{text}` is not a duration; write one like 90s, 5m or 1h30m"))
 }

@@ -1,10 +1,12 @@
 //! Decodes JSON with errors that name the field, and finds a field in the text it came from.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::marker::PhantomData;
 
-use serde::Deserialize;
+use serde::de::{Deserialize, DeserializeSeed};
 use serde_json::value::RawValue;
-use serde_path_to_error::Segment;
+use serde_path_to_error::{Segment, Track};
 
 use super::path::{FieldPath, Step};
 
@@ -27,10 +29,22 @@ impl FieldError {
 }
 
 pub(crate) fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
+    decode_seeded(json, PhantomData)
+}
+
+pub(crate) fn decode_seeded<'a, S: DeserializeSeed<'a> + Copy>(json: &'a str, seed: S) -> Result<S::Value, FieldError> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    let decoded = seed.deserialize(&mut deserializer).and_then(|value| deserializer.end().map(|()| value));
     // Tracking the path allocates for every field, so only a failed attempt is repeated with it.
-    serde_json::from_str(json).map_err(|error| {
-        let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json));
-        let steps = tracked.as_ref().err().into_iter().flat_map(|tracked| tracked.path()).filter_map(|at| match at {
+    decoded.or_else(|_| decode_tracked(json, seed))
+}
+
+pub(crate) fn decode_tracked<'a, S: DeserializeSeed<'a>>(json: &'a str, seed: S) -> Result<S::Value, FieldError> {
+    let (mut deserializer, mut track) = (serde_json::Deserializer::from_str(json), Track::new());
+    let decoded = seed.deserialize(serde_path_to_error::Deserializer::new(&mut deserializer, &mut track));
+    decoded.and_then(|value| deserializer.end().map(|()| value)).map_err(|error| {
+        let path = track.path();
+        let steps = path.iter().filter_map(|at| match at {
             Segment::Seq { index } => Some(Step::Index(*index)),
             Segment::Map { key } => Some(Step::Key(key.clone())),
             Segment::Enum { .. } | Segment::Unknown => None,
@@ -52,6 +66,11 @@ pub(crate) fn cause(error: &serde_json::Error) -> String {
         Some((found, expected)) if expected.starts_with("struct ") => format!("{found}, expected an object"),
         _ => text,
     }
+}
+
+/// As `String::from_utf8_lossy`, which is many times slower on text that is valid.
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The part of `json` at `path`.
@@ -90,7 +109,7 @@ pub(crate) fn offset_of(part: &str, text: &str) -> usize {
 
 /// How many lines of `text` end before `part`, a slice of it, starts.
 pub(crate) fn lines_before(part: &str, text: &str) -> usize {
-    text.as_bytes()[..offset_of(part, text)].iter().filter(|byte| **byte == b'\n').count()
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset_of(part, text)]).count()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use statuslint::{Linter, Report, Rule};
 
 use crate::harness::{object, time};
@@ -27,11 +27,25 @@ pub struct Case {
     before: Option<BTreeMap<String, Value>>,
     #[serde(default)]
     set: BTreeMap<String, Value>,
+    /// Other objects that it is judged among.
+    #[serde(default)]
+    with: Vec<Relative>,
     /// The field that the finding must name.
     pub path: Option<String>,
     /// The rule has a grace period, which this case must not wait for.
     #[serde(default)]
     pub at_once: bool,
+}
+
+/// Unless it is a Node, the case's object is its controller.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Relative {
+    base: String,
+    /// One object for each.
+    names: Vec<String>,
+    #[serde(default)]
+    set: BTreeMap<String, Value>,
 }
 
 pub fn yaml<T: DeserializeOwned>(path: &str) -> T {
@@ -66,8 +80,29 @@ impl Case {
         (old.clone(), apply(old.unwrap_or_else(|| base(&self.base)), &self.set))
     }
 
+    pub fn relatives(&self, owner: &Value) -> Vec<Value> {
+        let meta = &owner["metadata"];
+        let reference = json!([{"kind": owner["kind"], "name": meta["name"], "uid": meta["uid"], "controller": true}]);
+        let build = |relative: &Relative, name: &String| {
+            let owners = if relative.base == "node" { Value::Null } else { reference.clone() };
+            let identity =
+                [("metadata.name", json!(name)), ("metadata.uid", json!(name)), ("metadata.ownerReferences", owners)];
+            let edits = relative.set.iter().map(|(path, value)| (path.as_str(), value.clone()));
+            edited(base(&relative.base), identity.into_iter().chain(edits))
+        };
+        self.with.iter().flat_map(|relative| relative.names.iter().map(|name| build(relative, name))).collect()
+    }
+
     pub fn judge(&self, now: &str) -> Report {
         match self.objects() {
+            (None, new) if !self.with.is_empty() => {
+                let all: Vec<_> = self.relatives(&new).iter().chain([&new]).map(object).collect();
+                let mut report = Linter::default().check_all(&all, time(now));
+                for list in [&mut report.findings, &mut report.unconfirmed] {
+                    list.retain(|it| it.object.kind == new["kind"] && it.object.name == new["metadata"]["name"]);
+                }
+                report
+            }
             (Some(old), new) => Linter::default().check_write(&object(&old), &object(&new), time(now)),
             (None, new) => Linter::default().check(&object(&new), time(now)),
         }

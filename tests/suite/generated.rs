@@ -47,6 +47,9 @@ fn reference() -> Result<String, std::fmt::Error> {
         writeln!(page, "\n## {}\n\n{}\n", rule.id(), doc.means)?;
         writeln!(page, "```text\n{}\n{}\n```\n", example.path, example.message)?;
         writeln!(page, "- **Class:** {}. **Grace:** {}. **Kinds:** {kinds}.", rule.class(), grace(rule))?;
+        if rule.is_relational() {
+            writeln!(page, "- **Needs other objects:** it runs in the watcher, in `scan`, and on saved objects.")?;
+        }
         writeln!(page, "- **Why it matters:** {}\n- **Usual causes:** {}", doc.matters, doc.causes)?;
         writeln!(page, "- **What to do:** {}\n- **Stays silent on:** {}", doc.action, doc.silent)?;
         writeln!(page, "- **Upstream logic:** {}", doc.upstream)?;

@@ -43,9 +43,12 @@ pub fn pipe(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
         .env("KUBECONFIG", "/nonexistent")
         .env_remove("KUBERNETES_SERVICE_HOST");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // A command that fails on its arguments reads nothing.
-    let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
-    let output = child.wait_with_output().unwrap();
+    let (mut input, bytes) = (child.stdin.take().unwrap(), stdin.as_ref());
+    let output = std::thread::scope(|scope| {
+        // A command that fails on its arguments reads nothing.
+        scope.spawn(move || drop(input.write_all(bytes)));
+        child.wait_with_output().unwrap()
+    });
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
@@ -69,7 +72,11 @@ impl Scratch {
 }
 
 pub fn trace(name: &str) -> String {
-    let packed = std::fs::read(project("tests/data/traces").join(format!("{name}.jsonl.xz"))).unwrap();
+    unpacked(&format!("{name}.jsonl"))
+}
+
+pub fn unpacked(name: &str) -> String {
+    let packed = std::fs::read(project("tests/data/traces").join(format!("{name}.xz"))).unwrap();
     let mut text = Vec::new();
     lzma_rs::xz_decompress(&mut packed.as_slice(), &mut text).unwrap();
     String::from_utf8(text).unwrap()

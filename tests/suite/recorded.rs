@@ -1,8 +1,11 @@
 //! What real clusters and real bug reports hold.
 
-use serde_json::{Value, json};
+use std::time::Duration;
 
-use crate::harness::{CHURN, CONTROLLERS, NOON, RANDOM, object, pipe, run, trace};
+use serde_json::{Value, json};
+use statuslint::{Class, Linter};
+
+use crate::harness::{CHURN, CONTROLLERS, NOON, RANDOM, Scratch, object, pipe, run, time, trace, unpacked};
 use crate::support::{case_path, project};
 
 fn replay(text: &str, more: &[&str]) -> Value {
@@ -57,6 +60,31 @@ fn the_audit_log_of_the_same_churn_gives_no_contradiction() {
     );
 }
 
+#[test]
+fn dumps_of_the_same_churn_give_no_contradiction_alone_or_as_a_folder() {
+    let scratch = Scratch::new();
+    for moment in ["start", "change", "scale", "node-lost", "node-back"] {
+        let dump = scratch.file(&format!("{moment}.json"), unpacked(&format!("churn-1.34.dump-{moment}.json")));
+        let results = run(&["replay", &dump, "-o", "json"]).json();
+        assert!(results["summary"]["checked"].as_u64().unwrap() > 30);
+        assert_eq!(found(&results, "contradiction"), [], "{moment}");
+    }
+    assert_eq!(found(&run(&["replay", &scratch.path(""), "-o", "json"]).json(), "contradiction"), []);
+}
+
+#[test]
+fn no_part_of_a_settled_dump_contradicts_itself_however_long_it_lasts() {
+    let dump: Value = serde_json::from_str(&unpacked("churn-1.34.dump-start.json")).unwrap();
+    let objects: Vec<_> = dump["items"].as_array().unwrap().iter().map(object).collect();
+    let (linter, mut rng) = (Linter::default().with_grace(Duration::ZERO), fastrand::Rng::with_seed(4));
+    for _ in 0..100 {
+        let part: Vec<_> = objects.iter().filter(|_| rng.bool()).cloned().collect();
+        let mut findings = linter.check_all(&part, time("2030-01-01T00:00:00Z")).findings;
+        findings.retain(|it| it.class == Class::Contradiction);
+        assert_eq!(findings, []);
+    }
+}
+
 /// The run also holds a Failed phase sent with stale container states, which the next write repairs.
 #[test]
 fn a_1_31_kubelet_is_blamed_only_for_its_known_fault() {
@@ -85,15 +113,19 @@ fn both_kubelet_faults_are_reported_with_their_writer() {
 fn public_bug_reports_are_judged_as_labelled() {
     let index = std::fs::read_to_string(project("tests/data/reports/index.tsv")).unwrap();
     let rows: Vec<Vec<_>> = index.lines().skip(1).map(|line| line.split('\t').collect()).collect();
-    assert_eq!(rows.len(), 16);
+    assert_eq!(rows.len(), 21);
     for row in rows {
-        let (file, expected, paths) = (row[0], row[3], row[4].replace("request.object.", ""));
+        let (file, expected, paths) = (row[0], row[3], row[4].replace("request.object.", "").replace("items[0].", ""));
         let results =
             replay(&std::fs::read_to_string(project("tests/data/reports").join(file)).unwrap(), &["--now", NOON]);
         if expected == "silent" {
             assert_eq!(found(&results, "contradiction"), [], "{file}");
         } else {
-            let [finding] = &results["findings"].as_array().unwrap()[..] else { panic!("{file}: {results}") };
+            let kind = row[2].rsplit('/').next().unwrap();
+            let findings = results["findings"].as_array().unwrap().iter();
+            let of_kind: Vec<_> =
+                findings.filter(|it| !row[2].starts_with("List/") || it["object"]["kind"] == kind).collect();
+            let [finding] = of_kind[..] else { panic!("{file}: {results}") };
             assert!(paths.split(';').any(|path| finding["path"] == path), "{file}: {finding}");
         }
     }

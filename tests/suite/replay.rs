@@ -136,7 +136,7 @@ fn bad_input_is_named_and_the_rest_is_still_judged() {
         "b.yaml:2: ",
         "empty.json: is empty",
         "absent.json: cannot read",
-        "log.gz: is compressed",
+        "log.gz: cannot read",
     ];
     assert_eq!(output.stderr.lines().count(), expected.len(), "{}", output.stderr);
     assert!(output.stderr.lines().zip(expected).all(|(line, part)| line.contains(part)), "{}", output.stderr);
@@ -227,7 +227,7 @@ fn text_from_objects_cannot_drive_the_terminal() {
 #[test]
 fn a_misspelt_kind_does_not_pass_in_silence() {
     let output = pipe(&["replay", "-"], edited(faulty_pod(), [("kind", json!("pod"))]).to_string());
-    assert_eq!(output.stderr, "note: skipped kinds that have no rules: pod (v1)\n");
+    assert!(output.code == 2 && output.stderr.starts_with("note: skipped kinds that have no rules: pod (v1)\n"));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn unusable_certificates_are_refused_at_start() {
     for (chain, key, expected) in [
         ("a/tls.crt", "b/tls.key", "does not fit"),
         ("a/tls.key", "a/tls.key", "no valid PEM certificate"),
-        ("a/tls.crt", "absent", "cannot read --tls-key"),
+        ("a/tls.crt", "absent", "absent: cannot read"),
     ] {
         let listen = ["serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"];
         let output =

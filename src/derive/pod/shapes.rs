@@ -26,6 +26,11 @@ pub(crate) fn held_phase(pod: &Pod) -> Option<Phase> {
     announced.filter(|_| !pod.phase().is_terminal())
 }
 
+/// Still meant to run: neither finished, nor about to, nor being deleted.
+pub(crate) fn is_in_service(pod: &Pod) -> bool {
+    *pod.phase() == Phase::Running && !pod.is_deleting() && held_phase(pod).is_none()
+}
+
 /// The whole status was replaced by a refusal: `rejectPod` in pkg/kubelet/kubelet.go. A kubelet that has just
 /// restarted holds that phase and reason back too, and keeps only the start time.
 pub(crate) fn is_rejected(pod: &Pod) -> bool {

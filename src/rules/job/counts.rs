@@ -32,7 +32,7 @@ pub(crate) static READY_EXCEEDS_ACTIVE: Rule = Rule {
 
 fn ready_exceeds_active(job: &Job, cx: &Context<'_>) -> Option<Hit> {
     let (ready, active) =
-        (Counter { name: "ready", value: job.status.ready }, Counter { name: "active", value: job.status.active });
+        (Counter { name: "ready", value: job.status.ready? }, Counter { name: "active", value: job.status.active });
     exceeds(ready, active).filter(|_| cx.version >= WAITS_FOR_PODS && !finished_abruptly(job))
 }
 
@@ -75,6 +75,7 @@ fn counter_decreased(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {
 pub(crate) static INDEXES_INVALID: Rule = Rule {
     id: "job-indexes-invalid",
     explained_by: &[&CHANGED_AFTER_FINISH],
+    needs_spec: true,
     check: |cx| cx.judge(indexes_invalid),
     doc: Explanation {
         means: "completedIndexes or failedIndexes is malformed, out of range, misplaced, or shares an index with the other.",
@@ -119,6 +120,7 @@ fn indexes_invalid(job: &Job, _: &Context<'_>) -> Vec<Hit> {
 pub(crate) static INDEX_COUNT_MISMATCH: Rule = Rule {
     id: "job-index-count-mismatch",
     explained_by: &[&NEGATIVE, &INDEXES_INVALID, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED],
+    needs_spec: true,
     check: |cx| cx.judge(index_count_mismatch),
     doc: Explanation {
         means: "An Indexed Job's succeeded count is not the number of its completed indexes.",

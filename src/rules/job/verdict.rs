@@ -18,6 +18,7 @@ const UNCOUNTED_BATCH: usize = 500;
 pub(crate) static SUCCESS_UNEARNED: Rule = Rule {
     id: "job-success-unearned",
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED, &INDEX_COUNT_MISMATCH],
+    needs_spec: true,
     check: |cx| cx.judge(success_unearned),
     doc: Explanation {
         means: "The Job is reported successful with fewer successes than it needs.",
@@ -49,6 +50,7 @@ fn success_unearned(job: &Job, cx: &Context<'_>) -> Option<Hit> {
 pub(crate) static FAILURE_REASON_UNSUPPORTED: Rule = Rule {
     id: "job-failure-reason-unsupported",
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &COUNTER_DECREASED],
+    needs_spec: true,
     check: |cx| cx.judge_change(failure_reason_unsupported),
     doc: Explanation {
         means: "A write fails the Job for a reason that its spec or counters rule out.",
@@ -87,6 +89,7 @@ fn failure_reason_unsupported(old: &Job, new: &Job, _: &Context<'_>) -> Option<H
 
 pub(crate) static SUSPENDED_WITHOUT_REQUEST: Rule = Rule {
     id: "job-suspended-without-request",
+    needs_spec: true,
     check: |cx| cx.judge_change(suspended_without_request),
     doc: Explanation {
         means: "A write marks the Job Suspended although spec.suspend is not true.",

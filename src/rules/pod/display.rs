@@ -10,19 +10,15 @@ use super::records::{MULTIPLE_STATES, READY_BUT_NOT_RUNNING};
 use super::startup::{INITIALIZED_MISMATCH, RAN_BEFORE_INIT};
 use crate::derive::pod::conditions::{all_containers_ready, closed_gate};
 use crate::derive::pod::restart::{can_restart_all, final_exit};
-use crate::derive::pod::shapes::{held_phase, is_force_failed};
+use crate::derive::pod::shapes::{is_force_failed, is_in_service};
 use crate::derive::pod::{shown, verdict};
 use crate::finding::Class;
 use crate::model::container::{Container, RestartPolicy, Role};
 use crate::model::pod::{Phase, Pod, READY};
 use crate::rule::{Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::rules::related::nodes::{READY_STUCK_FALSE, node_readiness};
 
 const DISPLAY_RULE: Rule = Rule { class: Class::Misleading, grace: USUAL_GRACE, ..POD_RULE };
-
-/// Still meant to run: neither finished, nor about to, nor being deleted.
-fn is_in_service(pod: &Pod) -> bool {
-    *pod.phase() == Phase::Running && !pod.is_deleting() && held_phase(pod).is_none()
-}
 
 /// A hit on the `Completed` of one container, which readers take for the whole pod's.
 fn completed_hit(completed: Container<'_>, derived: &str, message: String) -> Hit {
@@ -144,7 +140,7 @@ fn failed_but_shown_initializing(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
 
 pub(crate) static SHOWN_READY: Rule = Rule {
     id: "pod-shown-ready-but-not-ready",
-    explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE],
+    explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE, &READY_STUCK_FALSE],
     check: |cx| cx.judge(shown_ready),
     doc: Explanation {
         means: "kubectl lists the pod as fully ready and Running, but its Ready condition is False.",
@@ -164,6 +160,9 @@ fn shown_ready(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     let row = Some(shown::row(pod, cx.version)).filter(|row| row.status == "Running")?;
     let why = match closed_gate(pod) {
         Some(gate) => format!("readiness gate {gate} is {}", pod.conditions.status(gate)),
+        None if node_readiness(pod, cx).is_some_and(|node| !node.is_true()) => {
+            format!("node {} is down", pod.spec.node_name)
+        }
         None => "its node is down, or the kubelet has not restored Ready".to_owned(),
     };
     let message = format!("kubectl shows {} Running, but Ready is False, so the pod is NotReady: {why}", row.ready);

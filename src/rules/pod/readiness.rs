@@ -119,6 +119,7 @@ pub(crate) static READY_WITH_CLOSED_GATE: Rule = Rule {
     class: Class::Misleading,
     grace: USUAL_GRACE,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY],
+    needs_spec: true,
     check: |cx| cx.judge(ready_with_closed_gate),
     doc: Explanation {
         means: "Ready has stayed True although a readiness gate is absent or not True.",

@@ -17,6 +17,7 @@ const KEEPS_INITIALIZED: KubeVersion = KubeVersion::v1(35);
 
 pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
     id: "pod-progress-without-node",
+    needs_spec: true,
     check: |cx| cx.judge(progress_without_node),
     doc: Explanation {
         means: "The pod is reported scheduled, running or succeeded, but spec.nodeName is empty.",

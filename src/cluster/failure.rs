@@ -1,0 +1,67 @@
+//! A failed request, in words that are safe to log.
+
+use std::error::Error;
+
+use crate::syntax::text::clipped;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{text}")]
+pub(crate) struct Failure {
+    /// The HTTP status, if the API server answered.
+    pub code: Option<u16>,
+    text: String,
+}
+
+impl Failure {
+    pub const FORBIDDEN: u16 = 403;
+    pub const NOT_FOUND: u16 = 404;
+    pub const CONFLICT: u16 = 409;
+    pub const GONE: u16 = 410;
+    pub const TOO_MANY_REQUESTS: u16 = 429;
+
+    pub fn new(code: Option<u16>, text: &str) -> Self {
+        Self { code, text: clipped(text, 512) }
+    }
+
+    pub fn timeout() -> Self {
+        Self::new(None, "the API server did not answer in time")
+    }
+
+    pub fn is(&self, code: u16) -> bool {
+        self.code == Some(code)
+    }
+
+    /// Whether the same request would be refused again.
+    pub fn is_refusal(&self) -> bool {
+        self.code.is_some_and(|code| (400..500).contains(&code) && code != Self::TOO_MANY_REQUESTS)
+    }
+
+    pub(super) fn of_connection(error: &(dyn Error + 'static)) -> Self {
+        let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+        Self::new(None, &format!("cannot reach the API server: {root}"))
+    }
+}
+
+impl From<kube::Error> for Failure {
+    fn from(error: kube::Error) -> Self {
+        // These can quote a credential plugin's command, environment and output.
+        let is_auth = |it: &(dyn Error + 'static)| it.is::<kube::client::AuthError>();
+        match &error {
+            _ if std::iter::successors(error.source(), |&it| it.source()).any(is_auth) => {
+                Self::new(None, "cannot get credentials from the kubeconfig; try `kubectl auth whoami`")
+            }
+            kube::Error::Api(status) => Self::new(Some(status.code), &status.message),
+            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => {
+                Self::new(None, "the API server's answer is unreadable")
+            }
+            kube::Error::BuildRequest(_) | kube::Error::HttpError(_) => Self::new(None, "a name is not valid in a URL"),
+            other => Self::of_connection(other),
+        }
+    }
+}
+
+impl From<kube::core::request::Error> for Failure {
+    fn from(error: kube::core::request::Error) -> Self {
+        kube::Error::BuildRequest(error).into()
+    }
+}

@@ -1,0 +1,126 @@
+//! An owner's counters, counted again from its dependents. What cannot be known widens a range and never narrows it.
+
+pub(crate) mod groups;
+pub(crate) mod pods;
+pub(crate) mod replica_sets;
+
+use std::cmp::Reverse;
+
+use super::counters::Counter;
+use crate::inventory::Inventory;
+use crate::model::object::{Object, View};
+use crate::model::pod::{Pod, READY};
+use crate::model::time::Time;
+
+/// Deployment, ReplicaSet, pod: no built-in workload has its pods further down.
+const POD_DEPTH: usize = 2;
+
+/// Whether one dependent belongs in a count.
+#[derive(Clone, Copy)]
+pub(crate) struct Vote {
+    /// `None` when a correct controller could count it either way.
+    pub counts: Option<bool>,
+    /// Since when that has been so.
+    pub since: Option<Time>,
+}
+
+impl Vote {
+    pub const ABSTAIN: Self = Self { counts: None, since: None };
+
+    pub fn new(counts: bool, since: Option<Time>) -> Self {
+        Self { counts: Some(counts), since }
+    }
+}
+
+/// One counter against its dependents.
+pub(crate) struct Recount {
+    pub counter: Counter,
+    /// Each with the evidence to quote should it go against the counter, such as `pod web-1 is not ready`.
+    pub votes: Vec<(Vote, String)>,
+    /// How many more dependents the owner says that it has than are at hand.
+    pub unseen: i64,
+    /// Whether those are known not to exist.
+    pub is_complete: bool,
+    /// How many of the dependents the owner says that it leaves out on purpose.
+    pub left_out: i64,
+}
+
+/// How a counter differs from its recount.
+pub(crate) struct Discrepancy {
+    pub counter: Counter,
+    pub derived: String,
+    pub evidence: String,
+    /// Since when the dependents have contradicted the counter, if they tell.
+    pub since: Option<Time>,
+}
+
+impl Recount {
+    fn with(&self, counts: Option<bool>) -> impl Iterator<Item = &(Vote, String)> {
+        self.votes.iter().filter(move |(vote, _)| vote.counts == counts)
+    }
+
+    fn tally(&self, counts: Option<bool>) -> i64 {
+        self.with(counts).count().try_into().unwrap_or(i64::MAX)
+    }
+
+    fn least(&self) -> i64 {
+        (self.tally(Some(true)) - self.left_out).max(0)
+    }
+
+    fn most_at_hand(&self) -> i64 {
+        self.tally(Some(true)) + self.tally(None)
+    }
+
+    fn most(&self) -> i64 {
+        self.most_at_hand() + if self.is_complete { 0 } else { self.unseen }
+    }
+
+    /// A counter that is off by `gap` has been wrong ever since the last of that many witnesses changed sides.
+    fn discrepancy(&self, side: bool, gap: i64, bound: (&str, i64)) -> Discrepancy {
+        let mut witnesses: Vec<_> = self.with(Some(side)).collect();
+        witnesses.sort_by_key(|(vote, _)| (vote.since.is_some(), Reverse(vote.since)));
+        let witness = usize::try_from(gap - 1).ok().and_then(|index| witnesses.get(index));
+        Discrepancy {
+            counter: self.counter,
+            derived: if self.least() == self.most() { bound.1.to_string() } else { format!("{} {}", bound.0, bound.1) },
+            evidence: witness.map_or("the others do not exist".to_owned(), |(_, evidence)| evidence.clone()),
+            since: witness.and_then(|(vote, _)| vote.since),
+        }
+    }
+
+    pub fn overstated(&self) -> Option<Discrepancy> {
+        let reported = i64::from(self.counter.value);
+        // A dependent that is gone leaves no timestamp, so only the part of the gap that others explain has a date.
+        let dated_gap = reported - self.most_at_hand() - self.unseen;
+        (reported > self.most()).then(|| self.discrepancy(false, dated_gap, ("at most", self.most())))
+    }
+
+    pub fn understated(&self) -> Option<Discrepancy> {
+        let gap = self.least() - i64::from(self.counter.value);
+        (gap > 0).then(|| self.discrepancy(true, gap, ("at least", self.least())))
+    }
+}
+
+/// How many of `claimed` dependents are not among the `seen` ones.
+fn unseen(claimed: i64, seen: usize) -> i64 {
+    claimed.saturating_sub(seen.try_into().unwrap_or(i64::MAX)).max(0)
+}
+
+/// Since when the pod has been as ready or unready as it is. One that no node has reported on never was ready.
+pub(crate) fn readiness_since(pod: &Object) -> Option<Time> {
+    let header = pod.header();
+    let flipped = header.conditions.get(READY).and_then(|ready| ready.last_transition_time).filter(Time::is_real);
+    flipped.or_else(|| pod.status_changed()).or(header.meta.creation_timestamp)
+}
+
+/// Since when a workload's counters have stood: by its own timestamps, or else by those of its pods.
+pub(crate) fn counters_since(workload: &Object, inventory: &Inventory) -> Option<Time> {
+    fn newest_pod(object: &Object, inventory: &Inventory, depth: usize) -> Option<Time> {
+        if Pod::of(object).is_some() {
+            return readiness_since(object);
+        }
+        let below = depth.checked_sub(1)?;
+        inventory.dependents(object.header()).iter().filter_map(|it| newest_pod(it, inventory, below)).max()
+    }
+    workload.status_changed().or_else(|| newest_pod(workload, inventory, POD_DEPTH))
+}

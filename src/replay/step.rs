@@ -1,0 +1,65 @@
+//! The part of replaying a record that needs no other record, and so runs on any core.
+
+use super::snapshots::Saved;
+use super::{Origin, Settings, Told};
+use crate::admission::{Form, Outcome, Reviewer};
+use crate::audit::Event;
+use crate::finding::Report;
+use crate::input::records::{Record, RecordKind, Watched};
+use crate::input::{InputError, Place};
+use crate::model::object::Object;
+use crate::model::time::Time;
+
+pub(super) enum Step {
+    Done { told: Vec<Told>, is_checked: bool, newest: Option<Time> },
+    Event(Event, Place),
+    Saved(Box<Saved>),
+    Watched { event: Watched, object: Box<Object>, place: Place, now: Option<Time> },
+}
+
+impl Step {
+    pub fn of(record: &Record<'_>, settings: &Settings) -> Result<Self, InputError> {
+        Ok(match record.kind {
+            RecordKind::Review(form) => review(record, form, settings)?,
+            RecordKind::AuditEvent => Self::Event(
+                Event::read(record.json).map_err(|error| record.error(&error))?,
+                record.place(&["responseObject"]),
+            ),
+            RecordKind::Object => Self::Saved(Box::new(Saved {
+                object: record.object()?,
+                place: record.place(&[]),
+                is_fresh: record.is_from_stdin(),
+                is_kind_guessed: record.is_kind_guessed,
+            })),
+            RecordKind::WatchEvent(event) => {
+                let object = Box::new(record.object()?);
+                let now =
+                    settings.now.or_else(|| record.is_from_stdin().then(settings.clock)).or(object.newest_timestamp());
+                Self::Watched { event, object, place: record.place(&[]), now }
+            }
+        })
+    }
+}
+
+fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Step, InputError> {
+    let reviewer = Reviewer { linter: &settings.linter, now: settings.now, open: None };
+    let verdict = reviewer.review(record.json, form).map_err(|error| record.error(&error))?;
+    let mut told = Vec::from_iter(settings.wants_responses.then(|| Told::Response(verdict.response())));
+    let (is_checked, newest) = match verdict.outcome {
+        Outcome::Judged(judgement) => {
+            if judgement.report != Report::default() {
+                let (key, origin) =
+                    if judgement.is_write { ("object", Origin::Write) } else { ("oldObject", Origin::Edit) };
+                let place = if form == Form::Whole { record.place(&["request", key]) } else { record.place(&[key]) };
+                told.extend(Told::of(judgement.report, origin, Some(&place)));
+            }
+            (true, judgement.newest)
+        }
+        Outcome::Unreadable(error) => {
+            told.push(Told::Error(record.error(&error)));
+            (false, None)
+        }
+        _ => (false, None),
+    };
+    Ok(Step::Done { told, is_checked, newest })
+}

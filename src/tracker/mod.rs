@@ -1,0 +1,311 @@
+//! The watcher's mind: told what the API server says and what time it is, it keeps findings pending, open or resolved.
+
+pub(crate) mod annotation;
+mod dossier;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use self::annotation::Edit;
+use self::dossier::{Dossier, Look};
+use crate::engine::{Case, Linter, Occasion};
+use crate::finding::{Finding, Subject};
+use crate::inventory::{self, Id, Inventory};
+use crate::model::object::Object;
+use crate::model::pod::READY;
+use crate::model::time::Time;
+
+/// How well the objects of one kind are known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Link {
+    /// Not listed yet, or cut off.
+    Syncing,
+    Synced,
+    /// Forbidden, or not served by this cluster.
+    Unavailable,
+}
+
+/// A kind that is watched, as [`Tracker::add_source`] numbers them.
+pub(crate) type SourceId = usize;
+
+struct Source {
+    kind: String,
+    /// Rules read other objects of built-in kinds only.
+    is_built_in: bool,
+    link: Link,
+    /// When it was last cut off.
+    interrupted: Option<Time>,
+    listings: u32,
+    /// What is to be judged again, and whether it has been watched without a break before.
+    dirty: HashMap<Id, bool>,
+}
+
+#[derive(Clone, Copy)]
+struct Home {
+    source: u16,
+    /// The last listing that it was known to be in.
+    listing: u32,
+}
+
+pub(crate) enum Change {
+    Pending(Finding),
+    Confirmed(Finding),
+    Resolved(Finding),
+    /// A fault in the step from one version to the next. It is never open, since no state could resolve it.
+    Step(Finding),
+    RulePanicked(&'static str),
+}
+
+/// An object with open findings, or with an annotation that is out of date.
+pub(crate) struct Standing {
+    pub source: SourceId,
+    pub object: Subject,
+    pub findings: Vec<Finding>,
+    pub edit: Option<Edit>,
+}
+
+pub(crate) struct Tracker {
+    linter: Arc<Linter>,
+    inventory: Inventory,
+    sources: Vec<Source>,
+    homes: HashMap<Id, Home>,
+    dossiers: HashMap<Id, Dossier>,
+    standings: HashMap<Id, Arc<Standing>>,
+    /// The true generation of Deployments that are kept with an earlier one.
+    generations: HashMap<Id, Option<i64>>,
+    changes: Vec<Change>,
+}
+
+impl Tracker {
+    pub fn new(linter: Arc<Linter>) -> Self {
+        Self {
+            linter,
+            inventory: Inventory::default(),
+            sources: Vec::new(),
+            homes: HashMap::new(),
+            dossiers: HashMap::new(),
+            standings: HashMap::new(),
+            generations: HashMap::new(),
+            changes: Vec::new(),
+        }
+    }
+
+    pub fn add_source(&mut self, kind: &str, is_built_in: bool) -> SourceId {
+        let (kind, link) = (kind.to_owned(), Link::Syncing);
+        self.sources.push(Source { kind, is_built_in, link, interrupted: None, listings: 0, dirty: HashMap::new() });
+        self.sources.len() - 1
+    }
+
+    pub fn set_linter(&mut self, linter: Arc<Linter>) {
+        if !Arc::ptr_eq(&self.linter, &linter) {
+            self.linter = linter;
+            self.touch_all();
+        }
+    }
+
+    pub fn link(&self, source: SourceId) -> Link {
+        self.sources[source].link
+    }
+
+    pub fn set_link(&mut self, source: SourceId, link: Link, now: Time) {
+        let was = std::mem::replace(&mut self.sources[source].link, link);
+        match link {
+            _ if was == link => return,
+            Link::Syncing => self.sources[source].interrupted = Some(now).filter(|_| was == Link::Synced),
+            Link::Synced => self.restart_clocks(source, now),
+            Link::Unavailable => {
+                self.begin_listing(source);
+                self.end_listing(source);
+            }
+        }
+        let Source { kind, is_built_in, .. } = &self.sources[source];
+        if *is_built_in && link != Link::Syncing && self.inventory.set_complete(kind, link == Link::Synced) {
+            self.touch_all();
+        }
+    }
+
+    fn restart_clocks(&mut self, source: SourceId, now: Time) {
+        let Some(interrupted) = self.sources[source].interrupted.take() else { return };
+        for (id, dossier) in &mut self.dossiers {
+            if self.sources[source].is_built_in || self.homes.get(id).is_some_and(|it| usize::from(it.source) == source)
+            {
+                dossier.restart_clocks(interrupted, now);
+            }
+        }
+    }
+
+    /// Whether objects of `source` may be judged and reported on.
+    fn is_trusted(&self, source: SourceId) -> bool {
+        self.link(source) == Link::Synced && self.is_synced()
+    }
+
+    /// Whether every built-in kind is either known or known to be out of reach.
+    pub fn is_synced(&self) -> bool {
+        !self.sources.is_empty() && !self.sources.iter().any(|it| it.is_built_in && it.link == Link::Syncing)
+    }
+
+    pub fn begin_listing(&mut self, source: SourceId) {
+        self.sources[source].listings += 1;
+    }
+
+    /// An object of a listing. Versions may have been missed, so the step to it is not judged.
+    pub fn listed(&mut self, source: SourceId, object: Object) {
+        self.store(source, object, false);
+    }
+
+    /// Forgets what the listing did not hold.
+    pub fn end_listing(&mut self, source: SourceId) {
+        let listing = self.sources[source].listings;
+        let is_gone = |home: &Home| usize::from(home.source) == source && home.listing != listing;
+        let gone: Vec<_> = self.homes.iter().filter(|(_, home)| is_gone(home)).map(|(id, _)| *id).collect();
+        gone.into_iter().for_each(|id| self.forget(id));
+    }
+
+    /// The next version of an object, from a watch.
+    pub fn changed(&mut self, source: SourceId, object: Object, now: Time) {
+        let (object, old) = self.store(source, object, true);
+        let Some(old) = old.filter(|old| !old.has_same_status(&object)) else { return };
+        let user = object.header().last_status_manager(Some(old.header()));
+        let occasion = Occasion::Write { old: Some(&old), user, at: Some(now) };
+        let mut introduced = self.linter.judge(Case { object: &object, occasion, now: Some(now) }).findings;
+        if introduced.is_empty() {
+            return;
+        }
+        let state = self.linter.judge(Case { object: &object, occasion: Occasion::Stored, now: Some(now) });
+        introduced.retain(|step| state.findings.iter().chain(&state.unconfirmed).all(|it| it.rule != step.rule));
+        self.changes.extend(introduced.into_iter().map(Change::Step));
+        // The next version may come before the next round, and hide this one.
+        if self.is_trusted(source) {
+            self.judge(source, &object, user, true, now);
+        }
+    }
+
+    pub fn deleted(&mut self, object: &Object) {
+        self.forget(Id::of(object.header()));
+    }
+
+    /// Returns the object as it is kept, and its previous version.
+    fn store(&mut self, source: SourceId, mut object: Object, is_event: bool) -> (Object, Option<Object>) {
+        let id = Id::of(object.header());
+        let mut old = self.inventory.get(id);
+        if old.take_if(|old| old.header().meta.uid != object.header().meta.uid).is_some() {
+            self.forget(id);
+        }
+        let home = Home { source: source as u16, listing: self.sources[source].listings };
+        self.homes.insert(id, home);
+        if let Some(old) = &old {
+            if old.header().revision().is_some() && old.header().revision() == object.header().revision() {
+                return (object, None);
+            }
+            self.discount_generation(id, old, &mut object);
+        }
+        self.inventory.replace(&object, old.as_ref());
+
+        let is_continuous = is_event || self.sources[source].interrupted.is_some();
+        self.touch(id, is_continuous);
+        old.iter().chain([&object]).flat_map(inventory::owners).for_each(|owner| self.touch(owner, is_continuous));
+        // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
+        let signal = |it: &Object| {
+            let readiness = it.is_node().then(|| it.header().conditions.status(READY));
+            (readiness, annotation::of(it).is_some())
+        };
+        if old.as_ref().map_or(object.is_node(), |old| signal(old) != signal(&object)) {
+            self.touch_children(id, is_continuous);
+        }
+        (object, old)
+    }
+
+    fn discount_generation(&mut self, id: Id, old: &Object, new: &mut Object) {
+        let true_generation = self.generations.remove(&id).unwrap_or(old.header().meta.generation);
+        let kept = old.header().meta.generation;
+        if new.header().meta.generation != kept && annotation::only_raised_generation(old, true_generation, new) {
+            self.generations.insert(id, std::mem::replace(&mut new.body.header_mut().meta.generation, kept));
+        }
+    }
+
+    fn forget(&mut self, id: Id) {
+        let Some(object) = self.inventory.remove(id) else { return };
+        if let Some(home) = self.homes.remove(&id) {
+            self.sources[usize::from(home.source)].dirty.remove(&id);
+        }
+        self.generations.remove(&id);
+        self.standings.remove(&id);
+        self.changes.extend(self.dossiers.remove(&id).into_iter().flat_map(|it| it.open).map(Change::Resolved));
+        inventory::owners(&object).for_each(|owner| self.touch(owner, true));
+        self.touch_children(id, true);
+    }
+
+    fn touch(&mut self, id: Id, is_continuous: bool) {
+        if let Some(home) = self.homes.get(&id) {
+            // What has not had its first look is dated by its timestamps, even if it changes meanwhile.
+            *self.sources[usize::from(home.source)].dirty.entry(id).or_insert(true) &= is_continuous;
+        }
+    }
+
+    fn touch_children(&mut self, id: Id, is_continuous: bool) {
+        let children: Vec<_> = self.inventory.children(id).collect();
+        children.into_iter().for_each(|child| self.touch(child, is_continuous));
+    }
+
+    fn touch_all(&mut self) {
+        for (id, home) in &self.homes {
+            self.sources[usize::from(home.source)].dirty.entry(*id).or_insert(true);
+        }
+    }
+
+    /// Starts a round: takes what has changed or come due, as far as it can be trusted. Pass each to
+    /// [`Tracker::revisit`]. However often a workload's pods change, it is counted once per round.
+    pub fn due(&mut self, now: Time) -> Vec<(Id, bool)> {
+        let timers = self.dossiers.iter().filter(|(_, dossier)| dossier.due.is_some_and(|due| due <= now));
+        timers.map(|(id, _)| *id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id, true));
+        let trusted: Vec<_> = (0..self.sources.len()).filter(|source| self.is_trusted(*source)).collect();
+        trusted.into_iter().flat_map(|source| std::mem::take(&mut self.sources[source].dirty)).collect()
+    }
+
+    pub fn revisit(&mut self, (id, is_continuous): (Id, bool), now: Time) {
+        let Some(source) = self.homes.get(&id).map(|home| usize::from(home.source)) else { return };
+        match self.inventory.get(id).filter(|_| self.is_trusted(source)) {
+            Some(object) => self.judge(source, &object, object.header().last_status_manager(None), is_continuous, now),
+            None => self.touch(id, is_continuous),
+        }
+    }
+
+    fn judge(&mut self, source: SourceId, object: &Object, writer: Option<&str>, is_continuous: bool, now: Time) {
+        let id = Id::of(object.header());
+        let mut dossier = self.dossiers.remove(&id).unwrap_or_default();
+        let look = Look { object, inventory: &self.inventory, writer, now, is_continuous };
+        dossier.update(&self.linter, &look, &mut self.changes);
+
+        let edit = object.known_kind().and_then(|_| annotation::edit(object, &dossier, &self.inventory));
+        if dossier.open.is_empty() && edit.is_none() {
+            self.standings.remove(&id);
+        } else {
+            let standing = Standing { source, object: Subject::of(object), findings: dossier.open.clone(), edit };
+            self.standings.insert(id, Arc::new(standing));
+        }
+        if !dossier.is_empty() {
+            self.dossiers.insert(id, dossier);
+        }
+    }
+
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        std::mem::take(&mut self.changes)
+    }
+
+    /// Everything that may be reported now.
+    pub fn standings(&self) -> impl Iterator<Item = &Arc<Standing>> {
+        let trusted: Vec<_> = (0..self.sources.len()).map(|source| self.is_trusted(source)).collect();
+        self.standings.values().filter(move |standing| trusted[standing.source])
+    }
+
+    pub fn pending(&self) -> usize {
+        self.dossiers.values().map(|dossier| dossier.pending.len()).sum()
+    }
+
+    pub fn objects(&self) -> usize {
+        self.homes.len()
+    }
+}
+
+#[cfg(test)]
+mod tests;

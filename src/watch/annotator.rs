@@ -1,0 +1,67 @@
+//! Keeps the findings annotation up to date, and backs off from whoever keeps undoing it.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::{Watcher, metrics};
+use crate::cluster::{Failure, objects};
+use crate::telemetry::logs::Throttle;
+use crate::tracker::Standing;
+use crate::tracker::annotation::{Edit, KEY};
+
+/// Five a second.
+const PACE: Duration = Duration::from_millis(200);
+const IDLE: Duration = Duration::from_millis(500);
+/// Small, so that an edit is made before it is out of date.
+const BATCH: usize = 5;
+/// Long enough for a write to come back through the watch. It doubles with each write to the same object.
+const FIRST_PAUSE: Duration = Duration::from_secs(3);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
+
+struct LastWrite {
+    at: Instant,
+    pause: Duration,
+}
+
+pub(super) async fn run(watcher: Rc<Watcher>) {
+    if !watcher.settings.annotate {
+        return std::future::pending().await;
+    }
+    let mut writes: HashMap<String, LastWrite> = HashMap::new();
+    loop {
+        writes.retain(|_, last| last.at.elapsed() < last.pause + LONGEST_PAUSE);
+        let board = watcher.board.get();
+        let is_due = |uid: &String| writes.get(uid).is_none_or(|last| last.at.elapsed() >= last.pause);
+        let due: Vec<_> = board.standings().filter(|(uid, it)| it.edit.is_some() && is_due(uid)).take(BATCH).collect();
+        if due.is_empty() || !watcher.may_write() {
+            tokio::time::sleep(IDLE).await;
+            continue;
+        }
+        for (uid, standing) in due.into_iter().filter(|_| watcher.may_write()) {
+            write(&watcher, standing).await;
+            let pause = writes.get(uid).map_or(FIRST_PAUSE, |last| (last.pause * 2).min(LONGEST_PAUSE));
+            writes.insert(uid.clone(), LastWrite { at: Instant::now(), pause });
+            tokio::time::sleep(PACE).await;
+        }
+    }
+}
+
+async fn write(watcher: &Watcher, standing: &Standing) {
+    static FAILURES: Throttle = Throttle::new(Duration::from_secs(60));
+    let resource = watcher.resources.borrow()[standing.source].clone();
+    let (value, outcome) = match &standing.edit {
+        Some(Edit::Set(text)) => (Some(text.as_str()), "set"),
+        _ => (None, "removed"),
+    };
+    match objects::annotate(&watcher.client, &resource, &standing.object, (KEY, value)).await {
+        Ok(()) => metrics::count(&watcher.metrics.annotations, outcome),
+        Err(error) if error.is(Failure::NOT_FOUND) => {}
+        Err(error) => {
+            metrics::count(&watcher.metrics.annotations, "failed");
+            if FAILURES.allows() {
+                tracing::warn!(%error, object = %standing.object, "cannot write the annotation");
+            }
+        }
+    }
+}
