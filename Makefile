@@ -1,14 +1,23 @@
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+RUST_TARGET ?= $(shell rustc --print host-tuple)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test e2e lint check docs certs
+.PHONY: help build static image demo test e2e bench soak lint check docs manifests certs
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build target/release/statuslint
 	$(CARGO) build --release --locked
+
+static: ## Build target/static/statuslint, which needs no system libraries
+	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) build --release --locked --target $(RUST_TARGET)
+	install -D "$(TARGET)/$(RUST_TARGET)/release/statuslint" "$(TARGET)/static/statuslint"
+
+image: static ## Build target/statuslint-image.tar without a Docker daemon; IMAGE sets its name
+	deploy/image.sh "$(TARGET)/static/statuslint" "$(IMAGE)" "$(TARGET)/statuslint-image.tar"
 
 demo: ## Start the webhook, send it four real reviews over TLS, and replay them
 	$(CARGO) build --locked --bin statuslint --example demo
@@ -31,6 +40,9 @@ check: lint test e2e ## Everything that CI runs
 
 docs: ## Regenerate docs/rules.md and deploy/config.schema.json
 	STATUSLINT_REGENERATE=1 $(CARGO) test --locked --test suite generated::
+
+manifests: ## Regenerate deploy/base from the chart; needs helm
+	deploy/render.sh
 
 certs: ## Write development certificates to certs/
 	$(CARGO) run --locked --quiet -- certs --out certs

@@ -14,6 +14,6 @@ if ! grep -qs 'BEGIN CERTIFICATE' "$ca"; then
 fi
 
 client="{\"url\": \"$url\", \"caBundle\": \"$(base64 <"$ca" | tr -d '\n')\"}"
-kubectl patch --local --filename "$(dirname "$0")/webhook.yaml" --output yaml --type json \
+kubectl patch --local --filename "$(dirname "$0")/base/webhook.yaml" --output yaml --type json \
   --patch "[{\"op\": \"replace\", \"path\": \"/webhooks/0/clientConfig\", \"value\": $client}]" |
   kubectl apply --filename -

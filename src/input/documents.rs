@@ -7,6 +7,9 @@ use serde_json::value::RawValue;
 use crate::syntax::json;
 use crate::syntax::yaml::{self, SyntaxError};
 
+/// What stands around text that was copied from Markdown.
+const FENCE: &str = "```";
+
 pub(super) struct Document<'a> {
     pub json: Cow<'a, str>,
     pub line: usize,
@@ -22,17 +25,26 @@ pub(super) fn split(text: &str) -> Vec<Result<Document<'_>, SyntaxError>> {
         return as_json;
     }
     let converted = |document: yaml::Document| Document { json: document.json.into(), line: document.line };
-    let as_yaml: Vec<_> = yaml::documents(text).into_iter().map(|document| document.map(converted)).collect();
+    let unfenced: String =
+        text.split_inclusive('\n').map(|line| if line.starts_with(FENCE) { "\n" } else { line }).collect();
+    let as_yaml: Vec<_> = yaml::documents(&unfenced).into_iter().map(|document| document.map(converted)).collect();
     // YAML's flow style starts with a brace too, but broken JSON is better explained in JSON's terms.
     if starts_as_json && as_yaml.iter().all(Result::is_err) { as_json } else { as_yaml }
+}
+
+/// Files that were joined with `cat` keep their byte order marks.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
 }
 
 fn json_values(text: &str) -> Vec<Result<Document<'_>, SyntaxError>> {
     let mut documents = Vec::new();
     let (mut rest, mut line) = (text, 1);
     loop {
-        // Files that were joined with `cat` keep their byte order marks.
-        let start = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let mut start = rest.trim_start_matches(is_space);
+        while start.starts_with('#') || start.starts_with("//") || start.starts_with(FENCE) {
+            start = start[start.find('\n').unwrap_or(start.len())..].trim_start_matches(is_space);
+        }
         line += json::lines_before(start, rest);
         let mut values = serde_json::Deserializer::from_str(start).into_iter::<&RawValue>();
         let length = match values.next() {

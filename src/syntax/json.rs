@@ -64,6 +64,7 @@ pub(crate) fn cause(error: &serde_json::Error) -> String {
     match text.rsplit_once(", expected ") {
         Some((found, "i32" | "i64" | "u32")) => format!("{found}, expected a whole number"),
         Some((found, expected)) if expected.starts_with("struct ") => format!("{found}, expected an object"),
+        _ if text == "recursion limit exceeded" => "nested more than 128 levels deep".to_owned(),
         _ => text,
     }
 }

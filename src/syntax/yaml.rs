@@ -46,7 +46,7 @@ fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxEr
         let text = error.without_snippet().render_with_formatter(&UserMessageFormatter);
         SyntaxError {
             line: lines_before + error.location().map_or(1, |location| location.line() as usize),
-            cause: text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned(),
+            cause: explain(&text).to_owned(),
         }
     })?;
     Ok(root.map(|root| {
@@ -55,6 +55,19 @@ fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxEr
         writer.write(&root.value);
         Document { json: writer.json, line: lines_before + line }
     }))
+}
+
+/// The parser's message without its position, or plain words for one of its limits.
+fn explain(message: &str) -> &str {
+    let lower = message.to_lowercase();
+    let is_limit = lower.contains("limit") || lower.contains("too large");
+    if is_limit && ["alias", "anchor", "merge"].iter().any(|word| lower.contains(word)) {
+        "the document has too many YAML aliases, or they expand to more than a million values"
+    } else if is_limit && (lower.contains("depth") || lower.contains("recursion")) {
+        "the document is nested more than 64 levels deep"
+    } else {
+        message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause)
+    }
 }
 
 /// The default size limits are too small for a cluster dump. Limits on depth and alias expansion stay.

@@ -5,20 +5,19 @@ use std::io::Write;
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::support::server::{Launch, Server};
-use crate::support::{client, project};
+use crate::support::{client, eventually, project};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_statuslint");
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const BINARY: &str = env!("CARGO_BIN_EXE_statuslint");
 /// A user that statuslint takes for a kubelet.
 pub const NODE: &str = "system:node:n1";
 
 pub struct Cluster {
-    processes: Vec<Child>,
+    /// Each with its command line.
+    processes: Vec<(String, Child)>,
     folder: tempfile::TempDir,
     url: String,
     token: String,
@@ -27,19 +26,9 @@ pub struct Cluster {
 
 pub struct Printed {
     pub succeeded: bool,
+    pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
-}
-
-pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(200));
-    }
 }
 
 /// Held together, so that they differ.
@@ -49,6 +38,11 @@ fn free_ports() -> [u16; 3] {
 
 impl Cluster {
     pub fn start() -> Self {
+        Self::start_with("--audit-policy-file audit.json --audit-log-path audit.jsonl")
+    }
+
+    /// `flags` are for the API server.
+    pub fn start_with(flags: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let certs = Command::new(BINARY).args(["certs", "--out"]).arg(folder.path()).output().unwrap();
         assert!(certs.status.success());
@@ -66,13 +60,7 @@ impl Cluster {
             "audit.json",
             &json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules}).to_string(),
         );
-        let kubeconfig = json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "e2e",
-            "clusters": [{"name": "e2e", "cluster": {"server": cluster.url, "certificate-authority": cluster.path("ca.crt")}}],
-            "users": [{"name": "e2e", "user": {"token": cluster.token}}],
-            "contexts": [{"name": "e2e", "context": {"cluster": "e2e", "user": "e2e"}}],
-        });
-        cluster.write("kubeconfig", &kubeconfig.to_string());
+        cluster.write_kubeconfig("kubeconfig", &cluster.token, "default");
 
         let etcd = format!("http://127.0.0.1:{etcd}");
         cluster.spawn(&format!(
@@ -85,19 +73,51 @@ impl Cluster {
              --tls-cert-file tls.crt --tls-private-key-file tls.key --token-auth-file tokens.csv --authorization-mode RBAC \
              --service-account-issuer https://localhost --service-account-key-file tls.crt \
              --service-account-signing-key-file tls.key --disable-admission-plugins ServiceAccount \
-             --audit-policy-file audit.json --audit-log-path audit.jsonl"
+             {flags}"
         ));
+        cluster.await_api_server();
+        cluster
+    }
+
+    fn await_api_server(&mut self) {
         eventually("the API server", || {
             assert!(
-                cluster.processes.iter_mut().all(|it| it.try_wait().unwrap().is_none()),
+                self.processes.iter_mut().all(|(_, it)| it.try_wait().unwrap().is_none()),
                 "etcd or kube-apiserver exited"
             );
-            ["/readyz", "/api/v1/namespaces/default"]
-                .iter()
-                .all(|path| cluster.try_request("GET", path, "*/*", "").is_ok())
-                .then_some(())
+            let paths = ["/readyz", "/api/v1/namespaces/default"];
+            paths.iter().all(|path| self.try_request("GET", path, "*/*", "").is_ok()).then_some(())
         });
-        cluster
+    }
+
+    fn write_kubeconfig(&self, name: &str, token: &str, namespace: &str) -> String {
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "e2e",
+            "clusters": [{"name": "e2e", "cluster": {"server": self.url, "certificate-authority": self.path("ca.crt")}}],
+            "users": [{"name": "e2e", "user": {"token": token}}],
+            "contexts": [{"name": "e2e", "context": {"cluster": "e2e", "user": "e2e", "namespace": namespace}}],
+        });
+        self.write(name, &kubeconfig.to_string())
+    }
+
+    /// The path of a kubeconfig for a service account that exists.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> String {
+        let token = self.kubectl(&format!("create token {account} -n {namespace}")).stdout;
+        self.write_kubeconfig(&format!("{account}.kubeconfig"), token.trim(), namespace)
+    }
+
+    /// Kills a program, and returns its command line.
+    pub fn stop(&mut self, program: &str) -> String {
+        let index = self.processes.iter().position(|(line, _)| line.starts_with(program)).unwrap();
+        let (command_line, mut process) = self.processes.remove(index);
+        process.kill().unwrap();
+        process.wait().unwrap();
+        command_line
+    }
+
+    pub fn resume(&mut self, command_line: &str) {
+        self.spawn(command_line);
+        self.await_api_server();
     }
 
     pub fn start_controllers(&mut self, names: &str) {
@@ -112,8 +132,8 @@ impl Cluster {
         let log = File::create(self.path(&format!("{program}.log"))).unwrap();
         let mut command = Command::new(program);
         command.args(words).current_dir(self.folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
-        self.processes
-            .push(command.spawn().unwrap_or_else(|error| panic!("cannot run {program}: {error}; use `make e2e`")));
+        let process = command.spawn().unwrap_or_else(|error| panic!("cannot run {program}: {error}; use `make e2e`"));
+        self.processes.push((command_line.to_owned(), process));
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -127,14 +147,36 @@ impl Cluster {
 
     /// Starts statuslint and registers it as the manual says. The API server takes a moment to notice.
     pub fn serve(&self, args: &[&str]) -> Server {
-        let mut launch = Launch::new(BINARY).certificates(self.folder.path()).args(args);
-        launch.command.env("KUBECONFIG", self.path("kubeconfig"));
-        let server = launch.start();
+        let server = self.launch(Launch::new(BINARY).certificates(self.folder.path()).args(args));
         let mut register = Command::new(project("deploy/register-local.sh"));
         register.arg(self.path("ca.crt")).arg(format!("https://{}/validate", server.address));
         let printed = self.run(register, "");
         assert!(printed.succeeded, "{}", printed.stderr);
         server
+    }
+
+    pub fn launch(&self, mut launch: Launch) -> Server {
+        launch.command.env("KUBECONFIG", self.path("kubeconfig"));
+        launch.start()
+    }
+
+    /// Runs a command line, split at spaces, in the project's folder.
+    pub fn command(&self, line: &str) -> Printed {
+        let mut words = line.split(' ');
+        let mut command = Command::new(words.next().map(|it| if it == "statuslint" { BINARY } else { it }).unwrap());
+        command.args(words).current_dir(project(""));
+        self.run(command, "")
+    }
+
+    pub fn get(&self, words: &str) -> Value {
+        serde_json::from_str(&self.kubectl(&format!("get {words} -o json")).stdout).unwrap()
+    }
+
+    /// The notes of our Events on the objects of a name.
+    pub fn events(&self, name: &str) -> Vec<String> {
+        let events =
+            self.get(&format!("events --field-selector involvedObject.name={name},reportingComponent=statuslint"));
+        events["items"].as_array().unwrap().iter().map(|it| it["message"].as_str().unwrap().to_owned()).collect()
     }
 
     fn run(&self, mut command: Command, stdin: &str) -> Printed {
@@ -143,13 +185,18 @@ impl Cluster {
         child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Printed { succeeded: output.status.success(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Printed {
+            succeeded: output.status.success(),
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     /// `words` are split at spaces, so JSON in them must be compact.
     pub fn try_kubectl(&self, words: &str, stdin: &str) -> Printed {
         let mut command = Command::new("kubectl");
-        command.args(words.split(' '));
+        command.args(words.split(' ')).current_dir(project(""));
         self.run(command, stdin)
     }
 
@@ -195,7 +242,7 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        for process in self.processes.iter_mut().rev() {
+        for (_, process) in self.processes.iter_mut().rev() {
             let _ = process.kill();
             let _ = process.wait();
         }

@@ -4,6 +4,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod audit;
+mod certificates;
 mod cluster;
+mod install;
+mod objects;
+mod scan;
 mod tables;
+mod watcher;
 mod webhook;

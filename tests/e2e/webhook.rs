@@ -2,37 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster::{Cluster, NODE, eventually};
-use crate::support::{FOUNDING_CASES, case};
-
-const SUCCEED: &str = r#"--subresource=status --type=merge -p {"status":{"phase":"Succeeded"}}"#;
+use crate::cluster::{Cluster, NODE};
+use crate::objects::{SUCCEED, await_registration, await_warning, create_running_pod, define_kind};
+use crate::support::{FOUNDING_CASES, case, eventually};
 
 fn manifest(recorded: &Value) -> Value {
     let name = &recorded["metadata"]["name"];
     json!({"apiVersion": recorded["apiVersion"], "kind": recorded["kind"], "metadata": {"name": name}, "spec": recorded["spec"]})
-}
-
-fn create_running_pod(cluster: &Cluster, name: &str) {
-    let spec = json!({"nodeName": "n1", "containers": [{"name": "app", "image": "app"}]});
-    cluster.create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}));
-    let app = json!({"name": "app", "ready": true, "state": {"running": {}}});
-    let conditions = json!([{"type": "Ready", "status": "True"}]);
-    cluster.set_pod_status(
-        name,
-        &json!({"phase": "Running", "podIP": "192.0.2.7", "conditions": conditions, "containerStatuses": [app]}),
-    );
-}
-
-/// Repeats a command until statuslint is heard, and returns what kubectl printed of it.
-fn await_warning(cluster: &Cluster, words: &str) -> String {
-    eventually(&format!("a warning from kubectl {words}"), || {
-        Some(cluster.try_kubectl(words, "").stderr).filter(|it| it.contains("statuslint["))
-    })
-}
-
-fn await_registration(cluster: &Cluster) {
-    create_running_pod(cluster, "probe");
-    await_warning(cluster, &format!("patch pod probe --dry-run=server {SUCCEED}"));
 }
 
 fn audit_annotation(cluster: &Cluster, object: &str, key: &str) -> String {
@@ -123,19 +99,12 @@ fn deny_refuses_an_operator_and_never_a_node() {
     assert!(by_node.stderr.starts_with("Warning: statuslint["), "{}", by_node.stderr);
 
     // A kind without a status subresource, registered as the manual says.
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    cluster.create(&json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "widgets.example.com"},
-        "spec": {
-            "group": "example.com", "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    }));
+    define_kind(&cluster, "example.com", "Widget", json!({}));
     let rule = json!({"operations": ["CREATE", "UPDATE", "DELETE"], "apiGroups": ["example.com"], "apiVersions": ["*"], "resources": ["widgets"]});
     let patch = json!([{"op": "add", "path": "/webhooks/0/rules/-", "value": rule}]);
     cluster.kubectl(&format!("patch validatingwebhookconfiguration statuslint --type=json -p {patch}"));
     let widget = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}, "status": {"size": 2, "ready": 2}});
-    eventually("the Widget kind", || cluster.try_kubectl("create -f -", &widget.to_string()).succeeded.then_some(()));
+    cluster.create(&widget);
 
     let overcount = r#"patch widget w --type=merge -p {"status":{"ready":3}}"#;
     await_warning(&cluster, &format!("{overcount} --dry-run=server"));

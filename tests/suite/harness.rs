@@ -110,6 +110,17 @@ pub fn status_write(user: &str, old: &Value, new: &Value) -> Value {
     review("UPDATE", "status", user, old, new)
 }
 
+/// A status patch whose result is `pod` at `revision`.
+pub fn audit_event(user: &str, revision: u32, mut pod: Value) -> Value {
+    pod["metadata"]["resourceVersion"] = json!(revision.to_string());
+    json!({
+        "apiVersion": "audit.k8s.io/v1", "kind": "Event", "auditID": format!("{user}-{revision}"),
+        "stage": "ResponseComplete", "stageTimestamp": NOON, "verb": "patch", "user": {"username": user},
+        "objectRef": {"resource": "pods", "namespace": "shop", "name": "web", "subresource": "status"},
+        "responseStatus": {"code": 200}, "responseObject": pod,
+    })
+}
+
 /// The `response` that the webhook gives at [`NOON`] under `config`, which leaves out the version line.
 pub fn answer(config: &str, review: &Value) -> Value {
     let scratch = Scratch::new();

@@ -5,15 +5,20 @@
 mod support;
 
 mod admission;
+mod audit;
 mod certs;
 mod config;
 mod derivation;
 mod fixtures;
+mod fragments;
 mod generated;
 mod harness;
+mod input;
 mod manual;
 mod mutation;
+mod overload;
 mod recorded;
+mod reload;
 mod replay;
 mod robustness;
 mod rules;

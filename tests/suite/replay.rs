@@ -174,33 +174,6 @@ fn an_unknown_age_is_unconfirmed_and_says_what_would_settle_it() {
 }
 
 #[test]
-fn an_audit_log_blames_the_stored_write_that_introduced_the_fault() {
-    let event = |user: &str, revision: u32, object: Value| {
-        json!({
-            "apiVersion": "audit.k8s.io/v1", "kind": "Event", "stage": "ResponseComplete", "verb": "patch", "user": {"username": user},
-            "objectRef": {"resource": "pods", "namespace": "shop", "name": "web", "subresource": "status"},
-            "responseStatus": {"code": 200}, "stageTimestamp": NOON,
-            "responseObject": edited(object, [("metadata.resourceVersion", json!(revision.to_string()))]),
-        })
-    };
-    let events = [
-        event("kubelet", 1, base("ready-pod")),
-        edited(event("refused", 2, faulty_pod()), [("responseStatus.code", json!(422))]),
-        edited(event("trial", 2, faulty_pod()), [("requestURI", json!("/status?dryRun=All"))]),
-        event("culprit", 3, faulty_pod()),
-        event("logged-late", 2, base("ready-pod")),
-        event("bystander", 4, faulty_pod()),
-        edited(event("terse", 5, faulty_pod()), [("responseObject", Value::Null)]),
-    ];
-    let output = pipe(&["replay", "-", "-o", "json"], events.map(|it| it.to_string()).join("\n"));
-    assert_eq!(
-        (lines_of(&output.json(), "findings"), &output.json()["findings"][0]["writer"]),
-        (vec![4], &json!("culprit"))
-    );
-    assert!(output.stderr.contains("1 status write logged without a responseObject"), "{}", output.stderr);
-}
-
-#[test]
 fn get_lists_items_in_input_order_with_shown_for_pods() {
     let list = json!({"kind": "List", "items": [case("statefulset-created-not-ready"), case("init-failed.review")]});
     let items = pipe(&["get", "-f", "-", "-o", "json"], list.to_string()).json()["items"].take();

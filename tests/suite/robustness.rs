@@ -1,11 +1,12 @@
-//! Seeded nonsense: no object may make a derivation or a rule panic.
+//! Seeded nonsense: nothing may panic, break a response, or make the server and replay differ.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use statuslint::{KubeVersion, Linter, Object, rules};
+use statuslint::{Class, KubeVersion, Linter, Object, rules};
 
 use crate::fixtures::cases_of;
-use crate::harness::{NOON, object, time};
+use crate::harness::{BINARY, NOON, RANDOM, object, pipe, review, time};
+use crate::support::server::Launch;
 
 const SEED: u64 = 58711;
 const ROUNDS_PER_CASE: usize = 40;
@@ -43,7 +44,14 @@ fn scrambled_objects_never_panic_and_findings_stay_printable() {
             assert!(!statuslint::derive(&scrambled).status.is_empty(), "{value}");
             assert_eq!(statuslint::shown(&scrambled, KubeVersion::NEWEST).is_some(), value["kind"] == "Pod");
             let (honest, now) = (object(&original), time(NOON));
+            let mut relatives = case.relatives(&value);
+            relatives
+                .iter_mut()
+                .for_each(|it| ["spec", "status"].iter().for_each(|part| scramble(&mut it[part], &mut rng)));
+            let family: Vec<_> =
+                relatives.iter().chain([&value]).filter_map(|it| Object::from_resource(it).ok()).collect();
             for report in [
+                linter.check_all(&family, now),
                 linter.check(&scrambled, now),
                 linter.check_write(&honest, &scrambled, now),
                 linter.check_write(&scrambled, &honest, now),
@@ -59,4 +67,112 @@ fn scrambled_objects_never_panic_and_findings_stay_printable() {
         }
     }
     assert!(decoded > 2000, "only {decoded} objects got as far as the rules");
+}
+
+/// What `ValidateAdmissionResponse` and the warning and annotation recorders of k8s.io/apiserver require.
+fn assert_valid_for_the_api_server(answer: &Value) {
+    let response = &answer["response"];
+    assert_eq!(
+        [&answer["apiVersion"], &answer["kind"], &response["uid"]],
+        ["admission.k8s.io/v1", "AdmissionReview", "review-1"]
+    );
+    assert!(response["allowed"] == true && response["patch"].is_null(), "{answer}");
+    let warnings: Vec<_> =
+        response["warnings"].as_array().into_iter().flatten().map(|it| it.as_str().unwrap()).collect();
+    assert!(
+        warnings.len() <= 6 && warnings.iter().all(|it| it.len() <= 256 && !it.contains(char::is_control)),
+        "{answer}"
+    );
+    for (key, value) in response["auditAnnotations"].as_object().into_iter().flatten() {
+        assert!(key.chars().all(|c| c.is_ascii_lowercase()) && value.as_str().unwrap().len() <= 4096, "{answer}");
+    }
+}
+
+#[test]
+fn every_answer_to_a_scrambled_review_is_valid_and_is_what_replay_prints() {
+    let mut rng = Rng::with_seed(SEED);
+    let hostile = format!("\r\n\u{1b}[2J\u{202e}\"{}", "é".repeat(3000));
+    let mut reviews = Vec::new();
+    for case in rules().iter().flat_map(|rule| cases_of(rule).fires) {
+        for (operation, subresource) in [("UPDATE", "status"), ("UPDATE", ""), ("DELETE", ""), ("CREATE", "")] {
+            let (old, new) = case.objects();
+            let mut review = review(operation, subresource, &hostile, &old.unwrap_or_else(|| new.clone()), &new);
+            ["object", "oldObject"].iter().for_each(|key| scramble(&mut review["request"][key], &mut rng));
+            let word = json!(rng.choice(["web", "app", "True", "Running"]).unwrap()).to_string();
+            reviews.push(review.to_string().replace(&word, &json!(hostile).to_string()));
+        }
+    }
+    let server = Launch::new(BINARY).args(&["--now", NOON]).start();
+    let served: Vec<_> =
+        reviews.iter().map(|it| server.post(it.as_bytes()).body_mut().read_to_string().unwrap()).collect();
+    served.iter().for_each(|answer| assert_valid_for_the_api_server(&serde_json::from_str(answer).unwrap()));
+    assert!(served.iter().filter(|answer| answer.contains("warnings")).count() > 100);
+    assert_eq!(
+        served,
+        pipe(&["replay", "-", "-o", "review", "--now", NOON], reviews.join("\n")).stdout.lines().collect::<Vec<_>>()
+    );
+
+    let is_tame = |text: &str| text.len() <= 1024 && !text.contains(char::is_control);
+    assert!(
+        server
+            .logged("")
+            .iter()
+            .flat_map(|line| line.as_object().unwrap().values())
+            .filter_map(Value::as_str)
+            .all(is_tame)
+    );
+    let metrics = server.probe("/metrics").1;
+    assert!(
+        metrics.is_ascii() && !metrics.contains("panicked") && !metrics.contains("statuslint_rule_panics_total{"),
+        "{metrics}"
+    );
+}
+
+#[test]
+fn damaged_files_end_in_a_verdict_or_an_error() {
+    let mut rng = Rng::with_seed(SEED);
+    let bases = std::fs::read(crate::support::project("tests/fixtures/bases.yaml")).unwrap();
+    let samples = [
+        &RANDOM.as_bytes()[..30_000],
+        &bases[..3000],
+        br#"{"kind":"List","items":[{"type":"ADDED","object":{"status":{"qosClass":1}}}]}"#,
+    ];
+    for _ in 0..150 {
+        let mut bytes = rng.choice(samples).unwrap().to_vec();
+        for _ in 0..rng.usize(1..8) {
+            let (at, length) = (rng.usize(..=bytes.len()), rng.usize(..20));
+            let junk: [&[u8]; 9] = [b"", b"\n---\n", b"\n{", b"}\n", b"\"", b"[", b"\xff\0", b"*a", b"\r"];
+            bytes.splice(at..bytes.len().min(at + length), rng.choice(junk).unwrap().iter().copied());
+        }
+        let output = pipe(&["replay", "-", "-o", "json"], &bytes);
+        assert!(output.code <= 2 && !output.stderr.contains("panicked"), "{}", output.stderr);
+        assert!(output.json()["summary"].is_object());
+    }
+}
+
+#[test]
+fn the_order_of_containers_never_changes_a_state_or_a_contradiction() {
+    let (linter, mut rng, mut compared) = (Linter::default(), Rng::with_seed(SEED), 0);
+    let verdict = |pod: &Value| {
+        let (pod, now) = (Object::from_resource(pod).ok()?, time("2030-01-01T00:00:00Z"));
+        let findings = linter.check(&pod, now).findings.into_iter().filter(|it| it.class == Class::Contradiction);
+        let derived = statuslint::derive(&pod);
+        Some((derived.state, derived.status, findings.map(|it| it.rule).collect::<std::collections::BTreeSet<_>>()))
+    };
+    for line in RANDOM.lines() {
+        let mut pod = serde_json::from_str::<Value>(line).unwrap()["request"]["object"].take();
+        if pod["status"]["containerStatuses"].as_array().is_none_or(|all| all.len() < 2) {
+            continue;
+        }
+        pod["status"]["phase"] = rng
+            .choice([pod["status"]["phase"].clone(), json!("Succeeded"), json!("Failed"), json!("Pending")])
+            .unwrap();
+        let expected = verdict(&pod).unwrap();
+        for list in ["/spec/containers", "/status/containerStatuses", "/status/initContainerStatuses"] {
+            pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().for_each(|it| rng.shuffle(it));
+        }
+        assert_eq!(verdict(&pod).unwrap(), expected, "{pod}");
+        compared += 1;
+    }
+    assert!(compared > 200, "{compared}");
 }

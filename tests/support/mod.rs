@@ -5,8 +5,10 @@ pub mod edit;
 pub mod server;
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use ureq::tls::{Certificate, ClientCert, PemItem, RootCerts, TlsConfig};
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -28,14 +30,41 @@ pub const FOUNDING_CASES: [(&str, &str); 4] = [
     ("statefulset-created-not-ready", "statefulset-created-not-ready"),
 ];
 
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
+pub fn certificates(pem: &[u8]) -> Vec<Certificate<'static>> {
+    let items = ureq::tls::parse_pem(pem).flatten();
+    items.filter_map(|item| if let PemItem::Certificate(it) = item { Some(it) } else { None }).collect()
+}
+
+pub fn provider() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    #[allow(deprecated, reason = "the provider that the server uses")]
+    rustls::crypto::ring::default_provider().into()
+}
+
 /// An HTTP client that trusts only `ca`, ignores proxies, and returns error statuses as responses.
 pub fn client(ca: &[u8]) -> ureq::Agent {
-    use ureq::tls::{Certificate, RootCerts, TlsConfig};
-    #[allow(deprecated, reason = "the provider that the server uses")]
-    let provider = rustls::crypto::ring::default_provider();
+    client_as(ca, None)
+}
+
+pub fn client_as(ca: &[u8], identity: Option<ClientCert>) -> ureq::Agent {
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider.into())
-        .root_certs(RootCerts::new_with_certs(&[Certificate::from_pem(ca).unwrap()]))
+        .unversioned_rustls_crypto_provider(provider())
+        .root_certs(RootCerts::new_with_certs(&certificates(ca)))
+        .client_cert(identity)
         .build();
     let timeout = Some(std::time::Duration::from_secs(60));
     ureq::Agent::config_builder()

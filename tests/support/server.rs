@@ -1,9 +1,10 @@
-//! A `statuslint serve` process on loopback ports of its own choosing.
+//! A `statuslint serve` or `watch` process on loopback ports of its own choosing.
 
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -16,8 +17,17 @@ pub struct Server {
     pub metrics_address: String,
     /// The log lines up to and including `listening`.
     pub startup: Vec<Value>,
-    logs: Receiver<Value>,
+    /// In PEM. Empty when the server keeps its own.
+    pub ca: Vec<u8>,
+    logs: Mutex<Logs>,
     agent: ureq::Agent,
+}
+
+struct Logs {
+    incoming: Receiver<Value>,
+    lines: Vec<Value>,
+    /// How many lines `await_log` has gone past.
+    read: usize,
 }
 
 pub struct Launch {
@@ -28,8 +38,12 @@ pub struct Launch {
 impl Launch {
     /// With a development certificate and no cluster, until told otherwise.
     pub fn new(binary: impl AsRef<OsStr>) -> Self {
+        Self::of(binary, "serve").args(&["--listen", "127.0.0.1:0"])
+    }
+
+    pub fn of(binary: impl AsRef<OsStr>, subcommand: &str) -> Self {
         let mut command = Command::new(binary);
-        command.args(["serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"]);
+        command.args([subcommand, "--metrics-listen", "127.0.0.1:0"]);
         command.env("KUBECONFIG", "/nonexistent").env_remove("KUBERNETES_SERVICE_HOST");
         Self { command, ca: None }
     }
@@ -59,7 +73,7 @@ impl Launch {
                 panic!("the server did not start: {startup:?}")
             }));
         }
-        let field = |name: &str| startup.iter().find_map(|line| line[name].as_str()).unwrap().to_owned();
+        let field = |name: &str| startup.iter().find_map(|line| line[name].as_str()).unwrap_or_default().to_owned();
         let ca = self
             .ca
             .map_or_else(|| BASE64_STANDARD.decode(field("ca_bundle")).unwrap(), |path| std::fs::read(path).unwrap());
@@ -67,16 +81,21 @@ impl Launch {
             process,
             address: field("webhook"),
             metrics_address: field("metrics"),
+            logs: Mutex::new(Logs { incoming: logs, lines: startup.clone(), read: 0 }),
             startup,
-            logs,
             agent: super::client(&ca),
+            ca,
         }
     }
 }
 
 impl Server {
     pub fn post(&self, body: &[u8]) -> ureq::http::Response<ureq::Body> {
-        let url = format!("https://{}/validate?timeout=1s", self.address);
+        self.post_to("/validate?timeout=1s", body)
+    }
+
+    pub fn post_to(&self, path: &str, body: &[u8]) -> ureq::http::Response<ureq::Body> {
+        let url = format!("https://{}{path}", self.address);
         self.agent.post(url).content_type("application/json").send(body).unwrap()
     }
 
@@ -92,10 +111,35 @@ impl Server {
         (answer.status().as_u16(), answer.body_mut().read_to_string().unwrap())
     }
 
+    /// The value of a series such as `statuslint_leader` or `statuslint_reviews_total{kind="Pod",outcome="judged"}`.
+    pub fn metric(&self, series: &str) -> Option<f64> {
+        self.probe("/metrics").1.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
+    }
+
     /// Skips log lines until one has this message.
     pub fn await_log(&self, message: &str) -> Value {
-        let mut lines = std::iter::from_fn(|| self.logs.recv_timeout(Duration::from_secs(60)).ok());
-        lines.find(|line| line["message"] == message).unwrap_or_else(|| panic!("no log line says {message}"))
+        let logs = &mut *self.logs.lock().unwrap();
+        loop {
+            if logs.read == logs.lines.len() {
+                let next = logs.incoming.recv_timeout(Duration::from_secs(60));
+                logs.lines.push(next.unwrap_or_else(|_| panic!("no log line says {message}: {:#?}", logs.lines)));
+            }
+            logs.read += 1;
+            if logs.lines[logs.read - 1]["message"] == message {
+                return logs.lines[logs.read - 1].clone();
+            }
+        }
+    }
+
+    /// Every line so far whose message starts like this.
+    pub fn logged(&self, start: &str) -> Vec<Value> {
+        let logs = &mut *self.logs.lock().unwrap();
+        logs.lines.extend(logs.incoming.try_iter());
+        logs.lines
+            .iter()
+            .filter(|line| line["message"].as_str().is_some_and(|it| it.starts_with(start)))
+            .cloned()
+            .collect()
     }
 }
 

@@ -127,6 +127,7 @@ impl<R: Read> Cursor<'_, R> {
             sink(Ok(chunk)).ok_or(Halt::Unwanted)?;
             read?;
         }
+        self.window.skip(std::mem::take(&mut self.at));
         Ok(())
     }
 }

@@ -1,0 +1,94 @@
+image:
+  # No image is published. docs/operations.md says how to build one.
+  repository: localhost/statuslint
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+
+# The config file, as docs/configuration.md describes it. A change takes effect without a restart.
+config:
+  version: 1
+
+# Each is added to the webhook's rules, the watcher and RBAC:
+#   - {group: example.com, version: v1, resource: widgets}
+# Any one served version will do. Add `statusSubresource: false` for a kind without that subresource.
+customResources: []
+# Cover the kinds that have a shipped mapping too: Argo Rollouts, JobSet, CloneSet, Knative, Kubeflow and Ray.
+mappedResources: true
+
+webhook:
+  # False keeps statuslint off the write path.
+  enabled: true
+  # A kubelet writes its statuses one at a time, so a webhook that hangs costs it the timeout for every pod.
+  timeoutSeconds: 1
+  # The release's own namespace is always left out too.
+  excludedNamespaces: [kube-system]
+  objectSelector: {}
+
+watcher:
+  enabled: true
+  # The classes of findings that get an Event.
+  events:
+    contradiction: true
+    misleading: true
+  # Keep open findings in an annotation on the object. This grants the right to patch workloads.
+  annotate: false
+
+certificates:
+  # self: made and renewed by statuslint. certManager and existingSecret: mounted, and never written.
+  mode: self
+  self:
+    lifetime: 365d
+    caLifetime: 3650d
+  certManager:
+    # Without one, the chart adds a CA and an Issuer of its own.
+    issuerRef: {}
+  existingSecret:
+    # A Secret with tls.crt and tls.key, valid for the Service's name NAME.NAMESPACE.svc.
+    name: ""
+    # Its CA in PEM. Leave it empty if something else injects the caBundle.
+    caBundle: ""
+
+# With a CA in PEM, callers must show a certificate from it, and with names, one for one of those.
+clientAuth:
+  ca: ""
+  names: []
+
+# Some managed clusters let the API server reach only a few ports on nodes, such as 10250.
+port: 8443
+metricsPort: 8080
+service:
+  clusterIP: ""
+
+logLevel: info
+extraArgs: []
+
+# No CPU limit: throttling would hold up status writes.
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. An empty list admits everyone to that port.
+  apiServers: []
+  scrapers: []
+
+# The first two need the Prometheus operator, and the third Grafana's dashboard sidecar.
+serviceMonitor:
+  enabled: false
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
