@@ -1,6 +1,7 @@
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+PARTS ?= reviews replay watcher latency scan limits overload
 RUST_TARGET ?= $(shell rustc --print host-tuple)
 
 .DEFAULT_GOAL := help
@@ -29,6 +30,14 @@ test: ## Run every test that needs no cluster
 e2e: ## Test against a real etcd, API server and controller manager
 	tests/e2e/tools.sh "$(TARGET)/e2e"
 	PATH="$(TARGET)/e2e/bin:$$PATH" $(CARGO) test --locked --test e2e -- --test-threads 1
+
+bench: build ## Measure beside OPA, jq and kubectl, for about 15 minutes; PARTS picks some
+	tests/e2e/tools.sh "$(TARGET)/e2e" opa
+	$(CARGO) build --release --locked --example floor
+	PATH="$(TARGET)/e2e/bin:$$PATH" benches/run.py "$(TARGET)/release" $(PARTS)
+
+soak: build ## Send good and bad requests for ten minutes, and watch the memory
+	benches/run.py "$(TARGET)/release" soak
 
 lint: ## Check formatting, clippy, the API docs, and that the core builds alone
 	$(CARGO) fmt --check

@@ -172,7 +172,7 @@ fn no_finding_is_lost_or_doubled_when_the_lease_holder_dies_or_the_api_server_re
     drop(holder);
     create_faulty_pod(&cluster, "between");
     for restarts in [2, 1] {
-        let app = json!({"name": "app", "ready": true, "state": {"running": {}}, "restartCount": restarts});
+        let app = json!({"name": "app", "ready": true, "state": {"running": {}}, "containerID": "c1", "restartCount": restarts});
         cluster.set_pod_status("step", &json!({"containerStatuses": [app]}));
     }
     await_event(&cluster, "between", RULE);

@@ -14,9 +14,9 @@ use super::{files, mistakes};
 use crate::model::TypeMeta;
 
 /// Large enough to outweigh a hand-over between threads, and small enough to stay in a core's cache.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = if cfg!(fuzzing) { 512 } else { 256 << 10 };
 /// A document that has not ended by now is taken apart if it is a List. Below this, YAML aliases work across items.
-const LIST_BYTES: usize = 2 << 20;
+const LIST_BYTES: usize = 8 * CHUNK_BYTES;
 /// Of one record, after decompression. The API server stores nothing over 3 MiB.
 const RECORD_BYTES: usize = 64 << 20;
 /// How far to look for the next record after one that cannot be read.
