@@ -13,7 +13,10 @@ async fn allow(review: Bytes) -> ([(&'static str, &'static str); 1], String) {
     let after_key = memchr::memmem::find(&review, b"\"uid\"").map_or(&[][..], |at| &review[at + "\"uid\"".len()..]);
     let uid = String::from_utf8_lossy(after_key.split(|byte| *byte == b'"').nth(1).unwrap_or_default());
     let response = format!(r#"{{"uid":"{uid}","allowed":true}}"#);
-    ([("content-type", "application/json")], format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#))
+    (
+        [("content-type", "application/json")],
+        format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#),
+    )
 }
 
 #[tokio::main]

@@ -33,7 +33,7 @@ def review(connection: http.client.HTTPSConnection) -> None:
 
 
 def overload(bench: Bench) -> None:
-    swarm = START + b'{"status":[' + b'{"a":1},' * 149_000 + b"0]}}}"
+    swarm = START + b'{"status":[' + (b"[" + b'{"a":1},' * 24_000 + b"0],") * 6 + b"0]}}}"
     loads = {"One body of 200 MiB": (padded(200), 1, 1), "200 bodies of 15 MiB, 50 at once": (padded(15), 200, 50),
              "200 of the costliest body that is decoded, 50 at once": (swarm, 200, 50)}
     rows = []

@@ -107,6 +107,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// What stays the same while it lasts on its object: the rule, and the field where that reports each by itself.
+    pub(crate) fn identity(&self) -> (&'static str, &str) {
+        let is_per_field = crate::rules::find(self.rule).is_ok_and(|rule| rule.each_hit);
+        (self.rule, if is_per_field { &self.path } else { "" })
+    }
+
     /// False in audit mode, where only logs and metrics hear of it.
     pub(crate) fn is_for_people(&self) -> bool {
         self.mode > Mode::Audit

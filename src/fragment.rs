@@ -9,8 +9,9 @@ use crate::finding::{Class, Finding, Report};
 use crate::model::TypeMeta;
 use crate::model::apps::Desired;
 use crate::model::container::{ContainerSpec, ContainerStatus, RestartPolicy};
+use crate::model::header::group_of;
 use crate::model::kind::{Kind, NAMED};
-use crate::model::object::{Body, Object};
+use crate::model::object::{Body, Object, View};
 use crate::model::pod::Pod;
 use crate::model::time::Time;
 
@@ -41,14 +42,23 @@ const SIGNS: [(Kind, &[&str]); 8] = [
     (Kind::CronJob, &["lastScheduleTime", "lastSuccessfulTime"]),
     (
         Kind::Job,
-        &["succeeded", "failed", "uncountedTerminatedPods", "completedIndexes", "SuccessCriteriaMet", "FailureTarget"],
+        &[
+            "succeeded",
+            "failed",
+            "uncountedTerminatedPods",
+            "completedIndexes",
+            "completionTime",
+            "SuccessCriteriaMet",
+            "FailureTarget",
+        ],
     ),
     (Kind::LeaderWorkerSet, &["hpaPodSelector", "AllGroupsReady", "GroupsProgressing"]),
 ];
 
 /// Whether a document with this key at its top is the inside of a status.
 pub(crate) fn is_status_key(key: &str) -> bool {
-    ["phase", "conditions", "readyReplicas"].contains(&key) || SIGNS.iter().any(|(_, signs)| signs.contains(&key))
+    ["phase", "conditions", "replicas", "readyReplicas", "active"].contains(&key)
+        || SIGNS.iter().any(|(_, signs)| signs.contains(&key))
 }
 
 /// The kind that a status belongs to, or why that cannot be told.
@@ -59,13 +69,24 @@ pub(crate) fn guess_kind(status: &Value) -> Result<TypeMeta, String> {
     let fits = |kind: Kind| SIGNS.iter().any(|(it, signs)| *it == kind && signs.iter().any(shows));
     match NAMED.iter().filter(|named| fits(named.kind)).collect::<Vec<_>>()[..] {
         [only] => Ok(only.type_meta()),
-        [] => Err("has no kind, and its status does not tell which; name it with --kind, such as --kind Deployment"
-            .to_owned()),
+        [] => {
+            Err("has no kind, and its status does not tell which; name it with --kind, such as Pod, Deployment or Job"
+                .to_owned())
+        }
         ref several => {
             let names: Vec<_> = several.iter().map(|named| named.kind.name()).collect();
             Err(format!("has no kind, and its status fits {}; name it with --kind", names.join(" and ")))
         }
     }
+}
+
+/// Whether a status that has the signs of `evident` cannot be of the kind that the user gave.
+pub(crate) fn contradicts(given: &TypeMeta, evident: &TypeMeta) -> bool {
+    // A custom kind may borrow any field.
+    let is_built_in = !group_of(&given.api_version).contains('.');
+    is_built_in
+        && given != evident
+        && (given.kind.as_str(), evident.kind.as_str()) != ("ReplicationController", "ReplicaSet")
 }
 
 /// Reads `--kind`: a built-in kind by any name that kubectl takes, or `Kind.group`.
@@ -88,7 +109,8 @@ pub(crate) fn assumption(object: &Object) -> String {
 
 pub(crate) fn lacks_spec(object: &Object) -> bool {
     let header = object.header();
-    header.has_status && !header.has_spec && object.known_kind().is_some_and(|kind| kind != Kind::Custom)
+    let has_spec = Pod::of(object).map_or(header.has_spec, |pod| !pod.spec.containers.is_empty());
+    header.has_status && !has_spec && object.known_kind().is_some_and(|kind| kind != Kind::Custom)
 }
 
 /// What could be made of a status alone.

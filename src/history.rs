@@ -20,6 +20,10 @@ impl<K: Hash + Eq, V> Recent<K, V> {
         self.newer.get(key).or_else(|| self.older.get(key))
     }
 
+    pub fn clear(&mut self) {
+        *self = Self::new(self.most_weight, self.weigh);
+    }
+
     pub fn remove(&mut self, key: &K) -> Option<V> {
         let newer = self.newer.remove(key).inspect(|value| self.weight -= (self.weigh)(value));
         newer.or_else(|| self.older.remove(key))

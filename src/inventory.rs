@@ -17,10 +17,10 @@ const LEADER_WORKER_SET: &str = "LeaderWorkerSet";
 pub(crate) struct Id(u64);
 
 impl Id {
-    fn new(kind: &str, namespace: &str, name: &str, uid: &str) -> Self {
+    fn new(api_version: &str, kind: &str, namespace: &str, name: &str, uid: &str) -> Self {
         let scope = match kind {
-            // Pods refer to these two by name alone.
-            NODE => "",
+            // Pods refer to these two by name alone. Longhorn has a custom kind called Node, too.
+            NODE if api_version == "v1" => "",
             LEADER_WORKER_SET => namespace,
             _ if uid.is_empty() => namespace,
             _ => uid,
@@ -31,15 +31,15 @@ impl Id {
     }
 
     pub fn of(header: &Header) -> Self {
-        Self::new(&header.kind, &header.meta.namespace, &header.meta.name, &header.meta.uid)
+        Self::new(&header.api_version, &header.kind, &header.meta.namespace, &header.meta.name, &header.meta.uid)
     }
 
     pub fn of_owner(owner: &OwnerReference, dependent: &Header) -> Self {
-        Self::new(&owner.kind, &dependent.meta.namespace, &owner.name, &owner.uid)
+        Self::new(&owner.api_version, &owner.kind, &dependent.meta.namespace, &owner.name, &owner.uid)
     }
 
     fn of_node(name: &str) -> Self {
-        Self::new(NODE, "", name, "")
+        Self::new("v1", NODE, "", name, "")
     }
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn owners(object: &Object) -> impl Iterator<Item = Id> {
     };
     let set = header.label(NAME_LABEL).filter(|_| is_group_part);
     let declared = header.meta.owner_references.iter().map(|owner| Id::of_owner(owner, header));
-    declared.chain(set.map(|name| Id::new(LEADER_WORKER_SET, &header.meta.namespace, name, "")))
+    declared.chain(set.map(|name| Id::new("", LEADER_WORKER_SET, &header.meta.namespace, name, "")))
 }
 
 fn parents(object: &Object) -> impl Iterator<Item = Id> {
@@ -71,6 +71,7 @@ pub(crate) struct Inventory {
     links: BTreeSet<(Id, Id)>,
     /// The kinds of which no object is missing. In a file, any may be.
     complete: BTreeSet<String>,
+    has_nodes: bool,
 }
 
 impl Inventory {
@@ -83,6 +84,7 @@ impl Inventory {
     pub fn replace(&mut self, object: &Object, old: Option<&Object>) {
         let id = Id::of(object.header());
         self.objects.insert(id, Packed::of(object));
+        self.has_nodes |= object.is_node();
         if old.is_none_or(|old| !parents(old).eq(parents(object))) {
             self.unlink(id, old);
             self.links.extend(parents(object).map(|parent| (parent, id)));
@@ -110,7 +112,7 @@ impl Inventory {
     }
 
     pub fn holds(&self, kind: &str, name: &str, uid: &str) -> bool {
-        self.objects.contains_key(&Id::new(kind, "", name, uid))
+        self.objects.contains_key(&Id::new("", kind, "", name, uid))
     }
 
     /// What an owner owns, or the pods of a node.
@@ -127,6 +129,11 @@ impl Inventory {
 
     pub fn node(&self, name: &str) -> Option<Object> {
         self.get(Id::of_node(name))
+    }
+
+    /// Whether nodes are known, and this is not among them.
+    pub fn lacks_node(&self, name: &str) -> bool {
+        (self.has_nodes || self.is_complete(NODE)) && !self.objects.contains_key(&Id::of_node(name))
     }
 
     /// Returns whether that is news.

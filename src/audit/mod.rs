@@ -97,6 +97,11 @@ impl<Tag> Trail<Tag> {
         None
     }
 
+    /// After events have been lost, the next version of an object need not follow on the last.
+    pub fn forget_versions(&mut self) {
+        self.latest.clear();
+    }
+
     pub fn is_holding(&self) -> bool {
         !self.held.is_empty()
     }

@@ -12,7 +12,7 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const OTHER_PACKERS: [(&[u8], &str); 4] =
     [(b"\xfd7zX", "xz -dc"), (b"\x28\xb5\x2f\xfd", "zstd -dc"), (b"BZh9", "bzip2 -dc"), (b"PK\x03\x04", "unzip -p")];
 const MAGIC_BYTES: u64 = 4;
-const SNIFFED_BYTES: u64 = 8 << 10;
+const SNIFFED_BYTES: u64 = 64 << 10;
 const CONFIG_BYTES: u64 = 4 << 20;
 
 /// A file that cannot be read, and why.
@@ -23,8 +23,9 @@ pub(super) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// `path` itself, or the input files below it by name. Hidden ones are left out.
-pub(super) fn expand(path: &Path) -> Vec<Result<PathBuf, Failure>> {
+/// `path` itself, or the input files below it by name. Hidden files and a dump's logs are passed over; others that are no
+/// input are added to `left_out`.
+pub(super) fn expand(path: &Path, left_out: &mut Vec<PathBuf>) -> Vec<Result<PathBuf, Failure>> {
     if is_stdin(path) || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
@@ -32,7 +33,12 @@ pub(super) fn expand(path: &Path) -> Vec<Result<PathBuf, Failure>> {
     let found: Vec<_> = walk
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .filter_map(|entry| match entry {
-            Ok(entry) => (entry.file_type().is_file() && is_input(entry.path())).then(|| Ok(entry.into_path())),
+            Ok(entry) if !entry.file_type().is_file() || entry.file_name() == "logs.txt" => None,
+            Ok(entry) if is_input(entry.path()) => Some(Ok(entry.into_path())),
+            Ok(entry) => {
+                left_out.push(entry.into_path());
+                None
+            }
             Err(error) => Some(Err((error.path().unwrap_or(path).to_owned(), error.to_string()))),
         })
         .collect();
@@ -52,15 +58,17 @@ fn is_input(path: &Path) -> bool {
     let mut head = Vec::new();
     let _ = open(path).map(|stream| stream.take(SNIFFED_BYTES).read_to_end(&mut head));
     let head = String::from_utf8_lossy(&head);
-    let first =
-        head.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', '%']) && *line != "---");
-    match first.unwrap_or_default() {
-        _ if name == "logs.txt" => false,
-        line if line.starts_with(['{', '[']) => head.contains("\"apiVersion\"") && head.contains("\"kind\""),
-        line => ["apiVersion:", "kind:", "status:", "items:", "metadata:"]
-            .iter()
-            .any(|key| line.trim_start_matches("- ").starts_with(key)),
-    }
+    let has_key = |key: &str| {
+        head.contains(&format!("\"{key}\""))
+            || head.lines().any(|it| it.trim_start_matches([' ', '-']).starts_with(&format!("{key}:")))
+    };
+    let has_data = (has_key("apiVersion") && has_key("kind"))
+        || ["containerStatuses", "conditions", "userInfo"].into_iter().any(has_key);
+    // A README may quote a manifest, but starts with prose. The first line of a rotated log may be cut.
+    let is_aside = |line: &&str| line.is_empty() || line.starts_with(['#', '%', '`', '$']) || line.starts_with("---");
+    let is_key = |line: &str| line.trim_start_matches("- ").split_once(':').is_some_and(|(key, _)| !key.contains(' '));
+    let mut lines = head.lines().map(str::trim).filter(|line| !is_aside(line));
+    has_data && lines.next().is_some_and(|first| first.starts_with(['{', '[']) || first.ends_with('}') || is_key(first))
 }
 
 /// The first bytes of a stream, and the stream as if they had not been read.

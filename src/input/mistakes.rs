@@ -27,6 +27,10 @@ pub(super) fn recognise(head: &[u8]) -> Option<String> {
     }
 }
 
+pub(super) fn unrecognised(what: &str) -> String {
+    format!("{what}; {INSTEAD}")
+}
+
 pub(super) fn empty() -> String {
     // Most often a kubectl that failed at the other end of a pipe.
     "is empty; if it came from kubectl, check that `kubectl get pods -o json` prints something".to_owned()

@@ -7,6 +7,7 @@ mod mistakes;
 mod outline;
 mod place;
 pub(crate) mod records;
+mod tidy;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub(crate) use self::files::read_text;
 pub(crate) use self::place::{InputError, Place, Source};
 use self::records::Record;
 use crate::model::TypeMeta;
+use crate::syntax::text::counted;
 
 /// How long a pipe must be silent for the reader to hear of it.
 const LULL: Duration = Duration::from_millis(200);
@@ -28,6 +30,7 @@ const MOST_WORKERS: usize = 16;
 pub(crate) enum Item<T> {
     Record(T),
     Error(InputError),
+    Note(String),
     /// The next file begins.
     File,
     /// Nothing is arriving just now, so what is held back should be shown.
@@ -92,14 +95,20 @@ impl<T> Feeder<T> {
     }
 
     fn feed(&self, paths: &[PathBuf]) -> Option<()> {
-        for found in paths.iter().flat_map(|path| files::expand(path)) {
+        let mut left_out = Vec::new();
+        for found in paths.iter().flat_map(|path| files::expand(path, &mut left_out)) {
             match found.and_then(|path| files::open(&path).map_err(|cause| (path.clone(), cause)).map(|it| (path, it)))
             {
                 Ok((path, stream)) => self.feed_file(&path.into(), Chunks::new(stream))?,
                 Err((path, cause)) => self.say(Item::Error(InputError::new(&path, None, &cause)))?,
             }
         }
-        Some(())
+        let Some(first) = left_out.first() else { return Some(()) };
+        let count = counted(left_out.len(), "file");
+        self.say(Item::Note(format!(
+            "left out {count} that did not look like Kubernetes data, such as {}",
+            first.display()
+        )))
     }
 
     fn feed_file(&self, file: &Arc<Path>, chunks: Chunks<impl std::io::Read>) -> Option<()> {

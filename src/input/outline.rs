@@ -15,6 +15,7 @@ pub(super) struct Outline<'a> {
     /// Only an admission request has an object for a `kind`.
     pub is_request: bool,
     pub has_request: bool,
+    pub has_audit_id: bool,
     pub items: Option<&'a str>,
     /// With `event_type`, an event of `kubectl get --watch --output-watch-events`.
     pub object: Option<&'a str>,
@@ -49,6 +50,7 @@ impl<'de> Visitor<'de> for &mut Outline<'de> {
                 "apiVersion" => self.own.api_version = text(),
                 "kind" => (self.own.kind, self.is_request) = (text(), value.starts_with('{')),
                 "request" => self.has_request = true,
+                "auditID" => self.has_audit_id = true,
                 "items" => self.items = Some(value),
                 "object" => self.object = Some(value),
                 "type" => self.event_type = text(),

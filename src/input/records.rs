@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::chunks::Chunk;
+use super::chunks::{self, Chunk};
 use super::outline::Outline;
-use super::{InputError, Place, Source, documents, files};
+use super::tidy::tidy;
+use super::{InputError, Place, Source, documents, files, mistakes};
 use crate::admission::Form;
 use crate::fragment;
 use crate::model::TypeMeta;
+use crate::model::kind::{NAMED, Named};
 use crate::model::object::Object;
 use crate::syntax::json::{self, FieldError};
 use crate::syntax::path::FieldPath;
@@ -81,15 +83,7 @@ type Sink<'a> = dyn FnMut(Result<Record<'_>, InputError>) + 'a;
 
 /// `kind` is the one that the user gave for objects without.
 pub(super) fn split(file: &Arc<Path>, chunk: &Chunk, kind: Option<&TypeMeta>, sink: &mut Sink<'_>) {
-    let mut splitter = Splitter { file, kind, sink };
-    // As in the server, a stray byte in some message does not cost the record.
-    let text = json::lossy(&chunk.text);
-    for document in documents::split(&text) {
-        match document {
-            Ok(it) => splitter.value(&it.json, chunk.line + it.line - 1, Enclosure::new(&chunk.implied)),
-            Err(error) => splitter.fail(chunk.line + error.line.saturating_sub(1), &error.cause),
-        }
-    }
+    Splitter { file, kind, sink }.chunk(chunk);
 }
 
 /// What the lists and watch events around a value say of it.
@@ -113,6 +107,28 @@ struct Splitter<'a, 'sink> {
 }
 
 impl Splitter<'_, '_> {
+    fn chunk(&mut self, chunk: &Chunk) {
+        // As in the server, a stray byte in some message does not cost the record.
+        let text = json::lossy(&chunk.text);
+        let line = |within: usize| chunk.line + within.saturating_sub(1);
+        for document in documents::split(&tidy(&text)) {
+            let broken = match document {
+                Ok(it) => {
+                    self.value(&it.json, line(it.line), Enclosure::new(&chunk.implied));
+                    continue;
+                }
+                Err(broken) => broken,
+            };
+            match (!chunk.is_items).then(|| chunks::salvage(broken.text, line(broken.line))).flatten() {
+                Some(pieces) => pieces.into_iter().for_each(|piece| match piece {
+                    Ok(piece) => self.chunk(&piece),
+                    Err((line, cause)) => (self.sink)(Err(InputError::new(self.file, line, &cause))),
+                }),
+                None => self.fail(line(broken.error.line), &broken.error.cause),
+            }
+        }
+    }
+
     fn fail(&mut self, line: usize, cause: &str) {
         (self.sink)(Err(InputError::new(self.file, Some(line), cause)));
     }
@@ -127,7 +143,7 @@ impl Splitter<'_, '_> {
             _ if around.depth > DEEPEST_LIST => return self.fail(line, "lists are nested too deeply"),
             Some(b'[') => return self.list(text, line, inner),
             Some(b'{') => {}
-            _ => return self.fail(line, "expected a Kubernetes object, a review or an audit event, as JSON or YAML"),
+            _ => return self.fail(line, &mistakes::unrecognised("is no Kubernetes object, review or audit event")),
         }
         let outline = Outline::of(text);
         let own = if outline.own.kind.is_empty() { around.implied } else { &outline.own };
@@ -155,11 +171,17 @@ impl Splitter<'_, '_> {
             }
             ("AdmissionReview", ..) => RecordKind::Review(Form::Whole),
             ("", ..) if outline.has_request => RecordKind::Review(Form::Whole),
+            ("", ..) if outline.has_audit_id => RecordKind::AuditEvent,
             ("", ..) => return self.untyped(text, line, &outline),
             ("Event", ..) if own.api_version.starts_with("audit.k8s.io/") => RecordKind::AuditEvent,
             _ => around.watched.map_or(RecordKind::Object, RecordKind::WatchEvent),
         };
-        self.emit(kind, text, line, around.implied);
+        // Excerpts often keep the kind and drop the version.
+        let named = NAMED
+            .iter()
+            .find(|it| it.kind.name() == own.kind)
+            .filter(|_| !own.is_whole() && !around.implied.is_whole());
+        self.emit(kind, text, line, named.map(Named::type_meta).as_ref().unwrap_or(around.implied));
     }
 
     /// An object without a kind, or the inside of a status.
@@ -169,6 +191,9 @@ impl Splitter<'_, '_> {
         let json = wrapped.as_deref().unwrap_or(text);
         let guess = |status| fragment::guess_kind(&serde_json::from_str(status).unwrap_or_default());
         match (self.kind, status.map(guess)) {
+            (Some(given), Some(Ok(evident))) if fragment::contradicts(given, &evident) => {
+                self.fail(line, &format!("--kind is {}, but this is the status of a {}", given.kind, evident.kind));
+            }
             (Some(given), _) => self.emit(RecordKind::Object, json, line, given),
             (None, Some(Ok(implied))) => {
                 let record = Record {
@@ -182,7 +207,7 @@ impl Splitter<'_, '_> {
                 (self.sink)(Ok(record));
             }
             (None, Some(Err(cause))) => self.fail(line, &cause),
-            (None, None) => self.fail(line, "kind: missing; every Kubernetes object has one"),
+            (None, None) => self.fail(line, &mistakes::unrecognised("kind: missing, and it has no status")),
         }
     }
 

@@ -74,6 +74,7 @@ pub(crate) fn replay(
         match item {
             Item::Record(step) => replay.take(step)?,
             Item::Error(error) => (replay.listener)(Told::Error(error))?,
+            Item::Note(note) => (replay.listener)(Told::Note(note))?,
             Item::File => replay.snapshots.begin_file(),
             Item::Lull => replay.release_events(true).and_then(|()| (replay.listener)(Told::Lull))?,
         }

@@ -88,6 +88,10 @@ impl AuditBackend {
             complain(&why);
             if code == StatusCode::OK { Ok(()) } else { Err((code, clipped(&why, 256))) }
         };
+        if matches!(cut, Some(Cut::TooLarge | Cut::Overloaded)) {
+            self.release(Duration::ZERO);
+            self.trail().forget_versions();
+        }
         let text = json::lossy(body);
         let list: EventList<'_> = match cut.map_or_else(|| Ok(json::decode(&text)), Err) {
             Ok(Ok(list)) => list,

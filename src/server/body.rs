@@ -6,7 +6,7 @@ use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::syntax::bulk::HARMLESS_BYTES;
+use crate::syntax::bulk::{HARMLESS_BYTES, is_harmless};
 
 /// Large bodies have a budget of their own, so that they cannot crowd out the status writes.
 const SMALL_BYTES_IN_FLIGHT: usize = 16 << 20;
@@ -69,7 +69,7 @@ impl Budget {
 
 impl<'a> Received<'a> {
     pub fn is_large(&self) -> bool {
-        self.bytes.len() > HARMLESS_BYTES
+        !is_harmless(&self.bytes)
     }
 
     fn push(&mut self, chunk: &[u8], most_bytes: usize, budget: (usize, &'a Semaphore)) {

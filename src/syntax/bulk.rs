@@ -4,19 +4,27 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-/// Up to this size no text can cost much.
+/// Within both of these no text can cost much. A pod's review has a few hundred braces.
 pub(crate) const HARMLESS_BYTES: usize = 256 << 10;
+const HARMLESS_BRACES: usize = 8_000;
+const LONGEST_LIST: usize = 25_000;
 /// Objects with content, and list entries. The review of a pod with 5,000 containers has less than half as many.
 const MOST_OBJECTS: usize = 300_000;
 const MOST_VALUES: usize = 1_500_000;
 
+pub(crate) fn is_harmless(json: &[u8]) -> bool {
+    json.len() <= HARMLESS_BYTES
+        && (json.len() < 2 * HARMLESS_BRACES || memchr::memchr_iter(b'{', json).count() <= HARMLESS_BRACES)
+}
+
 /// Fails if `json` holds too much.
 pub(crate) fn check(json: &str) -> Result<(), &'static str> {
     let mut count = Count::default();
-    if json.len() <= HARMLESS_BYTES {
+    if is_harmless(json.as_bytes()) {
         return Ok(());
     }
     match (&mut count).deserialize(&mut serde_json::Deserializer::from_str(json)) {
+        Err(_) if count.longest_list > LONGEST_LIST => Err("it holds a list of more than 25,000 entries"),
         Err(_) if count.objects > MOST_OBJECTS => Err("it holds more than 300,000 JSON objects and list entries"),
         Err(_) if count.values > MOST_VALUES => Err("it holds more than 1,500,000 JSON values"),
         // The decoder skips what it does not read, so it could get past what has stopped the count.
@@ -29,6 +37,7 @@ pub(crate) fn check(json: &str) -> Result<(), &'static str> {
 struct Count {
     objects: usize,
     values: usize,
+    longest_list: usize,
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Count {
@@ -36,7 +45,7 @@ impl<'de> DeserializeSeed<'de> for &mut Count {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         self.values += 1;
-        if self.objects > MOST_OBJECTS || self.values > MOST_VALUES {
+        if self.objects > MOST_OBJECTS || self.values > MOST_VALUES || self.longest_list > LONGEST_LIST {
             return Err(D::Error::custom("too much"));
         }
         deserializer.deserialize_any(self)
@@ -65,7 +74,10 @@ impl<'de> Visitor<'de> for &mut Count {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let mut length = 0;
         while list.next_element_seed(&mut *self)?.is_some() {
+            length += 1;
+            self.longest_list = self.longest_list.max(length);
             self.objects += 1;
         }
         Ok(())

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::{Budget, Options, Spanned, UserMessageFormatter};
+use serde_saphyr::{Budget, NonFiniteFloatPolicy, Options, Spanned, UserMessageFormatter};
 
 /// One YAML document as JSON.
 pub(crate) struct Document {
@@ -23,25 +23,33 @@ pub(crate) fn documents(yaml: &str) -> Vec<Result<Document, SyntaxError>> {
     split(yaml).into_iter().filter_map(|(lines_before, text)| convert(text, lines_before).transpose()).collect()
 }
 
-/// Cuts at document markers, which YAML allows nowhere else at the start of a line.
-fn split(yaml: &str) -> Vec<(usize, &str)> {
+/// The text of each document, with the number of lines before it.
+///
+/// YAML allows its markers nowhere else at the start of a line. A second `apiVersion` there is no YAML at all, but is
+/// what `kubectl get -o yaml >> file` leaves.
+pub(crate) fn split(yaml: &str) -> Vec<(usize, &str)> {
     let mut parts = Vec::new();
-    let (mut start, mut start_line, mut offset, mut has_content) = (0, 0, 0, false);
+    let (mut start, mut start_line, mut offset) = (0, 0, 0);
+    let (mut has_content, mut has_version, mut has_ended) = (false, false, false);
     for (number, line) in yaml.split_inclusive('\n').enumerate() {
-        let is_marker =
-            line.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
-        if is_marker && has_content {
+        let is_marker = |marker| {
+            line.strip_prefix(marker).is_some_and(|it: &str| it.chars().next().is_none_or(char::is_whitespace))
+        };
+        let is_version = line.starts_with("apiVersion:");
+        if has_ended || (is_marker("---") && has_content) || (is_version && has_version) {
             parts.push((start_line, &yaml[start..offset]));
-            (start, start_line) = (offset, number);
+            (start, start_line, has_content, has_version) = (offset, number, false, false);
         }
         has_content |= !line.trim().is_empty() && !line.starts_with(['%', '#']);
+        (has_version, has_ended) = (has_version || is_version, is_marker("..."));
         offset += line.len();
     }
     parts.push((start_line, &yaml[start..]));
     parts
 }
 
-fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxError> {
+/// `None` for an empty document.
+pub(crate) fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxError> {
     let root = serde_saphyr::from_str_with_options::<Option<Spanned<Node>>>(yaml, options()).map_err(|error| {
         let text = error.without_snippet().render_with_formatter(&UserMessageFormatter);
         SyntaxError {
@@ -76,9 +84,12 @@ fn options() -> Options {
     budget.max_events = usize::MAX;
     budget.max_nodes = usize::MAX;
     budget.max_total_scalar_bytes = usize::MAX;
+    budget.enforce_alias_anchor_ratio = false;
     let mut options = Options::default();
     options.budget = Some(budget);
     options.strict_booleans = true;
+    // kubectl leaves a commit hash like 12345e678 unquoted.
+    options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     // A snippet could show an environment value.
     options.with_snippet = false;
     options
@@ -159,6 +170,14 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_u128<E: Error>(self, value: u128) -> Result<Node, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_i128<E: Error>(self, value: i128) -> Result<Node, E> {
+        self.visit_str(&value.to_string())
+    }
 
     fn visit_unit<E>(self) -> Result<Node, E> {
         Ok(Node::Scalar(Value::Null))

@@ -46,7 +46,7 @@ impl Material {
     }
 
     /// When the serving certificate expires, unless it is of no use even now.
-    fn leaf_expiry(&self, hosts: &[String]) -> Option<SystemTime> {
+    pub fn leaf_expiry(&self, hosts: &[String]) -> Option<SystemTime> {
         let facts = Facts::of_pem(&self.leaf.certificate)?;
         let is_usable = fits(&facts, &self.leaf.key)
             && hosts.iter().all(|host| facts.is_for(host))

@@ -95,10 +95,16 @@ impl Keeper {
             Err(_) => Some(""),
         };
         let base = if stored == Material::default() { &self.last } else { &stored };
-        let wanted = base.renewed(&self.settings.hosts, self.settings.lifetimes, trusted, SystemTime::now())?;
+        let mut wanted = base.renewed(&self.settings.hosts, self.settings.lifetimes, trusted, SystemTime::now())?;
+        let mut written = Ok(());
         if wanted != stored {
-            self.store(secret, &wanted).await?;
-            tracing::info!(new_ca = wanted.ca_key != base.ca_key, "wrote the certificate Secret");
+            written = self.store(secret, &wanted).await;
+            match &written {
+                Ok(()) => tracing::info!(new_ca = wanted.ca_key != base.ca_key, "wrote the certificate Secret"),
+                // What is stored may have months left.
+                Err(_) if stored.leaf_expiry(&self.settings.hosts).is_some() => wanted = stored,
+                Err(_) => return written,
+            }
         }
         let injected = match configuration {
             Ok(Some(configuration)) => self.inject(&configuration, &wanted.bundle).await,
@@ -107,7 +113,7 @@ impl Keeper {
         self.serve(&wanted)?;
         wanted.signer().iter().for_each(|(ca, _)| self.acceptor.export_expiry("ca", &ca.certificate));
         self.last = wanted;
-        Ok(injected?)
+        written.and(injected.map_err(Into::into))
     }
 
     fn serve(&self, material: &Material) -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Change;
 use crate::engine::{Case, Linter, Occasion};
-use crate::finding::Finding;
+use crate::finding::{Class, Finding};
 use crate::inventory::Inventory;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
@@ -17,7 +17,8 @@ const MATURING_CHECK: Duration = Duration::from_secs(30);
 struct Sighting {
     rule: &'static str,
     path: String,
-    values: (String, String),
+    /// What must stand still for the clock to run.
+    values: (String, String, Option<Time>),
     since: Time,
     confirmed_at: Time,
 }
@@ -40,10 +41,6 @@ pub(super) struct Look<'a> {
     pub is_continuous: bool,
 }
 
-fn is_same(a: &Finding, b: &Finding) -> bool {
-    a.rule == b.rule && (a.path == b.path || !crate::rules::find(a.rule).is_ok_and(|rule| rule.each_hit))
-}
-
 impl Dossier {
     pub fn is_empty(&self) -> bool {
         self.sightings.is_empty() && self.open.is_empty() && self.due.is_none()
@@ -55,8 +52,11 @@ impl Dossier {
         let known_writer = self.open.iter().chain(&self.pending).find_map(|finding| finding.writer.as_deref());
         let occasion = Occasion::Among { inventory, writer: look.writer.or(known_writer) };
         let mut dater = |rule: &'static Rule, hit: &Hit, by_timestamps: Option<Time>| {
-            // An owner whose count moves is alive; its dependents may move as they like.
-            let values = (hit.reported.clone(), if rule.is_relational { String::new() } else { hit.derived.clone() });
+            // Dependents may change as they like. But an owner that keeps writing is at work, and only ever a step behind:
+            // a busy Job always says that as many pods are active as it has just made sure of.
+            let derived = if rule.is_relational { String::new() } else { hit.derived.clone() };
+            let is_recount = rule.is_relational && rule.class == Class::Contradiction;
+            let values = (hit.reported.clone(), derived, is_recount.then(|| object.status_changed()).flatten());
             let earlier = before.iter().find(|it| it.rule == rule.id && it.path == hit.path);
             let since = match earlier.filter(|it| it.values == values || it.confirmed_at <= now) {
                 Some(earlier) => earlier.since,
@@ -68,7 +68,8 @@ impl Dossier {
         };
         let report = linter.judge_dated(Case { object, occasion, now: Some(now) }, &mut dater);
 
-        let missing_from = |list: &[Finding], finding: &Finding| !list.iter().any(|it| is_same(it, finding));
+        let missing_from =
+            |list: &[Finding], finding: &Finding| !list.iter().any(|it| it.identity() == finding.identity());
         let only = |from: &[Finding], not_in: &[Finding]| {
             from.iter().filter(|it| missing_from(not_in, it)).cloned().collect::<Vec<_>>()
         };

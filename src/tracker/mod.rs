@@ -74,6 +74,8 @@ pub(crate) struct Tracker {
     /// The true generation of Deployments that are kept with an earlier one.
     generations: HashMap<Id, Option<i64>>,
     changes: Vec<Change>,
+    /// Since when the watches have seemed alive and not been.
+    frozen: Option<Time>,
 }
 
 impl Tracker {
@@ -87,6 +89,7 @@ impl Tracker {
             standings: HashMap::new(),
             generations: HashMap::new(),
             changes: Vec::new(),
+            frozen: None,
         }
     }
 
@@ -124,6 +127,14 @@ impl Tracker {
         }
     }
 
+    pub fn set_frozen(&mut self, is_frozen: bool, now: Time) {
+        if is_frozen {
+            self.frozen.get_or_insert(now);
+        } else if let Some(since) = self.frozen.take() {
+            self.dossiers.values_mut().for_each(|dossier| dossier.restart_clocks(since, now));
+        }
+    }
+
     fn restart_clocks(&mut self, source: SourceId, now: Time) {
         let Some(interrupted) = self.sources[source].interrupted.take() else { return };
         for (id, dossier) in &mut self.dossiers {
@@ -141,7 +152,9 @@ impl Tracker {
 
     /// Whether every built-in kind is either known or known to be out of reach.
     pub fn is_synced(&self) -> bool {
-        !self.sources.is_empty() && !self.sources.iter().any(|it| it.is_built_in && it.link == Link::Syncing)
+        self.frozen.is_none()
+            && !self.sources.is_empty()
+            && !self.sources.iter().any(|it| it.is_built_in && it.link == Link::Syncing)
     }
 
     pub fn begin_listing(&mut self, source: SourceId) {

@@ -110,6 +110,22 @@ fn a_write_that_never_comes_is_confirmed_by_time_and_resolved_by_the_write() {
 }
 
 #[test]
+fn an_owner_that_keeps_writing_is_never_confirmed_and_nor_is_anything_while_storage_is_down() {
+    let mut bench = Bench::new(&[(SETS, set(1))]);
+    for _ in 0..10 {
+        let mut busy = set(1);
+        busy["metadata"]["managedFields"] = json!([{"subresource": "status", "time": bench.now.to_string()}]);
+        bench.change(SETS, &busy);
+        assert_eq!(bench.wait(30), NOTHING);
+    }
+    bench.tracker.set_frozen(true, bench.now);
+    assert_eq!(bench.wait(600), NOTHING);
+    bench.tracker.set_frozen(false, bench.now);
+    assert_eq!(bench.wait(60), NOTHING);
+    assert_eq!(bench.wait(1), CONFIRMED);
+}
+
+#[test]
 fn what_was_old_before_watching_began_is_confirmed_at_once() {
     assert_eq!(Bench::new(&[(PODS, pod("a", "False")), (SETS, set(1))]).wait(1), CONFIRMED);
 }

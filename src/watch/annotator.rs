@@ -22,6 +22,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
 struct LastWrite {
     at: Instant,
     pause: Duration,
+    was_removal: bool,
+}
+
+impl LastWrite {
+    /// An annotation that is no longer true should not outstay a long pause.
+    fn allows(&self, edit: &Edit) -> bool {
+        self.at.elapsed() >= if *edit == Edit::Remove && !self.was_removal { FIRST_PAUSE } else { self.pause }
+    }
 }
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
@@ -32,8 +40,12 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     loop {
         writes.retain(|_, last| last.at.elapsed() < last.pause + LONGEST_PAUSE);
         let board = watcher.board.get();
-        let is_due = |uid: &String| writes.get(uid).is_none_or(|last| last.at.elapsed() >= last.pause);
-        let due: Vec<_> = board.standings().filter(|(uid, it)| it.edit.is_some() && is_due(uid)).take(BATCH).collect();
+        let is_due = |uid: &String, edit: &Edit| writes.get(uid).is_none_or(|last| last.allows(edit));
+        let due: Vec<_> = board
+            .standings()
+            .filter(|(uid, it)| it.edit.as_ref().is_some_and(|edit| is_due(uid, edit)))
+            .take(BATCH)
+            .collect();
         if due.is_empty() || !watcher.may_write() {
             tokio::time::sleep(IDLE).await;
             continue;
@@ -41,7 +53,10 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
         for (uid, standing) in due.into_iter().filter(|_| watcher.may_write()) {
             write(&watcher, standing).await;
             let pause = writes.get(uid).map_or(FIRST_PAUSE, |last| (last.pause * 2).min(LONGEST_PAUSE));
-            writes.insert(uid.clone(), LastWrite { at: Instant::now(), pause });
+            writes.insert(
+                uid.clone(),
+                LastWrite { at: Instant::now(), pause, was_removal: standing.edit == Some(Edit::Remove) },
+            );
             tokio::time::sleep(PACE).await;
         }
     }

@@ -22,14 +22,16 @@ const PACE: Duration = Duration::from_millis(200);
 const IDLE: Duration = Duration::from_millis(500);
 /// Taken from the board at a time. What does not fit stays there, and is not lost.
 const BATCH: usize = 25;
-const MOST_QUEUED_STEPS: usize = 1000;
-/// How long a replica that does not write keeps a step, in case the one that does has died.
+const MOST_QUEUED: usize = 1000;
+/// How long a replica that does not write keeps its queue, in case the one that does has died.
 const STANDBY_MEMORY: Duration = Duration::from_secs(60);
 /// Events expire after an hour. Together with `FRESH` this stays below that.
 const REFRESH: Duration = Duration::from_secs(45 * 60);
 /// An Event this young is left as it is.
 const FRESH: Duration = Duration::from_secs(10 * 60);
-const RETRY: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(1);
+/// An API server that has just started refuses requests for a while.
+const RECOVERY: Duration = Duration::from_secs(10);
 /// As in a namespace that is being deleted.
 const REFUSED_RETRY: Duration = Duration::from_secs(5 * 60);
 const NAME_PREFIX_BYTES: usize = 200;
@@ -40,68 +42,89 @@ fn is_wanted(watcher: &Watcher, finding: &Finding) -> bool {
 
 /// For a finding that is never open, and so is not on the board.
 pub(super) fn enqueue(watcher: &Watcher, seen: Instant, finding: Finding) {
-    let mut steps = watcher.steps.borrow_mut();
+    let mut queue = watcher.queue.borrow_mut();
     match is_wanted(watcher, &finding) {
-        true if steps.len() < MOST_QUEUED_STEPS => steps.push_back((seen, finding)),
+        true if queue.len() < MOST_QUEUED => queue.push_back((seen, finding)),
         true => metrics::count(&watcher.metrics.events, "dropped"),
         false => {}
     }
 }
 
+/// For an open finding, which may be resolved before its turn comes. In a flood, those that last are enough.
+pub(super) fn offer(watcher: &Watcher, finding: Finding) {
+    if watcher.queue.borrow().len() < BATCH {
+        enqueue(watcher, Instant::now(), finding);
+    }
+}
+
 pub(super) async fn run(watcher: Rc<Watcher>) {
-    static FAILURES: Throttle = Throttle::new(Duration::from_secs(60));
-    let mut next_attempt: HashMap<u64, Instant> = HashMap::new();
+    let mut writer = Writer { watcher: &watcher, next_attempt: HashMap::new(), last_outage: Instant::now() };
     loop {
         tokio::time::sleep(IDLE).await;
+        if !watcher.board.get().is_synced {
+            writer.last_outage = Instant::now();
+        }
         if !watcher.may_write() {
-            watcher.steps.borrow_mut().retain(|(seen, _)| seen.elapsed() < STANDBY_MEMORY);
+            watcher.queue.borrow_mut().retain(|(seen, _)| seen.elapsed() < STANDBY_MEMORY);
             continue;
         }
-        let now = Instant::now();
-        next_attempt.retain(|_, at| *at > now);
-        for (seen, finding) in batch(&watcher, &next_attempt) {
-            if next_attempt.get(&fingerprint(&finding)).is_some_and(|at| *at > Instant::now() + RETRY) {
-                continue;
+        for (seen, finding) in writer.batch() {
+            if !writer.settle(&finding).await {
+                seen.into_iter().for_each(|seen| enqueue(&watcher, seen, finding.clone()));
             }
-            let written = if watcher.may_write() { Some(write(&watcher, &finding).await) } else { None };
-            let wait = match &written {
-                Some(Ok(_)) => REFRESH,
-                Some(Err(error)) if error.is_refusal() => REFUSED_RETRY,
-                _ => RETRY,
-            };
-            match written {
-                Some(Ok(outcome)) => metrics::count(&watcher.metrics.events, outcome),
-                Some(Err(error)) => {
-                    metrics::count(&watcher.metrics.events, "failed");
-                    if FAILURES.allows() {
-                        tracing::warn!(%error, object = %finding.object, "cannot write an Event");
-                    }
-                }
-                None => {}
-            }
-            next_attempt.insert(fingerprint(&finding), Instant::now() + wait);
-            seen.filter(|_| wait == RETRY).into_iter().for_each(|seen| enqueue(&watcher, seen, finding.clone()));
-            tokio::time::sleep(PACE).await;
         }
     }
 }
 
-/// Steps, each with the time it was seen, and then open findings, contradictions first.
-fn batch(watcher: &Watcher, next_attempt: &HashMap<u64, Instant>) -> Vec<(Option<Instant>, Finding)> {
-    let mut steps = watcher.steps.borrow_mut();
-    let count = steps.len().min(BATCH);
-    let board = watcher.board.get();
-    let open = board.standings().flat_map(|(_, standing)| &standing.findings);
-    let mut due: Vec<_> =
-        open.filter(|it| is_wanted(watcher, it) && !next_attempt.contains_key(&fingerprint(it))).collect();
-    due.sort_by_key(|finding| finding.class);
-    let steps = steps.drain(..count).map(|(seen, finding)| (Some(seen), finding));
-    steps.chain(due.into_iter().take(BATCH).map(|finding| (None, finding.clone()))).collect()
+struct Writer<'a> {
+    watcher: &'a Watcher,
+    /// By fingerprint, for findings that are settled for now.
+    next_attempt: HashMap<u64, Instant>,
+    last_outage: Instant,
+}
+
+impl Writer<'_> {
+    /// Queued findings, each with the time it was seen, and then open ones, contradictions first.
+    fn batch(&mut self) -> Vec<(Option<Instant>, Finding)> {
+        let now = Instant::now();
+        self.next_attempt.retain(|_, at| *at > now);
+        let board = self.watcher.board.get();
+        let open = board.standings().flat_map(|(_, standing)| &standing.findings);
+        let is_due = |it: &&Finding| is_wanted(self.watcher, it) && !self.next_attempt.contains_key(&fingerprint(it));
+        let mut due: Vec<_> = open.filter(is_due).collect();
+        due.sort_by_key(|finding| finding.class);
+        let mut queue = self.watcher.queue.borrow_mut();
+        let count = queue.len().min(BATCH);
+        let queued = queue.drain(..count).map(|(seen, finding)| (Some(seen), finding));
+        queued.chain(due.into_iter().take(BATCH).map(|finding| (None, finding.clone()))).collect()
+    }
+
+    /// False if the finding should be tried again soon.
+    async fn settle(&mut self, finding: &Finding) -> bool {
+        static FAILURES: Throttle = Throttle::new(Duration::from_secs(60));
+        let key = fingerprint(finding);
+        if self.next_attempt.contains_key(&key) || !self.watcher.may_write() {
+            return self.next_attempt.contains_key(&key);
+        }
+        let written = write(self.watcher, finding).await;
+        metrics::count(&self.watcher.metrics.events, written.as_ref().map_or("failed", |outcome| outcome));
+        if let Some(error) = written.as_ref().err().filter(|_| FAILURES.allows()) {
+            tracing::warn!(%error, object = %finding.object, "cannot write an Event");
+        }
+        let wait = match written {
+            Ok(_) => Some(REFRESH),
+            Err(error) => (error.is_refusal() && self.last_outage.elapsed() > RECOVERY).then_some(REFUSED_RETRY),
+        };
+        self.next_attempt.extend(wait.map(|wait| (key, Instant::now() + wait)));
+        tokio::time::sleep(if wait.is_some() { PACE } else { RETRY }).await;
+        wait.is_some()
+    }
 }
 
 /// FNV-1a, because it must be the same in every release.
 fn fingerprint(finding: &Finding) -> u64 {
-    let parts = [finding.object.uid.as_deref().unwrap_or_default(), finding.rule, &finding.path, &finding.reported];
+    let (rule, field) = finding.identity();
+    let parts = [finding.object.uid.as_deref().unwrap_or_default(), rule, field];
     let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }

@@ -4,6 +4,7 @@ mod annotator;
 mod board;
 mod events;
 mod feed;
+mod heartbeat;
 mod kinds;
 mod lease;
 mod metrics;
@@ -50,8 +51,8 @@ struct Watcher {
     resources: RefCell<Vec<Resource>>,
     /// Custom kinds seen to own a workload.
     owners: RefCell<BTreeSet<Wanted>>,
-    /// Faults in a step, which await their Event.
-    steps: RefCell<VecDeque<(Instant, Finding)>>,
+    /// Findings that await their Event and may not be on the board by then.
+    queue: RefCell<VecDeque<(Instant, Finding)>>,
     leads_until: Cell<Option<Instant>>,
     board: Shared<Board>,
     metrics: Metrics,
@@ -88,7 +89,7 @@ pub(crate) fn start(
             tracker: RefCell::new(Tracker::new(linter.get())),
             resources: RefCell::default(),
             owners: RefCell::default(),
-            steps: RefCell::default(),
+            queue: RefCell::default(),
             leads_until: Cell::default(),
             identity: lease::identity(),
             board: published,
@@ -99,6 +100,7 @@ pub(crate) fn start(
         });
         let mut parts = JoinSet::new();
         parts.spawn_local(kinds::supervise(watcher.clone()));
+        parts.spawn_local(heartbeat::run(watcher.clone()));
         parts.spawn_local(rounds::run(watcher.clone()));
         parts.spawn_local(events::run(watcher.clone()));
         parts.spawn_local(annotator::run(watcher.clone()));

@@ -38,7 +38,10 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
     }
     match change {
         Change::Pending(finding) => log_finding!(DEBUG, &finding, "finding pending"),
-        Change::Confirmed(finding) => log_finding!(INFO, &finding, "finding confirmed"),
+        Change::Confirmed(finding) => {
+            log_finding!(INFO, &finding, "finding confirmed");
+            events::offer(watcher, finding);
+        }
         Change::Resolved(finding) => log_finding!(INFO, &finding, "finding resolved"),
         Change::Step(finding) => {
             log_finding!(INFO, &finding, "finding in a transition");

@@ -50,6 +50,7 @@ fn a_status_that_fits_several_kinds_needs_the_flag() {
         told.stderr
     );
     assert_eq!(pipe(&["replay", "-", "--kind", "banana"], status).code, 2);
+    assert!(pipe(&["replay", "-", "--kind", "deploy"], PASTED).stderr.contains("but this is the status of a Pod"));
 }
 
 #[test]

@@ -60,6 +60,15 @@ fn every_form_gives_the_same_finding_in_every_encoding() {
         format!("# saved on Monday\n{pod:#}\n"),
         format!("# one\n{}\n# two\n{pod}\n", named(base("ready-pod"), "other")),
         format!("---\n# nothing\n---\n{}...\n---\n", yaml_pod("web", "Succeeded")),
+        format!("{}{}", yaml_pod("other", "Running"), yaml_pod("web", "Succeeded")),
+        format!("{}...\n\u{feff}{}", yaml_pod("other", "Running"), yaml_pod("web", "Succeeded")),
+        format!("$ kubectl get pod web -o yaml\n{}", yaml_pod("web", "Succeeded").replace("  ", "\u{a0}\u{a0}")),
+        yaml_pod("web", "Succeeded").replace("apiVersion: v1\n", "").replace("  phase", "  ...\n  phase"),
+        yaml_pod("web\n  labels: {commit: 12345e678, hash: 0xfedcba9876543210fedcba98}", "Succeeded"),
+        yaml_pod(&format!("&name web\n  finalizers: [{}]", "*name, ".repeat(500)), "Succeeded"),
+        format!("{pod:#}\n==== START logs for web ====\nlistening\n==== END logs for web ====\n"),
+        format!("\"status\": {:#},\n}}", pod["status"]),
+        untyped(&event).to_string(),
         format!("```yaml\n{}```\n", yaml_pod("web", "Succeeded")),
     ] {
         let windows = text.replace('\n', "\r\n");
@@ -93,8 +102,14 @@ fn a_folder_is_read_by_content_and_its_logs_are_left_alone() {
     scratch.file("dump/README", "# Notes\nIt began with\nkind: Pod\n");
     scratch.file("dump/pasted.txt", yaml_pod("pasted", "Succeeded"));
     scratch.file("dump/audit.log.1.gz", gzip(faulty_write("operator").to_string()));
+    scratch.file("dump/watch", format!("type: ADDED\nobject: {}", faulty_pod()));
     let output = run(&["replay", &scratch.path("dump"), "-o", "json"]);
-    assert_eq!((output.code, output.rules("findings").len(), output.stderr.as_str()), (1, 3, ""));
+    assert_eq!((output.code, output.rules("findings").len()), (1, 4));
+    assert!(
+        output.stderr.starts_with("note: left out 1 file") && output.stderr.ends_with("README\n"),
+        "{}",
+        output.stderr
+    );
 }
 
 #[test]
@@ -141,6 +156,7 @@ fn what_is_not_input_says_what_to_run_instead_and_is_never_clean() {
         }
     }
     assert!(replay(&manifest).code == 2 && replay(&manifest).stderr.contains("nothing to judge"));
+    assert_eq!(pipe(&["get", "-f", "-"], &manifest).code, 2);
 }
 
 #[test]
@@ -205,6 +221,35 @@ fn large_lists_are_read_item_by_item_with_true_lines() {
         let cut = replay(&text[..text.len() - 15_000]);
         assert!(cut.json()["summary"]["checked"].as_u64().unwrap() >= PODS as u64 - 2, "{}", &text[..60]);
     }
+}
+
+#[test]
+fn a_broken_item_of_a_list_of_any_size_costs_only_itself() {
+    for count in [4, 4000] {
+        let pods: Vec<_> = (0..count).map(|index| named(base("ready-pod"), &format!("p{index}"))).collect();
+        let json = format!("{:#}", json!({"apiVersion": "v1", "items": pods, "kind": "List"}));
+        let item = |index| {
+            format!("- {}# {}\n", yaml_pod(&format!("p{index}"), "Running").replace('\n', "\n  "), "x".repeat(400))
+        };
+        let yaml = format!("apiVersion: v1\nitems:\n{}kind: List\n", (0..count).map(item).collect::<String>());
+        for text in [json.replacen("\"p1\",", "\"p1,", 1), yaml.replacen("name: p1\n", "name: p1\noops\n", 1)] {
+            let results = replay(&text).json();
+            let line = text[..text.find("p1").unwrap()].lines().count() as u64;
+            assert_eq!(
+                (&results["summary"]["checked"], results["errors"].as_array().unwrap().len()),
+                (&json!(count - 1), 1),
+                "{}",
+                results["errors"]
+            );
+            assert!(
+                (line..line + 3).contains(&results["errors"][0]["source"]["line"].as_u64().unwrap()),
+                "{}",
+                results["errors"]
+            );
+        }
+    }
+    let compact = json!([base("ready-pod"), "?", base("ready-pod")]).to_string().replace("\"?\"", "?!{");
+    assert!(replay(compact).stderr.contains("the rest of this list was not read"));
 }
 
 #[test]

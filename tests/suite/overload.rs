@@ -123,7 +123,7 @@ fn thousands_of_containers_and_conditions_are_judged_and_millions_are_not() {
     let response = server.review(swarm);
     assert!(
         response["allowed"] == true
-            && response["auditAnnotations"]["error"].as_str().unwrap().contains("more than 300,000"),
+            && response["auditAnnotations"]["error"].as_str().unwrap().contains("more than 25,000"),
         "{response}"
     );
 }

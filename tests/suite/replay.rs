@@ -137,6 +137,7 @@ fn bad_input_is_named_and_the_rest_is_still_judged() {
         "empty.json: is empty",
         "absent.json: cannot read",
         "log.gz: cannot read",
+        "left out 1 file",
     ];
     assert_eq!(output.stderr.lines().count(), expected.len(), "{}", output.stderr);
     assert!(output.stderr.lines().zip(expected).all(|(line, part)| line.contains(part)), "{}", output.stderr);

@@ -51,6 +51,8 @@ struct Item {
     derived: Derived,
     #[serde(skip_serializing_if = "Option::is_none")]
     shown: Option<Shown>,
+    #[serde(skip)]
+    has_status: bool,
     /// These two only in a tree.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Finding>,
@@ -61,7 +63,8 @@ struct Item {
 impl Item {
     fn of(object: &Object, linter: &Linter) -> Self {
         let (subject, derived, shown) = (Subject::of(object), linter.derive(object), shown(object, linter.version));
-        Self { subject, derived, shown, findings: Vec::new(), dependents: Vec::new() }
+        let has_status = object.header().has_status && object.known_kind().is_some();
+        Self { subject, derived, shown, has_status, findings: Vec::new(), dependents: Vec::new() }
     }
 }
 
@@ -117,12 +120,13 @@ fn from_files(args: Args, config: Config) -> Listing {
                 notes.iter().for_each(output::note);
                 listing.items.push(item);
             }
+            input::Item::Note(note) => output::note(note),
             input::Item::Error(error) => listing.errors.push(error),
             input::Item::Record(None) | input::Item::File | input::Item::Lull => {}
         }
     }
-    if listing.items.is_empty() && listing.errors.is_empty() {
-        let message = "the input holds no object to show; try `kubectl get pods -o json | statuslint get -f -`";
+    if !listing.items.iter().any(|item| item.has_status) && listing.errors.is_empty() {
+        let message = "the input holds no workload with a status; try `kubectl get pods -o json | statuslint get -f -`";
         listing.errors.push(InputError::at(None, message));
     }
     listing

@@ -147,7 +147,7 @@ fn daemons<'a>(set: &DaemonSet, pods: impl Iterator<Item = (&'a Object, &'a Pod)
     for (node, pods) in by_node {
         let oldest = pods.iter().min_by_key(|(_, pod)| (pod.meta.creation_timestamp, &pod.meta.name));
         // The pods of a deleted node stay until garbage collection has made sure that it is gone.
-        let is_certain = !kin.inventory.is_complete("Node") || kin.inventory.node(node).is_some();
+        let is_certain = !kin.inventory.lacks_node(node);
         members.extend(oldest.map(|&(object, pod)| Member {
             object,
             is_ready: pod.conditions.is_true(READY),

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::window::Window;
@@ -32,7 +33,7 @@ pub(super) fn read(window: &mut Window<impl Read>, sink: &mut Sink<'_>) -> Resul
         separator = cursor.expect(b",}")?;
     }
     cursor.at += usize::from(separator != b'}');
-    let rest = cursor.window.take(cursor.at, &TypeMeta::default());
+    let rest = cursor.window.take(cursor.at, None);
     if is_list { Ok(()) } else { sink(Ok(rest)).ok_or(Halt::Unwanted) }
 }
 
@@ -105,9 +106,13 @@ impl<R: Read> Cursor<'_, R> {
 
     fn items(&mut self, implied: &TypeMeta, sink: &mut Sink<'_>) -> Result<(), Halt> {
         let mut separator = self.expect(b"[")?;
+        let after_bracket = self.at;
         if self.peek()? == b']' {
             separator = self.expect(b"]")?;
         }
+        // In pretty-printed JSON every item starts as the first does, with a new line and the same indentation.
+        let lead = &self.window.bytes()[after_bracket..self.at];
+        let opening = memchr::memrchr(b'\n', lead).map(|newline| [&lead[newline..], b"{"].concat());
         while separator != b']' {
             self.window.skip(std::mem::take(&mut self.at));
             let mut end = 0;
@@ -121,13 +126,34 @@ impl<R: Read> Cursor<'_, R> {
             };
             // The items before a broken one still count.
             let read = batch();
-            let mut chunk = self.window.take(end, implied);
+            let mut chunk = self.window.take(end, Some(implied));
             self.at -= end;
             chunk.text = [b"[", &chunk.text[..], b"]"].concat();
             sink(Ok(chunk)).ok_or(Halt::Unwanted)?;
-            read?;
+            match read {
+                Err(Halt::Bad(line, cause)) if opening.as_ref().is_some_and(|opening| self.seek(opening)) => {
+                    sink(Err((Some(line), cause))).ok_or(Halt::Unwanted)?;
+                }
+                Err(Halt::Bad(line, cause)) => {
+                    return Err(Halt::Bad(line, format!("{cause}; the rest of this list was not read")));
+                }
+                other => other?,
+            }
         }
         self.window.skip(std::mem::take(&mut self.at));
         Ok(())
+    }
+
+    /// Moves on to the next `opening`, if there is one within reach.
+    fn seek(&mut self, opening: &[u8]) -> bool {
+        loop {
+            if let Some(found) = memmem::find(&self.window.bytes()[self.at..], opening) {
+                self.at += found + 1;
+                return true;
+            }
+            if self.read_more().is_err() {
+                return false;
+            }
+        }
     }
 }

@@ -28,10 +28,12 @@ pub(crate) struct Chunk {
     pub line: usize,
     /// For items cut from a list, the type that it gives them.
     pub implied: TypeMeta,
+    /// Whether it is a piece of a list, which cannot be taken apart any further.
+    pub is_items: bool,
 }
 
 /// A line, and what is wrong there.
-type Problem = (Option<usize>, String);
+pub(super) type Problem = (Option<usize>, String);
 /// Gives `None` to stop.
 type Sink<'a> = dyn FnMut(Result<Chunk, Problem>) -> Option<()> + 'a;
 
@@ -51,7 +53,7 @@ pub(super) struct Chunks<R>(Window<R>);
 
 impl<R: Read> Chunks<R> {
     pub fn new(stream: R) -> Self {
-        Self(Window::new(stream))
+        Self(Window::new(stream, 1))
     }
 
     pub fn for_each(mut self, sink: &mut Sink<'_>) -> Option<()> {
@@ -86,7 +88,7 @@ impl<R: Read> Chunks<R> {
             searched = 0;
             match end {
                 Some(0) => return Some(()),
-                Some(end) => sink(Ok(self.0.take(end, &TypeMeta::default())))?,
+                Some(end) => sink(Ok(self.0.take(end, None)))?,
                 None if bytes.len() > LIST_BYTES => self.large_document(sink)?,
                 None => {
                     searched = bytes.len();
@@ -123,6 +125,17 @@ impl<R: Read> Chunks<R> {
             }
         }
     }
+}
+
+/// The pieces of a broken document that starts on `line`, if it is a list: its other items may be sound.
+pub(super) fn salvage(text: &str, line: usize) -> Option<Vec<Result<Chunk, Problem>>> {
+    let (mut chunks, mut pieces) = (Chunks(Window::new(text.as_bytes(), line)), Vec::new());
+    while chunks.0.fill() {}
+    chunks.large_document(&mut |piece| {
+        pieces.push(piece);
+        Some(())
+    });
+    pieces.iter().flatten().any(|chunk| chunk.is_items).then_some(pieces)
 }
 
 fn is_marker(line: &[u8]) -> bool {

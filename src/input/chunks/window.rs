@@ -18,8 +18,8 @@ pub(super) struct Window<R> {
 }
 
 impl<R: Read> Window<R> {
-    pub fn new(stream: R) -> Self {
-        Self { stream: Some(stream), error: None, buffer: Vec::new(), start: 0, end: 0, line: 1 }
+    pub fn new(stream: R, line: usize) -> Self {
+        Self { stream: Some(stream), error: None, buffer: Vec::new(), start: 0, end: 0, line }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -60,8 +60,14 @@ impl<R: Read> Window<R> {
         self.start += length;
     }
 
-    pub fn take(&mut self, length: usize, implied: &TypeMeta) -> Chunk {
-        let chunk = Chunk { text: self.bytes()[..length].to_vec(), line: self.line, implied: implied.clone() };
+    /// `implied` is given for the items of a list.
+    pub fn take(&mut self, length: usize, implied: Option<&TypeMeta>) -> Chunk {
+        let chunk = Chunk {
+            text: self.bytes()[..length].to_vec(),
+            line: self.line,
+            implied: implied.cloned().unwrap_or_default(),
+            is_items: implied.is_some(),
+        };
         self.skip(length);
         chunk
     }

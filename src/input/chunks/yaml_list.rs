@@ -7,6 +7,9 @@ use super::{Halt, RECORD_BYTES, Sink, is_blank, is_marker};
 use crate::model::TypeMeta;
 use crate::syntax::{json, yaml};
 
+/// What can follow the items. The first starts the next List of a joined file.
+const LIST_KEYS: [&[u8]; 3] = [b"apiVersion:", b"kind:", b"metadata:"];
+
 pub(super) fn read(window: &mut Window<impl Read>, sink: &mut Sink<'_>) -> Result<(), Halt> {
     let mut at = 0;
     let mut has_content = false;
@@ -31,7 +34,7 @@ pub(super) fn read(window: &mut Window<impl Read>, sink: &mut Sink<'_>) -> Resul
         }
         at += length;
     }
-    sink(Ok(window.take(at, &TypeMeta::default()))).ok_or(Halt::Unwanted)
+    sink(Ok(window.take(at, None))).ok_or(Halt::Unwanted)
 }
 
 fn type_of(head: &[u8]) -> TypeMeta {
@@ -73,22 +76,25 @@ fn items(window: &mut Window<impl Read>, implied: &TypeMeta, sink: &mut Sink<'_>
     loop {
         let line = line_at(window, at)?.unwrap_or_default();
         let (length, dash) = (line.len(), dash_column(line));
-        let is_inside = column.is_some_and(|column| indent(line) > column) || (is_blank(line) && !is_marker(line));
+        // A stray line counts as part of the item before it, and breaks only that.
+        let is_next = dash.is_some() && column.is_none_or(|column| dash == Some(column));
+        let is_after = is_marker(line) || LIST_KEYS.iter().any(|key| line.starts_with(key));
+        let is_inside = !is_next && !is_after && (column.is_some() || is_blank(line));
         if length > 0 && is_inside {
             at += length;
             continue;
         }
         if column.is_some() {
-            sink(Ok(window.take(std::mem::take(&mut at), implied))).ok_or(Halt::Unwanted)?;
+            sink(Ok(window.take(std::mem::take(&mut at), Some(implied)))).ok_or(Halt::Unwanted)?;
         }
-        if dash.is_none() || column.is_some_and(|column| dash != Some(column)) {
+        if !is_next {
             break;
         }
         (column, at) = (dash, at + length);
     }
     // What is left holds the list's kind and metadata. It is read as a List too, in case it holds a mistake.
-    while let Some(line) = line_at(window, at)?.filter(|line| !is_marker(line)) {
+    while let Some(line) = line_at(window, at)?.filter(|line| !is_marker(line) && !line.starts_with(LIST_KEYS[0])) {
         at += line.len();
     }
-    sink(Ok(window.take(at, &TypeMeta::new("", "v1", "List")))).ok_or(Halt::Unwanted)
+    sink(Ok(window.take(at, Some(&TypeMeta::new("", "v1", "List"))))).ok_or(Halt::Unwanted)
 }

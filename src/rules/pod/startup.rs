@@ -31,9 +31,10 @@ pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
     ..POD_RULE
 };
 
-fn progress_without_node(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
+fn progress_without_node(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
     const WHY: &str = "the pod is bound to no node";
-    if !pod.spec.node_name.is_empty() {
+    // A stored pod has a uid. One without has been trimmed by hand, and the node is among the first things to go.
+    if !pod.spec.node_name.is_empty() || (pod.meta.uid.is_empty() && !cx.is_write) {
         return Vec::new();
     }
     let phase = matches!(pod.phase(), Phase::Running | Phase::Succeeded)
