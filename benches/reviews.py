@@ -9,7 +9,8 @@ ROUNDS = 5
 
 def load(server: Server, path: str, requests: int, connections: int) -> None:
     url = f"https://127.0.0.1:{server.port}{path}"
-    command = f"h2load --h1 -n {requests} -c {connections} -d {REVIEW_FILE} -H content-type:application/json {url}"
+    # Left to itself h2load may pick P-384, which no API server does.
+    command = f"h2load --h1 --groups X25519 -n {requests} -c {connections} -d {REVIEW_FILE} -H content-type:application/json {url}"
     printed = subprocess.run(command.split(), check=True, capture_output=True, text=True).stdout
     if f"status codes: {requests} 2xx" not in printed:
         raise SystemExit(printed)

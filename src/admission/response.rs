@@ -52,7 +52,7 @@ impl Verdict {
         }
         response.audit_annotations.extend(self.outcome.problem().map(|problem| ("error", problem)));
         let review = Review { api_version: self.identity.api_version, kind: "AdmissionReview", response };
-        printable_json(&serde_json::to_string(&review).expect("strings and booleans always serialize"))
+        printable_json(serde_json::to_string(&review).expect("strings and booleans always serialize"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What `serve` and `watch` share: logs, metrics, a config that reloads, and an orderly end.
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -19,6 +20,8 @@ use crate::shared::Shared;
 use crate::telemetry::logs;
 use crate::telemetry::metrics::Registry;
 
+/// One answers over 10,000 reviews a second. A thread for each core of a large node would only hold memory.
+const MOST_WORKERS: usize = 4;
 /// For giving up the Lease.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -94,7 +97,9 @@ impl Daemon {
     }
 
     pub fn run(self, settings: server::Settings) -> anyhow::Result<Exit> {
-        tokio::runtime::Runtime::new()?.block_on(server::run(settings, self.registry, &self.stage))?;
+        let workers = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
+        runtime.block_on(server::run(settings, self.registry, &self.stage))?;
         let deadline = Instant::now() + FAREWELL_TIMEOUT;
         while Instant::now() < deadline && !self.helpers.iter().all(JoinHandle::is_finished) {
             std::thread::sleep(Duration::from_millis(10));

@@ -46,7 +46,7 @@ fn emit(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
 }
 
 pub(super) fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    let text = printable_json(&serde_json::to_string_pretty(value)?);
+    let text = printable_json(serde_json::to_string_pretty(value)?);
     print_raw(|out| writeln!(out, "{text}"))
 }
 

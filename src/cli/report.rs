@@ -67,7 +67,7 @@ pub(super) fn print(
 
 /// `value` as pretty JSON whose lines after the first are indented by `indent`.
 fn nested(value: &impl Serialize, indent: &str) -> io::Result<String> {
-    Ok(printable_json(&serde_json::to_string_pretty(value)?).replace('\n', &format!("\n{indent}")))
+    Ok(printable_json(serde_json::to_string_pretty(value)?).replace('\n', &format!("\n{indent}")))
 }
 
 impl Printer<'_> {

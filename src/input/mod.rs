@@ -61,11 +61,7 @@ pub(crate) fn read<T: Send + 'static>(
         std::thread::spawn(move || {
             let (queue, work, kind) = &*shared;
             while let Some(Job { file, chunk, done }) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
-                let mut batch = Vec::new();
-                records::split(&file, &chunk, kind.as_ref(), &mut |record| {
-                    batch.push(record.and_then(|record| work(&record)).map_or_else(Item::Error, Item::Record));
-                });
-                let _ = done.send(batch);
+                let _ = done.send(decode(&file, &chunk, kind.as_ref(), work));
             }
         });
     }
@@ -76,6 +72,22 @@ pub(crate) fn read<T: Send + 'static>(
         Err(RecvTimeoutError::Disconnected) => None,
     })
     .flatten()
+}
+
+fn decode<T>(
+    file: &Arc<Path>,
+    chunk: &Chunk,
+    kind: Option<&TypeMeta>,
+    work: impl Fn(&Record<'_>) -> Result<T, InputError>,
+) -> Batch<T> {
+    let hopeful = |records: Vec<Record<'_>>| records.iter().map(|it| work(it).ok().map(Item::Record)).collect();
+    records::review_lines(file, chunk).and_then(hopeful).unwrap_or_else(|| {
+        let mut batch = Vec::new();
+        records::split(file, chunk, kind, &mut |record| {
+            batch.push(record.and_then(|record| work(&record)).map_or_else(Item::Error, Item::Record));
+        });
+        batch
+    })
 }
 
 /// Hands out jobs, each with a ticket that is redeemed in order. Its methods give `None` once nobody is listening.

@@ -25,7 +25,6 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    /// `json` is a valid object.
     pub fn of(json: &'a str) -> Self {
         let mut outline = Self::default();
         // An error is how the visitor stops early.

@@ -42,6 +42,8 @@ pub(crate) struct Record<'a> {
     implied: &'a TypeMeta,
     /// Whether that type rests on the look of the status.
     pub is_kind_guessed: bool,
+    /// False if `json` may be broken. Then its reader must fail if it is, and will be given it again.
+    pub is_valid_json: bool,
     file: &'a Arc<Path>,
     line: usize,
 }
@@ -80,6 +82,24 @@ impl Record<'_> {
 }
 
 type Sink<'a> = dyn FnMut(Result<Record<'_>, InputError>) + 'a;
+
+/// The lines of a chunk, if each starts as a review does. Checking that they are whole would take half as long again as
+/// judging them, which shows that anyway.
+pub(super) fn review_lines<'a>(file: &'a Arc<Path>, chunk: &'a Chunk) -> Option<Vec<Record<'a>>> {
+    let record = |(index, json): (usize, &'a str)| {
+        (Outline::of(json).own.kind == "AdmissionReview").then_some(Record {
+            kind: RecordKind::Review(Form::Whole),
+            json,
+            implied: &chunk.implied,
+            is_kind_guessed: false,
+            is_valid_json: false,
+            file,
+            line: chunk.line + index,
+        })
+    };
+    let text = str::from_utf8(&chunk.text).ok().filter(|text| text.starts_with("{\""))?;
+    text.lines().enumerate().map(record).collect()
+}
 
 /// `kind` is the one that the user gave for objects without.
 pub(super) fn split(file: &Arc<Path>, chunk: &Chunk, kind: Option<&TypeMeta>, sink: &mut Sink<'_>) {
@@ -134,7 +154,15 @@ impl Splitter<'_, '_> {
     }
 
     fn emit(&mut self, kind: RecordKind, json: &str, line: usize, implied: &TypeMeta) {
-        (self.sink)(Ok(Record { kind, json, implied, is_kind_guessed: false, file: self.file, line }));
+        (self.sink)(Ok(Record {
+            kind,
+            json,
+            implied,
+            is_kind_guessed: false,
+            is_valid_json: true,
+            file: self.file,
+            line,
+        }));
     }
 
     fn value(&mut self, text: &str, line: usize, around: Enclosure<'_>) {
@@ -201,6 +229,7 @@ impl Splitter<'_, '_> {
                     json,
                     implied: &implied,
                     is_kind_guessed: true,
+                    is_valid_json: true,
                     file: self.file,
                     line,
                 };

@@ -4,12 +4,11 @@ use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::{Deserializer, Visitor};
 
 use super::time::Time;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
-#[serde(try_from = "Value")]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Truth {
     True,
     False,
@@ -25,22 +24,34 @@ impl From<bool> for Truth {
     }
 }
 
-impl TryFrom<Value> for Truth {
-    type Error = &'static str;
+impl<'de> Deserialize<'de> for Truth {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TruthVisitor)
+    }
+}
 
-    fn try_from(value: Value) -> Result<Self, Self::Error> {
-        match value {
-            // An unquoted True in a hand-written YAML file.
-            Value::Bool(value) => Ok(value.into()),
-            Value::String(text) => Ok(match text.as_str() {
-                "True" => Self::True,
-                "False" => Self::False,
-                "Unknown" => Self::Unknown,
-                "" => Self::Absent,
-                _ => Self::Other(text),
-            }),
-            _ => Err("invalid type, expected a string"),
-        }
+struct TruthVisitor;
+
+impl Visitor<'_> for TruthVisitor {
+    type Value = Truth;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    /// An unquoted True in a hand-written YAML file.
+    fn visit_bool<E>(self, value: bool) -> Result<Truth, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Truth, E> {
+        Ok(match text {
+            "True" => Truth::True,
+            "False" => Truth::False,
+            "Unknown" => Truth::Unknown,
+            "" => Truth::Absent,
+            _ => Truth::Other(text.to_owned()),
+        })
     }
 }
 

@@ -66,7 +66,7 @@ pub(super) fn conditions(list: &Value) -> Conditions {
         let text = |key: &str| entry[key].as_str().unwrap_or_default();
         Condition {
             name: text("type").to_owned(),
-            status: entry["status"].clone().try_into().unwrap_or_default(),
+            status: serde::Deserialize::deserialize(&entry["status"]).unwrap_or_default(),
             reason: text("reason").to_owned(),
             message: text("message").to_owned(),
             observed_generation: entry["observedGeneration"].as_i64(),

@@ -60,10 +60,11 @@ enum Part {
 #[derive(Default)]
 pub(crate) struct Draft<'a> {
     own: TypeMeta,
-    meta: Option<Meta>,
+    /// Boxed, since a draft is moved through every layer of the deserializer.
+    meta: Option<Box<Meta>>,
     has_spec: bool,
     has_status: bool,
-    body: Option<Body>,
+    body: Option<Box<Body>>,
     /// Parts that came before the kind.
     raw: Vec<(Part, &'a RawValue)>,
 }
@@ -79,10 +80,10 @@ impl Draft<'_> {
         let kind = required("kind", self.own.kind, &implied.kind)?;
         let api_version = required("apiVersion", self.own.api_version, &implied.api_version)?;
         let blank = Body::blank(&api_version, &kind);
-        if self.body.as_ref().is_some_and(|body| std::mem::discriminant(body) != std::mem::discriminant(&blank)) {
+        if self.body.as_deref().is_some_and(|body| std::mem::discriminant(body) != std::mem::discriminant(&blank)) {
             return Err(FieldError::new("kind", "differs from that of its list, or is given twice"));
         }
-        let mut body = self.body.unwrap_or(blank);
+        let mut body = self.body.map_or(blank, |body| *body);
         for (part, raw) in self.raw {
             let key = if matches!(part, Part::Spec) { "spec" } else { "status" };
             json::decode_tracked(raw.get(), Fill { body: &mut body, part }).map_err(|error| error.under(key))?;
@@ -93,7 +94,7 @@ impl Draft<'_> {
         let header = body.header_mut();
         (header.api_version, header.kind) = (api_version, kind);
         (header.has_spec, header.has_status) = (self.has_spec, self.has_status);
-        header.meta = self.meta.unwrap_or_default();
+        header.meta = self.meta.map_or_else(Meta::default, |meta| *meta);
         Ok(Object { body })
     }
 }
@@ -149,7 +150,7 @@ impl Implied<'_> {
     ) -> Result<bool, A::Error> {
         let known = if draft.own.kind.is_empty() { self.0 } else { &draft.own };
         if known.is_whole() {
-            let body = draft.body.get_or_insert_with(|| Body::blank(&known.api_version, &known.kind));
+            let body = draft.body.get_or_insert_with(|| Box::new(Body::blank(&known.api_version, &known.kind)));
             return map.next_value_seed(Fill { body, part });
         }
         let raw: Option<&RawValue> = map.next_value()?;

@@ -128,6 +128,11 @@ impl Pod {
             (&mut self.spec.containers, &self.status.container_statuses),
             (&mut self.spec.ephemeral_containers, &self.status.ephemeral_container_statuses),
         ] {
+            // The usual pod with one container needs no table.
+            if let ([spec], [status]) = (&mut declared[..], &statuses[..]) {
+                spec.status_index = (spec.name == status.name).then_some(0);
+                continue;
+            }
             let first: HashMap<_, _> = statuses.iter().enumerate().rev().map(|(index, it)| (&it.name, index)).collect();
             for spec in declared {
                 spec.status_index = first.get(&spec.name).copied();

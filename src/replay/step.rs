@@ -55,6 +55,7 @@ fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Step, 
             }
             (true, judgement.newest)
         }
+        Outcome::Unreadable(error) if !record.is_valid_json => return Err(record.error(&error)),
         Outcome::Unreadable(error) => {
             told.push(Told::Error(record.error(&error)));
             (false, None)

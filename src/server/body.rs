@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -30,8 +30,13 @@ pub(super) struct Budget {
 }
 
 pub(super) struct Received<'a> {
-    pub bytes: Vec<u8>,
+    /// The body, if it came in one piece, as most do.
+    whole: Option<Bytes>,
+    bytes: Vec<u8>,
     pub cut: Option<Cut>,
+    announced: usize,
+    most_bytes: usize,
+    /// Of the budget for small bodies, and of that for large ones.
     shares: [Option<SemaphorePermit<'a>>; 2],
 }
 
@@ -43,19 +48,17 @@ impl Budget {
     pub async fn receive(&self, mut body: Body, most_bytes: usize) -> Received<'_> {
         let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
         let cut = (announced > most_bytes).then_some(Cut::TooLarge);
-        // Pages that are never written to cost nothing, so a false announcement gains its sender nothing.
-        let bytes = Vec::with_capacity(if cut.is_some() { HEAD_BYTES } else { announced });
-        let mut received = Received { bytes, cut, shares: [None, None] };
+        let mut received =
+            Received { whole: None, bytes: Vec::new(), cut, announced, most_bytes, shares: [None, None] };
         // The rest of a cut body is still read: a client that is still sending would not see the answer.
         let read = async {
             while let Some(frame) = body.frame().await {
-                if let Some(chunk) = frame.ok()?.data_ref() {
-                    let is_large = announced.max(received.bytes.len() + chunk.len()) > HARMLESS_BYTES;
-                    received.push(
-                        chunk,
-                        most_bytes,
-                        (usize::from(is_large), if is_large { &self.large } else { &self.small }),
-                    );
+                match frame.ok()?.into_data() {
+                    Ok(all) if all.len() == announced && (1..=HARMLESS_BYTES).contains(&announced) => {
+                        received.whole = Some(all)
+                    }
+                    Ok(chunk) => received.push(&chunk, self),
+                    Err(_trailers) => {}
                 }
             }
             Some(())
@@ -68,13 +71,17 @@ impl Budget {
 }
 
 impl<'a> Received<'a> {
-    pub fn is_large(&self) -> bool {
-        !is_harmless(&self.bytes)
+    pub fn bytes(&self) -> &[u8] {
+        self.whole.as_deref().unwrap_or(&self.bytes)
     }
 
-    fn push(&mut self, chunk: &[u8], most_bytes: usize, budget: (usize, &'a Semaphore)) {
+    pub fn is_large(&self) -> bool {
+        !is_harmless(self.bytes())
+    }
+
+    fn push(&mut self, chunk: &[u8], budget: &'a Budget) {
         if self.cut.is_none() {
-            self.cut = self.reserve(chunk.len(), most_bytes, budget).err();
+            self.cut = self.reserve(chunk.len(), budget).err();
         }
         match self.cut {
             None => self.bytes.extend_from_slice(chunk),
@@ -91,11 +98,15 @@ impl<'a> Received<'a> {
         (self.cut, self.shares) = (Some(cut), [None, None]);
     }
 
-    fn reserve(&mut self, bytes: usize, most_bytes: usize, (index, budget): (usize, &'a Semaphore)) -> Result<(), Cut> {
-        let bytes =
-            u32::try_from(bytes).ok().filter(|_| self.bytes.len() + bytes <= most_bytes).ok_or(Cut::TooLarge)?;
-        let more = budget.try_acquire_many(bytes).map_err(|_| Cut::Overloaded)?;
-        match &mut self.shares[index] {
+    fn reserve(&mut self, more: usize, budget: &'a Budget) -> Result<(), Cut> {
+        let size = self.announced.max(self.bytes.len() + more);
+        let [small, large] = &mut self.shares;
+        let (share, pool) = if size > HARMLESS_BYTES { (large, &budget.large) } else { (small, &budget.small) };
+        let more = u32::try_from(more).ok().filter(|_| size <= self.most_bytes).ok_or(Cut::TooLarge)?;
+        let more = pool.try_acquire_many(more).map_err(|_| Cut::Overloaded)?;
+        // Pages that are never written to cost nothing, so a false announcement gains its sender nothing.
+        self.bytes.reserve(size - self.bytes.len());
+        match share {
             Some(share) => share.merge(more),
             empty => *empty = Some(more),
         }

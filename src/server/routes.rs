@@ -38,13 +38,13 @@ pub(super) fn calls(webhook: Webhook, audit: Arc<AuditBackend>) -> Router {
 async fn validate(State(calls): State<Arc<Calls>>, body: Body) -> Response {
     let mut received = calls.budget.receive(body, webhook::MOST_BYTES).await;
     let answer = if !received.is_large() {
-        calls.webhook.answer(&received.bytes, received.cut)
+        calls.webhook.answer(received.bytes(), received.cut)
     } else if let Ok(_turn) = tokio::time::timeout(TURN_TIMEOUT, calls.large_review.acquire()).await {
         // It takes long enough to hold up the small ones on its thread.
-        block_in_place(|| calls.webhook.answer(&received.bytes, received.cut))
+        block_in_place(|| calls.webhook.answer(received.bytes(), received.cut))
     } else {
         received.cut_short(Cut::Overloaded);
-        calls.webhook.answer(&received.bytes, received.cut)
+        calls.webhook.answer(received.bytes(), received.cut)
     };
     match answer {
         Ok(review) => ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], review).into_response(),
@@ -58,7 +58,7 @@ async fn validate(State(calls): State<Arc<Calls>>, body: Body) -> Response {
 async fn take_events(State(calls): State<Arc<Calls>>, body: Body) -> Response {
     let received = calls.budget.receive(body, audit::MOST_BYTES).await;
     let _turn = calls.audit_batch.acquire().await;
-    match block_in_place(|| calls.audit.take(&received.bytes, received.cut)) {
+    match block_in_place(|| calls.audit.take(received.bytes(), received.cut)) {
         Ok(()) => StatusCode::OK.into_response(),
         Err((code, complaint)) => (code, complaint + "\n").into_response(),
     }

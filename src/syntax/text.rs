@@ -14,7 +14,10 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 /// The same JSON value, with the dangerous characters that JSON allows in strings escaped too.
-pub(crate) fn printable_json(json: &str) -> String {
+pub(crate) fn printable_json(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json;
+    }
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
         if c > ' ' && is_dangerous(c) { safe += &format!("\\u{:04x}", u32::from(c)) } else { safe.push(c) }

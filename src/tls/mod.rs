@@ -16,6 +16,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
+use tokio::io::BufReader;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
@@ -25,6 +26,9 @@ use self::inspect::Facts;
 pub(crate) use self::renewal::Lifetimes;
 use crate::shared::Shared;
 use crate::telemetry::metrics::Registry;
+
+/// rustls reads 4 KiB at a time, which would be three system calls for a pod's review.
+const READ_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Default)]
 struct State {
@@ -93,9 +97,9 @@ impl Acceptor {
     }
 
     /// An error of kind `InvalidData` is a handshake that one side refused.
-    pub async fn accept(&self, stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {
+    pub async fn accept(&self, stream: TcpStream) -> io::Result<TlsStream<BufReader<TcpStream>>> {
         let config = self.state.get().config.clone().ok_or(io::ErrorKind::NotConnected)?;
-        let stream = TlsAcceptor::from(config).accept(stream).await?;
+        let stream = TlsAcceptor::from(config).accept(BufReader::with_capacity(READ_BYTES, stream)).await?;
         let is_named =
             |peer: Facts| self.client_names.iter().any(|it| peer.common_name.as_ref() == Some(it) || peer.is_for(it));
         let peer = || Facts::of_der(stream.get_ref().1.peer_certificates()?.first()?);

@@ -2,50 +2,21 @@
 
 pub(crate) mod annotation;
 mod dossier;
+mod roster;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::annotation::Edit;
 use self::dossier::{Dossier, Look};
+pub(crate) use self::roster::{Link, SourceId};
+use self::roster::{Roster, Source, Visit};
 use crate::engine::{Case, Linter, Occasion};
 use crate::finding::{Finding, Subject};
 use crate::inventory::{self, Id, Inventory};
 use crate::model::object::Object;
 use crate::model::pod::READY;
 use crate::model::time::Time;
-
-/// How well the objects of one kind are known.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Link {
-    /// Not listed yet, or cut off.
-    Syncing,
-    Synced,
-    /// Forbidden, or not served by this cluster.
-    Unavailable,
-}
-
-/// A kind that is watched, as [`Tracker::add_source`] numbers them.
-pub(crate) type SourceId = usize;
-
-struct Source {
-    kind: String,
-    /// Rules read other objects of built-in kinds only.
-    is_built_in: bool,
-    link: Link,
-    /// When it was last cut off.
-    interrupted: Option<Time>,
-    listings: u32,
-    /// What is to be judged again, and whether it has been watched without a break before.
-    dirty: HashMap<Id, bool>,
-}
-
-#[derive(Clone, Copy)]
-struct Home {
-    source: u16,
-    /// The last listing that it was known to be in.
-    listing: u32,
-}
 
 pub(crate) enum Change {
     Pending(Finding),
@@ -64,101 +35,78 @@ pub(crate) struct Standing {
     pub edit: Option<Edit>,
 }
 
+#[derive(Default)]
 pub(crate) struct Tracker {
     linter: Arc<Linter>,
     inventory: Inventory,
-    sources: Vec<Source>,
-    homes: HashMap<Id, Home>,
+    roster: Roster,
     dossiers: HashMap<Id, Dossier>,
     standings: HashMap<Id, Arc<Standing>>,
     /// The true generation of Deployments that are kept with an earlier one.
     generations: HashMap<Id, Option<i64>>,
     changes: Vec<Change>,
-    /// Since when the watches have seemed alive and not been.
-    frozen: Option<Time>,
 }
 
 impl Tracker {
     pub fn new(linter: Arc<Linter>) -> Self {
-        Self {
-            linter,
-            inventory: Inventory::default(),
-            sources: Vec::new(),
-            homes: HashMap::new(),
-            dossiers: HashMap::new(),
-            standings: HashMap::new(),
-            generations: HashMap::new(),
-            changes: Vec::new(),
-            frozen: None,
-        }
+        Self { linter, ..Self::default() }
     }
 
     pub fn add_source(&mut self, kind: &str, is_built_in: bool) -> SourceId {
-        let (kind, link) = (kind.to_owned(), Link::Syncing);
-        self.sources.push(Source { kind, is_built_in, link, interrupted: None, listings: 0, dirty: HashMap::new() });
-        self.sources.len() - 1
+        self.roster.add_source(kind, is_built_in)
     }
 
     pub fn set_linter(&mut self, linter: Arc<Linter>) {
         if !Arc::ptr_eq(&self.linter, &linter) {
             self.linter = linter;
-            self.touch_all();
+            self.roster.touch_all();
         }
     }
 
     pub fn link(&self, source: SourceId) -> Link {
-        self.sources[source].link
+        self.roster.sources[source].link
     }
 
     pub fn set_link(&mut self, source: SourceId, link: Link, now: Time) {
-        let was = std::mem::replace(&mut self.sources[source].link, link);
+        let was = std::mem::replace(&mut self.roster.sources[source].link, link);
         match link {
             _ if was == link => return,
-            Link::Syncing => self.sources[source].interrupted = Some(now).filter(|_| was == Link::Synced),
+            Link::Syncing => self.roster.sources[source].interrupted = Some(now).filter(|_| was == Link::Synced),
             Link::Synced => self.restart_clocks(source, now),
             Link::Unavailable => {
                 self.begin_listing(source);
                 self.end_listing(source);
             }
         }
-        let Source { kind, is_built_in, .. } = &self.sources[source];
+        let Source { kind, is_built_in, .. } = &self.roster.sources[source];
         if *is_built_in && link != Link::Syncing && self.inventory.set_complete(kind, link == Link::Synced) {
-            self.touch_all();
+            self.roster.touch_all();
         }
     }
 
     pub fn set_frozen(&mut self, is_frozen: bool, now: Time) {
         if is_frozen {
-            self.frozen.get_or_insert(now);
-        } else if let Some(since) = self.frozen.take() {
+            self.roster.frozen.get_or_insert(now);
+        } else if let Some(since) = self.roster.frozen.take() {
             self.dossiers.values_mut().for_each(|dossier| dossier.restart_clocks(since, now));
         }
     }
 
     fn restart_clocks(&mut self, source: SourceId, now: Time) {
-        let Some(interrupted) = self.sources[source].interrupted.take() else { return };
+        let Some(interrupted) = self.roster.sources[source].interrupted.take() else { return };
         for (id, dossier) in &mut self.dossiers {
-            if self.sources[source].is_built_in || self.homes.get(id).is_some_and(|it| usize::from(it.source) == source)
-            {
+            if self.roster.sources[source].is_built_in || self.roster.source_of(*id) == Some(source) {
                 dossier.restart_clocks(interrupted, now);
             }
         }
     }
 
-    /// Whether objects of `source` may be judged and reported on.
-    fn is_trusted(&self, source: SourceId) -> bool {
-        self.link(source) == Link::Synced && self.is_synced()
-    }
-
-    /// Whether every built-in kind is either known or known to be out of reach.
     pub fn is_synced(&self) -> bool {
-        self.frozen.is_none()
-            && !self.sources.is_empty()
-            && !self.sources.iter().any(|it| it.is_built_in && it.link == Link::Syncing)
+        self.roster.is_synced()
     }
 
     pub fn begin_listing(&mut self, source: SourceId) {
-        self.sources[source].listings += 1;
+        self.roster.begin_listing(source);
     }
 
     /// An object of a listing. Versions may have been missed, so the step to it is not judged.
@@ -168,10 +116,7 @@ impl Tracker {
 
     /// Forgets what the listing did not hold.
     pub fn end_listing(&mut self, source: SourceId) {
-        let listing = self.sources[source].listings;
-        let is_gone = |home: &Home| usize::from(home.source) == source && home.listing != listing;
-        let gone: Vec<_> = self.homes.iter().filter(|(_, home)| is_gone(home)).map(|(id, _)| *id).collect();
-        gone.into_iter().for_each(|id| self.forget(id));
+        self.roster.unlisted(source).into_iter().for_each(|id| self.forget(id));
     }
 
     /// The next version of an object, from a watch.
@@ -188,7 +133,7 @@ impl Tracker {
         introduced.retain(|step| state.findings.iter().chain(&state.unconfirmed).all(|it| it.rule != step.rule));
         self.changes.extend(introduced.into_iter().map(Change::Step));
         // The next version may come before the next round, and hide this one.
-        if self.is_trusted(source) {
+        if self.roster.is_trusted(source) {
             self.judge(source, &object, user, true, now);
         }
     }
@@ -204,8 +149,7 @@ impl Tracker {
         if old.take_if(|old| old.header().meta.uid != object.header().meta.uid).is_some() {
             self.forget(id);
         }
-        let home = Home { source: source as u16, listing: self.sources[source].listings };
-        self.homes.insert(id, home);
+        self.roster.enrol(id, source);
         if let Some(old) = &old {
             if old.header().revision().is_some() && old.header().revision() == object.header().revision() {
                 return (object, None);
@@ -214,16 +158,15 @@ impl Tracker {
         }
         self.inventory.replace(&object, old.as_ref());
 
-        let is_continuous = is_event || self.sources[source].interrupted.is_some();
-        self.touch(id, is_continuous);
-        old.iter().chain([&object]).flat_map(inventory::owners).for_each(|owner| self.touch(owner, is_continuous));
+        let is_continuous = is_event || self.roster.sources[source].interrupted.is_some();
+        self.roster.touch(old.iter().chain([&object]).flat_map(inventory::owners).chain([id]), is_continuous);
         // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
         let signal = |it: &Object| {
             let readiness = it.is_node().then(|| it.header().conditions.status(READY));
             (readiness, annotation::of(it).is_some())
         };
         if old.as_ref().map_or(object.is_node(), |old| signal(old) != signal(&object)) {
-            self.touch_children(id, is_continuous);
+            self.roster.touch(self.inventory.children(id), is_continuous);
         }
         (object, old)
     }
@@ -238,48 +181,26 @@ impl Tracker {
 
     fn forget(&mut self, id: Id) {
         let Some(object) = self.inventory.remove(id) else { return };
-        if let Some(home) = self.homes.remove(&id) {
-            self.sources[usize::from(home.source)].dirty.remove(&id);
-        }
+        self.roster.remove(id);
         self.generations.remove(&id);
         self.standings.remove(&id);
         self.changes.extend(self.dossiers.remove(&id).into_iter().flat_map(|it| it.open).map(Change::Resolved));
-        inventory::owners(&object).for_each(|owner| self.touch(owner, true));
-        self.touch_children(id, true);
+        self.roster.touch(inventory::owners(&object).chain(self.inventory.children(id)), true);
     }
 
-    fn touch(&mut self, id: Id, is_continuous: bool) {
-        if let Some(home) = self.homes.get(&id) {
-            // What has not had its first look is dated by its timestamps, even if it changes meanwhile.
-            *self.sources[usize::from(home.source)].dirty.entry(id).or_insert(true) &= is_continuous;
-        }
-    }
-
-    fn touch_children(&mut self, id: Id, is_continuous: bool) {
-        let children: Vec<_> = self.inventory.children(id).collect();
-        children.into_iter().for_each(|child| self.touch(child, is_continuous));
-    }
-
-    fn touch_all(&mut self) {
-        for (id, home) in &self.homes {
-            self.sources[usize::from(home.source)].dirty.entry(*id).or_insert(true);
-        }
-    }
-
-    /// Starts a round: takes what has changed or come due, as far as it can be trusted. Pass each to
-    /// [`Tracker::revisit`]. However often a workload's pods change, it is counted once per round.
-    pub fn due(&mut self, now: Time) -> Vec<(Id, bool)> {
+    /// Starts a round: takes what has changed or come due, for [`Tracker::revisit`]. However often a workload's pods
+    /// change, it is counted once per round.
+    pub fn due(&mut self, now: Time) -> Vec<Visit> {
         let timers = self.dossiers.iter().filter(|(_, dossier)| dossier.due.is_some_and(|due| due <= now));
-        timers.map(|(id, _)| *id).collect::<Vec<_>>().into_iter().for_each(|id| self.touch(id, true));
-        let trusted: Vec<_> = (0..self.sources.len()).filter(|source| self.is_trusted(*source)).collect();
-        trusted.into_iter().flat_map(|source| std::mem::take(&mut self.sources[source].dirty)).collect()
+        self.roster.touch(timers.map(|(id, _)| *id), true);
+        self.roster.take_waiting()
     }
 
-    pub fn revisit(&mut self, (id, is_continuous): (Id, bool), now: Time) {
-        let Some(source) = self.homes.get(&id).map(|home| usize::from(home.source)) else { return };
-        match self.inventory.get(id).filter(|_| self.is_trusted(source)) {
-            Some(object) => self.judge(source, &object, object.header().last_status_manager(None), is_continuous, now),
-            None => self.touch(id, is_continuous),
+    pub fn revisit(&mut self, Visit { id, is_continuous }: Visit, now: Time) {
+        let source = self.roster.source_of(id).filter(|source| self.roster.is_trusted(*source));
+        match source.zip(self.inventory.get(id)) {
+            Some((source, it)) => self.judge(source, &it, it.header().last_status_manager(None), is_continuous, now),
+            None => self.roster.touch([id], is_continuous),
         }
     }
 
@@ -307,8 +228,7 @@ impl Tracker {
 
     /// Everything that may be reported now.
     pub fn standings(&self) -> impl Iterator<Item = &Arc<Standing>> {
-        let trusted: Vec<_> = (0..self.sources.len()).map(|source| self.is_trusted(source)).collect();
-        self.standings.values().filter(move |standing| trusted[standing.source])
+        self.standings.values().filter(|standing| self.roster.is_trusted(standing.source))
     }
 
     pub fn pending(&self) -> usize {
@@ -316,7 +236,7 @@ impl Tracker {
     }
 
     pub fn objects(&self) -> usize {
-        self.homes.len()
+        self.roster.len()
     }
 }
 

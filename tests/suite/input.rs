@@ -92,6 +92,18 @@ fn every_form_gives_the_same_finding_in_every_encoding() {
 }
 
 #[test]
+fn lines_that_only_start_like_reviews_are_not_taken_for_whole_ones() {
+    let review = faulty_write("operator").to_string();
+    for (text, found, errors) in
+        [(format!("{review}{review}\n"), 2, 0), (format!("{}\n{review}\n", &review[..review.len() - 1]), 1, 1)]
+    {
+        let output = replay(&text);
+        assert_eq!((output.rules("findings").len(), output.stderr.matches("cut short").count()), (found, errors));
+        assert_eq!(pipe(&["get", "-f", "-", "-o", "json"], &text).json()["items"].as_array().unwrap().len(), found);
+    }
+}
+
+#[test]
 fn a_folder_is_read_by_content_and_its_logs_are_left_alone() {
     let scratch = Scratch::new();
     let list = |kind: &str, item: Value| format!("{:#}", json!({"apiVersion": "v1", "kind": kind, "items": [item]}));

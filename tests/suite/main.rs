@@ -7,6 +7,7 @@ mod support;
 mod admission;
 mod audit;
 mod certs;
+mod cluster_access;
 mod config;
 mod derivation;
 mod fixtures;

@@ -6,6 +6,7 @@ mod tree;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use serde::de::IgnoredAny;
 
 use super::live::Selection;
 use super::options::{Format, KindArg, clock};
@@ -134,6 +135,9 @@ fn from_files(args: Args, config: Config) -> Listing {
 
 /// The record itself, or the newest object that a review or audit event holds.
 fn object_in(record: &Record<'_>) -> Result<Option<Object>, InputError> {
+    if !record.is_valid_json {
+        json::decode::<IgnoredAny>(record.json).map_err(|error| record.error(&error))?;
+    }
     let places: &[&str] = match record.kind {
         RecordKind::Object | RecordKind::WatchEvent(_) => return record.object().map(Some),
         RecordKind::Review(Form::Whole) => &["request.object", "request.oldObject"],

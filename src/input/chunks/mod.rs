@@ -57,8 +57,6 @@ impl<R: Read> Chunks<R> {
     }
 
     pub fn for_each(mut self, sink: &mut Sink<'_>) -> Option<()> {
-        while self.0.bytes().iter().all(u8::is_ascii_whitespace) && self.0.bytes().len() < LIST_BYTES && self.0.fill() {
-        }
         // A record on a pipe must not wait for the next, but other text can.
         while !self.starts_as_json() && self.0.bytes().len() < HEAD_BYTES && self.0.fill() {}
         let head = &self.0.bytes()[..self.0.bytes().len().min(HEAD_BYTES)];
@@ -101,13 +99,16 @@ impl<R: Read> Chunks<R> {
     fn large_document(&mut self, sink: &mut Sink<'_>) -> Option<()> {
         let read =
             if self.starts_as_json() { json_list::read(&mut self.0, sink) } else { yaml_list::read(&mut self.0, sink) };
-        let Halt::Bad(line, cause) = (match read {
-            Ok(()) => return Some(()),
-            Err(halt) => halt,
-        }) else {
-            return None;
-        };
-        sink(Err((Some(line), cause)))?;
+        match read {
+            Ok(()) => Some(()),
+            Err(Halt::Unwanted) => None,
+            Err(Halt::Bad(line, cause)) => {
+                sink(Err((Some(line), cause))).and_then(|()| self.skip_to_next_document(sink))
+            }
+        }
+    }
+
+    fn skip_to_next_document(&mut self, sink: &mut Sink<'_>) -> Option<()> {
         let mut skipped = 0;
         loop {
             let bytes = self.0.bytes();
