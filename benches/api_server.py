@@ -1,4 +1,5 @@
 """Against a real etcd and API server: the latency of a status write, and `scan`."""
+
 import base64
 import copy
 import http.client
@@ -14,7 +15,8 @@ from common import DATA, REVIEW, Bench, Json, compact, free_port, table, until
 
 WRITES, WARM_UP, PODS = 5_000, 200, 20_000
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
-POD: Json = REVIEW["request"]["object"]
+# A pod that is created anew starts at the first generation.
+POD: Json = json.loads(compact(REVIEW["request"]["object"]).replace('"observedGeneration":2', '"observedGeneration":1'))
 
 READY = "object.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')"
 TERMINAL = "object.status.phase in ['Succeeded', 'Failed']"
@@ -36,7 +38,10 @@ class Api:
         (bench.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
         client, peer = free_port(), free_port()
         etcd = f"http://127.0.0.1:{client}"
-        bench.start(f"etcd --unsafe-no-fsync --listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peer}", client)
+        bench.start(
+            f"etcd --unsafe-no-fsync --listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peer}",
+            client,
+        )
         bench.start(
             f"kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {self.port} "
             "--endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/24 --tls-cert-file tls.crt --tls-private-key-file tls.key "
@@ -45,14 +50,23 @@ class Api:
             self.port,
         )
         until("the API server", lambda: self.send(self.connect(), "GET", "/api/v1/namespaces/default"))
-        bench.write_kubeconfig({"server": f"https://127.0.0.1:{self.port}", "certificate-authority": "ca.crt"}, {"token": self.token})
+        bench.write_kubeconfig(
+            {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": "ca.crt"}, {"token": self.token}
+        )
 
     def connect(self) -> http.client.HTTPSConnection:
         return self.bench.connect(self.port)
 
-    def send(self, connection: http.client.HTTPSConnection, method: str, path: str, body: object = None) -> http.client.HTTPResponse:
+    def send(
+        self, connection: http.client.HTTPSConnection, method: str, path: str, body: object = None
+    ) -> http.client.HTTPResponse:
         media_type = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
-        connection.request(method, path, compact(body).encode() if body else None, {"Authorization": f"Bearer {self.token}", "Content-Type": media_type})
+        connection.request(
+            method,
+            path,
+            compact(body).encode() if body else None,
+            {"Authorization": f"Bearer {self.token}", "Content-Type": media_type},
+        )
         response = connection.getresponse()
         text = response.read()
         if response.status >= 300:
@@ -69,7 +83,17 @@ class Api:
 def register(api: Api, ports: dict[str, int]) -> None:
     """Each contender gets the namespace of its name. Both webhooks are registered as the shipped one is."""
     connection, shipped = api.connect(), DATA.parents[1] / "deploy/base/webhook.yaml"
-    convert = ["kubectl", "--kubeconfig", str(api.bench.kubeconfig), "create", "--dry-run=client", "-o", "json", "-f", str(shipped)]
+    convert = [
+        "kubectl",
+        "--kubeconfig",
+        str(api.bench.kubeconfig),
+        "create",
+        "--dry-run=client",
+        "-o",
+        "json",
+        "-f",
+        str(shipped),
+    ]
     webhook = json.loads(subprocess.run(convert, check=True, capture_output=True).stdout)["webhooks"][0]
     ca = base64.b64encode((api.bench.folder / "ca.crt").read_bytes()).decode()
 
@@ -79,18 +103,38 @@ def register(api: Api, ports: dict[str, int]) -> None:
     for name, port in ports.items():
         own = {**copy.deepcopy(webhook), **only(name), "failurePolicy": "Fail", "timeoutSeconds": 10}
         own["clientConfig"] = {"url": f"https://127.0.0.1:{port}/validate", "caBundle": ca}
-        api.send(connection, "POST", f"{ADMISSION}/validatingwebhookconfigurations", {"metadata": {"name": name}, "webhooks": [own]})
+        api.send(
+            connection,
+            "POST",
+            f"{ADMISSION}/validatingwebhookconfigurations",
+            {"metadata": {"name": name}, "webhooks": [own]},
+        )
     rules = [{"operations": ["UPDATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods/status"]}]
-    policy = {"matchConstraints": {"resourceRules": rules, **only("policy")}, "validations": [{"expression": f"!({it})"} for it in FAULTS]}
-    api.send(connection, "POST", f"{ADMISSION}/validatingadmissionpolicies", {"metadata": {"name": "policy"}, "spec": policy})
+    policy = {
+        "matchConstraints": {"resourceRules": rules, **only("policy")},
+        "validations": [{"expression": f"!({it})"} for it in FAULTS],
+    }
+    api.send(
+        connection, "POST", f"{ADMISSION}/validatingadmissionpolicies", {"metadata": {"name": "policy"}, "spec": policy}
+    )
     binding = {"policyName": "policy", "validationActions": ["Warn"]}
-    api.send(connection, "POST", f"{ADMISSION}/validatingadmissionpolicybindings", {"metadata": {"name": "policy"}, "spec": binding})
+    api.send(
+        connection,
+        "POST",
+        f"{ADMISSION}/validatingadmissionpolicybindings",
+        {"metadata": {"name": "policy"}, "spec": binding},
+    )
 
 
 def latency(bench: Bench) -> None:
     api, ours = Api(bench), bench.serve()
     connection = api.connect()
-    names = {"none": "No admission", "floor": "A do-nothing webhook", "ours": "statuslint", "policy": "A policy with six checks"}
+    names = {
+        "none": "No admission",
+        "floor": "A do-nothing webhook",
+        "ours": "statuslint",
+        "policy": "A policy with six checks",
+    }
     for name in names:
         api.send(connection, "POST", "/api/v1/namespaces", {"metadata": {"name": name}})
         api.create_pod(connection, name, "web")
@@ -103,13 +147,22 @@ def latency(bench: Bench) -> None:
     order = random.Random(1)
     for number in range(WARM_UP + WRITES):
         for name in order.sample(list(names), len(names)):
-            change = {"status": {"conditions": [{"type": "example.com/Tick", "status": "True", "message": str(number)}]}}
+            change = {
+                "status": {"conditions": [{"type": "example.com/Tick", "status": "True", "message": str(number)}]}
+            }
             started = time.perf_counter()
             api.send(connection, "PATCH", f"/api/v1/namespaces/{name}/pods/web/status", change)
             times[name].append((time.perf_counter() - started) * 1000)
     cuts = {name: statistics.quantiles(all_times[WARM_UP:], n=100) for name, all_times in times.items()}
-    table(["Admission", "Median", "p99"], [[names[name], f"{it[49]:.2f} ms", f"{it[98]:.2f} ms"] for name, it in cuts.items()])
-    print("against the do-nothing webhook: median {:+.1%}, p99 {:+.1%}".format(*(cuts["ours"][at] / cuts["floor"][at] - 1 for at in (49, 98))))
+    table(
+        ["Admission", "Median", "p99"],
+        [[names[name], f"{it[49]:.2f} ms", f"{it[98]:.2f} ms"] for name, it in cuts.items()],
+    )
+    print(
+        "against the do-nothing webhook: median {:+.1%}, p99 {:+.1%}".format(
+            *(cuts["ours"][at] / cuts["floor"][at] - 1 for at in (49, 98))
+        )
+    )
 
 
 def scan(bench: Bench) -> None:
@@ -126,7 +179,16 @@ def scan(bench: Bench) -> None:
     bench.expect_checked(PODS)
     kubectl = bench.measure("kubectl get pods -A -o json --kubeconfig kubeconfig --cache-dir cache")
     runs = {"statuslint scan -A": ours, "kubectl get pods -A -o json": kubectl}
-    table(["Command", "Time", "Peak memory"], [[name, f"{run.seconds:.1f} s", f"{run.mebibytes:.0f} MiB"] for name, run in runs.items()])
-    print(f"kubectl takes {kubectl.seconds / ours.seconds:.1f} times as long, and {kubectl.mebibytes / ours.mebibytes:.0f} times the memory")
+    table(
+        ["Command", "Time", "Peak memory"],
+        [[name, f"{run.seconds:.1f} s", f"{run.mebibytes:.0f} MiB"] for name, run in runs.items()],
+    )
+    print(
+        f"kubectl takes {kubectl.seconds / ours.seconds:.1f} times as long, and {kubectl.mebibytes / ours.mebibytes:.0f} times the memory"
+    )
     watcher = bench.watch()
-    print(f"the watcher syncs these {watcher.metric('statuslint_watch_objects'):,.0f} pods with {watcher.cpu_seconds():.1f} s of CPU, in {watcher.memory():.0f} MiB")
+    if watcher.metric("statuslint_open_findings"):
+        raise SystemExit("the pods were meant to be healthy")
+    print(
+        f"the watcher syncs these {watcher.metric('statuslint_watch_objects'):,.0f} pods with {watcher.cpu_seconds():.1f} s of CPU, in {watcher.memory():.0f} MiB"
+    )

@@ -1,4 +1,5 @@
 """Starting programs, and measuring them through /proc."""
+
 import http.client
 import json
 import os
@@ -25,6 +26,11 @@ def compact(value: object) -> str:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def until(what: str, holds: Callable[[], object], seconds: float = 300) -> None:
@@ -99,13 +105,15 @@ class Bench(ExitStack):
             process = subprocess.Popen(command.split(), cwd=self.folder, stdout=log, stderr=log)
         self.callback(process.wait)
         self.callback(process.kill)
-        until(command, lambda: socket.create_connection(("127.0.0.1", port or metrics_port)).close() is None, 60)
+        until(command, lambda: is_listening(port or metrics_port), 60)
         return Server(process.pid, port, metrics_port)
 
     def serve(self) -> Server:
         port, metrics = free_port(), free_port()
         addresses = f"--listen 127.0.0.1:{port} --metrics-listen 127.0.0.1:{metrics}"
-        return self.start(f"{self.binary} serve {addresses} --tls-cert tls.crt --tls-key tls.key --kube-version 1.34", port, metrics)
+        return self.start(
+            f"{self.binary} serve {addresses} --tls-cert tls.crt --tls-key tls.key --kube-version 1.34", port, metrics
+        )
 
     def watch(self) -> Server:
         metrics = free_port()
@@ -123,11 +131,18 @@ class Bench(ExitStack):
         return http.client.HTTPSConnection("127.0.0.1", port, context=self.tls, timeout=60)
 
     def write_kubeconfig(self, cluster: Json, user: Json) -> None:
-        self.kubeconfig.write_text(compact({
-            "apiVersion": "v1", "kind": "Config", "current-context": "bench",
-            "clusters": [{"name": "bench", "cluster": cluster}], "users": [{"name": "bench", "user": user}],
-            "contexts": [{"name": "bench", "context": {"cluster": "bench", "user": "bench"}}],
-        }))
+        self.kubeconfig.write_text(
+            compact(
+                {
+                    "apiVersion": "v1",
+                    "kind": "Config",
+                    "current-context": "bench",
+                    "clusters": [{"name": "bench", "cluster": cluster}],
+                    "users": [{"name": "bench", "user": user}],
+                    "contexts": [{"name": "bench", "context": {"cluster": "bench", "user": "bench"}}],
+                }
+            )
+        )
 
     def measure(self, command: str, repeats: int = 3) -> Run:
         """The median run by time. Its output is left in the file `out`."""
@@ -135,7 +150,9 @@ class Bench(ExitStack):
         for _ in range(repeats):
             with open(self.folder / "out", "w") as out:
                 # A child of this process would start with its peak memory.
-                done = subprocess.run(["time", "-o", "usage", "-qf", "%e %U %S %M", *command.split()], cwd=self.folder, stdout=out)
+                done = subprocess.run(
+                    ["time", "-o", "usage", "-qf", "%e %U %S %M", *command.split()], cwd=self.folder, stdout=out
+                )
             if done.returncode > 1:
                 raise SystemExit(f"{command} exited with {done.returncode}")
             seconds, user, system, kibibytes = map(float, (self.folder / "usage").read_text().split())

@@ -1,4 +1,5 @@
 """`replay` on large files."""
+
 import copy
 import json
 from collections.abc import Iterable
@@ -21,10 +22,19 @@ def replay(bench: Bench) -> None:
         write(bench, (line for _ in range(count)))
         ours = bench.measure(f"{bench.binary} replay input", 5)
         bench.expect_checked(count)
-        rows.append([f"replay, {megabytes} MB", f"{ours.seconds:.2f} s", f"{ours.cpu_seconds:.2f} s", f"{ours.mebibytes:.0f} MiB"])
+        rows.append(
+            [
+                f"replay, {megabytes} MB",
+                f"{ours.seconds:.2f} s",
+                f"{ours.cpu_seconds:.2f} s",
+                f"{ours.mebibytes:.0f} MiB",
+            ]
+        )
         if megabytes == 200:
             jq = bench.measure("jq empty input")
-            rows.append(["jq empty, 200 MB", f"{jq.seconds:.2f} s", f"{jq.cpu_seconds:.2f} s", f"{jq.mebibytes:.0f} MiB"])
+            rows.append(
+                ["jq empty, 200 MB", f"{jq.seconds:.2f} s", f"{jq.cpu_seconds:.2f} s", f"{jq.mebibytes:.0f} MiB"]
+            )
             ratio = jq.seconds / ours.seconds
     table(["Command", "Time", "CPU", "Peak memory"], rows)
     print(f"replay is {ratio:.1f} times as fast as jq")
@@ -58,7 +68,12 @@ def limits(bench: Bench) -> None:
 
     for containers, conditions in (5_000, 0), (20_000, 0), (1, 10_000), (1, 40_000):
         write(bench, [compact(grown(containers, conditions))])
-        measure(f"A review with {containers:,} containers" if containers > 1 else f"A review with {conditions:,} conditions", 1)
+        measure(
+            f"A review with {containers:,} containers"
+            if containers > 1
+            else f"A review with {conditions:,} conditions",
+            1,
+        )
     forms = {
         "JSON": ('{"apiVersion": "v1", "items": [\n', json.dumps(POD, indent=4), ",\n", '], "kind": "List"}'),
         "YAML": ("apiVersion: v1\nitems:", as_yaml([POD]), "", "\nkind: List\n"),
@@ -66,7 +81,10 @@ def limits(bench: Bench) -> None:
     for form, (head, item, comma, tail) in forms.items():
         for megabytes in 125, 500:
             count = megabytes * MEGABYTE // len(item)
-            items = ((comma if index else "") + item.replace(POD["metadata"]["uid"], f"{index:036}") for index in range(count))
+            items = (
+                (comma if index else "") + item.replace(POD["metadata"]["uid"], f"{index:036}")
+                for index in range(count)
+            )
             write(bench, (part for parts in ([head], items, [tail]) for part in parts))
             measure(f"A {megabytes} MB List in {form}", count)
     table(["Input", "Time", "Peak memory"], rows)

@@ -1,4 +1,5 @@
 """Server CPU and memory per review, beside OPA and the floor."""
+
 import statistics
 import subprocess
 
@@ -31,7 +32,11 @@ def run(bench: Bench) -> None:
     flags = f"--skip-version-check --log-level error --addr 127.0.0.1:{port} --tls-cert-file tls.crt --tls-private-key-file tls.key"
     opa = bench.start(f"opa run --server {flags} {DATA}/pod-status.rego", port)
     ours = bench.serve()
-    servers = {"statuslint": (ours, "/validate", 50_000), "OPA": (opa, "/", 4_000), "floor": (bench.floor(), "/validate", 50_000)}
+    servers = {
+        "statuslint": (ours, "/validate", 50_000),
+        "OPA": (opa, "/", 4_000),
+        "floor": (bench.floor(), "/validate", 50_000),
+    }
 
     # Taken in turns, so that a busy moment hits all alike.
     kept = [[microseconds(*it, True) for it in servers.values()] for _ in range(ROUNDS)]
@@ -41,6 +46,8 @@ def run(bench: Bench) -> None:
     fresh = [[microseconds(server, path, 1000, False) for server, path, _ in servers.values()] for _ in range(3)]
 
     cpu, fresh_cpu = ([statistics.median(column) for column in zip(*rounds)] for rounds in (kept, fresh))
-    rows = [[name, f"{a:.0f} µs", f"{b:.0f} MiB", f"{c:.0f} µs"] for name, a, b, c in zip(servers, cpu, memory, fresh_cpu)]
+    rows = [
+        [name, f"{a:.0f} µs", f"{b:.0f} MiB", f"{c:.0f} µs"] for name, a, b, c in zip(servers, cpu, memory, fresh_cpu)
+    ]
     table(["Server", "CPU per review", "Peak memory", "With a new connection each"], rows)
     print(f"OPA takes {cpu[1] / cpu[0]:.1f} times our CPU; we take {cpu[0] / cpu[2]:.2f} times the floor's")

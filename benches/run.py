@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Runs the benchmarks of docs/performance.md on loopback. Use `make bench` or `make soak`, which build what they need."""
+
 import argparse
 import os
 import platform
@@ -30,7 +31,9 @@ def main() -> None:
     parser.add_argument("release", type=Path, help="cargo's release folder")
     parser.add_argument("parts", nargs="+", choices=PARTS)
     args = parser.parse_args()
-    models = [line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
+    models = [
+        line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
+    ]
     print(f"{os.cpu_count()} cores of {models[0] if models else platform.machine()}", flush=True)
     for part in args.parts:
         print(f"\n## {part}", flush=True)

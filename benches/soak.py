@@ -1,4 +1,5 @@
 """The server under abuse: its peak memory, and whether good reviews are still answered."""
+
 import http.client
 import json
 import random
@@ -34,8 +35,11 @@ def review(connection: http.client.HTTPSConnection) -> None:
 
 def overload(bench: Bench) -> None:
     swarm = START + b'{"status":[' + (b"[" + b'{"a":1},' * 24_000 + b"0],") * 6 + b"0]}}}"
-    loads = {"One body of 200 MiB": (padded(200), 1, 1), "200 bodies of 15 MiB, 50 at once": (padded(15), 200, 50),
-             "200 of the costliest body that is decoded, 50 at once": (swarm, 200, 50)}
+    loads = {
+        "One body of 200 MiB": (padded(200), 1, 1),
+        "200 bodies of 15 MiB, 50 at once": (padded(15), 200, 50),
+        "200 of the costliest body that is decoded, 50 at once": (swarm, 200, 50),
+    }
     rows = []
     for name, (body, count, at_once) in loads.items():
         server = bench.serve()
@@ -60,7 +64,7 @@ def misbehave(bench: Bench, server: Server, chance: random.Random) -> None:
         case "cut":
             post(connection, GOOD[:cut])
         case "flipped":
-            post(connection, GOOD[:cut] + chance.randbytes(1) + GOOD[cut + 1:])
+            post(connection, GOOD[:cut] + chance.randbytes(1) + GOOD[cut + 1 :])
         case "reset":
             connection.request("POST", "/validate", GOOD[:cut], {"Content-Length": str(len(GOOD))})
             connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -98,5 +102,7 @@ def run(bench: Bench) -> None:
                 samples.append(server.memory("VmRSS"))
             lowest.append(f"{min(samples):.0f}")
         totals = list(counts)
-    print(f"{sum(totals[::2]):,} good reviews, all answered, among {sum(totals[1::2]):,} bad requests and dropped connections")
+    print(
+        f"{sum(totals[::2]):,} good reviews, all answered, among {sum(totals[1::2]):,} bad requests and dropped connections"
+    )
     print(f"resting memory by minute, in MiB: {' '.join(lowest)}; peak {server.memory():.0f}")

@@ -1,4 +1,5 @@
 """The watcher on a large cluster, fed by a stand-in for the list and watch API."""
+
 import copy
 import queue
 import threading
@@ -13,7 +14,13 @@ PODS_PER_OWNER, PODS_PER_NODE, EVENTS, EVENTS_PER_SECOND = 10, 30, 20_000, 1_000
 
 def pod_template() -> str:
     pod = copy.deepcopy(REVIEW["request"]["object"])
-    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-@OWNER", "uid": "@OWNER_UID", "controller": True}
+    owner = {
+        "apiVersion": "apps/v1",
+        "kind": "ReplicaSet",
+        "name": "web-@OWNER",
+        "uid": "@OWNER_UID",
+        "controller": True,
+    }
     pod["metadata"].update(name="web-@OWNER-@POD", uid="@POD_UID", resourceVersion="@VERSION", ownerReferences=[owner])
     del pod["metadata"]["deletionTimestamp"], pod["metadata"]["deletionGracePeriodSeconds"]
     pod["spec"]["nodeName"] = "node-@NODE"
@@ -31,13 +38,36 @@ class Cluster:
     def item(self, resource: str, index: int) -> str:
         if resource == "nodes":
             status = {"conditions": [{"type": "Ready", "status": "True"}]}
-            return compact({"metadata": {"name": f"node-{index}", "uid": f"n{index:035}", "resourceVersion": "1"}, "status": status})
+            return compact(
+                {
+                    "metadata": {"name": f"node-{index}", "uid": f"n{index:035}", "resourceVersion": "1"},
+                    "status": status,
+                }
+            )
         if resource == "replicasets":
             counters = dict.fromkeys(["replicas", "readyReplicas", "availableReplicas"], PODS_PER_OWNER)
-            metadata = {"name": f"web-{index:010}", "namespace": "default", "uid": f"r{index:035}", "generation": 1, "resourceVersion": "1"}
-            return compact({"metadata": metadata, "spec": {"replicas": PODS_PER_OWNER}, "status": {**counters, "observedGeneration": 1}})
+            metadata = {
+                "name": f"web-{index:010}",
+                "namespace": "default",
+                "uid": f"r{index:035}",
+                "generation": 1,
+                "resourceVersion": "1",
+            }
+            return compact(
+                {
+                    "metadata": metadata,
+                    "spec": {"replicas": PODS_PER_OWNER},
+                    "status": {**counters, "observedGeneration": 1},
+                }
+            )
         owner, text = index // PODS_PER_OWNER, self.template
-        values = {"OWNER_UID": f"r{owner:035}", "OWNER": f"{owner:010}", "POD_UID": f"{index:036}", "POD": index, "NODE": index // PODS_PER_NODE}
+        values = {
+            "OWNER_UID": f"r{owner:035}",
+            "OWNER": f"{owner:010}",
+            "POD_UID": f"{index:036}",
+            "POD": index,
+            "NODE": index // PODS_PER_NODE,
+        }
         for name, value in {**values, "VERSION": self.version}.items():
             text = text.replace(f"@{name}", str(value))
         return text
@@ -47,7 +77,9 @@ class Cluster:
         is_last = end == self.counts.get(resource, 0)
         self.listings += resource == "pods" and is_last
         metadata = compact({"resourceVersion": str(self.version), "continue": "" if is_last else str(end)})
-        return f'{{"metadata":{metadata},"items":[{",".join(self.item(resource, index) for index in range(first, end))}]}}'
+        return (
+            f'{{"metadata":{metadata},"items":[{",".join(self.item(resource, index) for index in range(first, end))}]}}'
+        )
 
 
 def serve(bench: Bench, cluster: Cluster) -> None:
@@ -57,7 +89,10 @@ def serve(bench: Bench, cluster: Cluster) -> None:
 
         def do_GET(self) -> None:
             url = urlparse(self.path)
-            resource, query = url.path.rstrip("/").rsplit("/", 1)[1], {key: it[0] for key, it in parse_qs(url.query).items()}
+            resource, query = (
+                url.path.rstrip("/").rsplit("/", 1)[1],
+                {key: it[0] for key, it in parse_qs(url.query).items()},
+            )
             self.send_response(200)
             self.end_headers()
             if "watch" in query:
@@ -102,7 +137,9 @@ def measure(bench: Bench, pods: int) -> list[str]:
     cluster.pod_events.put('{"type":"ERROR","object":{"code":410}}\n')
     until("the second listing", lambda: cluster.listings == 2 and watcher.probe("/readyz")[0] == 200)
     watcher.await_idle()
-    if watcher.metric("statuslint_watch_objects") != sum(cluster.counts.values()) or watcher.metric("statuslint_watch_findings"):
+    if watcher.metric("statuslint_watch_objects") != sum(cluster.counts.values()) or watcher.metric(
+        "statuslint_watch_findings"
+    ):
         raise SystemExit("the watcher lost objects, or reported on a healthy cluster")
     return [f"{pods:,}", f"{first_sync:.1f} s", f"{per_event:.0f} µs", f"{watcher.memory():.0f} MiB"]
 

@@ -101,10 +101,14 @@ impl<'a> Received<'a> {
     fn reserve(&mut self, more: usize, budget: &'a Budget) -> Result<(), Cut> {
         let size = self.announced.max(self.bytes.len() + more);
         let [small, large] = &mut self.shares;
-        let (share, pool) = if size > HARMLESS_BYTES { (large, &budget.large) } else { (small, &budget.small) };
+        let (more, share, pool) = if size > HARMLESS_BYTES {
+            // All at once: bodies that grew side by side would each take memory, and then all be shed.
+            (size - large.as_ref().map_or(0, SemaphorePermit::num_permits), large, &budget.large)
+        } else {
+            (more, small, &budget.small)
+        };
         let more = u32::try_from(more).ok().filter(|_| size <= self.most_bytes).ok_or(Cut::TooLarge)?;
         let more = pool.try_acquire_many(more).map_err(|_| Cut::Overloaded)?;
-        // Pages that are never written to cost nothing, so a false announcement gains its sender nothing.
         self.bytes.reserve(size - self.bytes.len());
         match share {
             Some(share) => share.merge(more),

@@ -115,6 +115,13 @@ impl Cluster {
         command_line
     }
 
+    pub fn signal(&self, program: &str, signal: &str) {
+        let (_, process) = self.processes.iter().find(|(line, _)| line.starts_with(program)).unwrap();
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -{signal} {}", process.id())]).status().unwrap().success()
+        );
+    }
+
     pub fn resume(&mut self, command_line: &str) {
         self.spawn(command_line);
         self.await_api_server();

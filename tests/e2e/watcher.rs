@@ -196,6 +196,17 @@ fn no_finding_is_lost_or_doubled_when_the_lease_holder_dies_or_the_api_server_re
 }
 
 #[test]
+fn an_api_server_without_its_etcd_is_not_believed() {
+    let cluster = Cluster::start();
+    let watcher = watch(&cluster, &[]);
+    cluster.signal("etcd", "STOP");
+    watcher.await_log("cut off; the API server cannot read its storage");
+    until("the watcher to be unready", || watcher.probe("/readyz").0 == 503);
+    cluster.signal("etcd", "CONT");
+    until("the watcher to recover", || watcher.probe("/readyz").0 == 200);
+}
+
+#[test]
 fn a_forbidden_kind_is_named_once_and_proves_nothing() {
     let cluster = Cluster::start();
     cluster.kubectl("create serviceaccount half-blind");
