@@ -27,6 +27,10 @@ impl Failure {
         Self::new(None, "the API server did not answer in time")
     }
 
+    pub(super) fn unreadable() -> Self {
+        Self::new(None, "the API server's answer is unreadable")
+    }
+
     pub fn is(&self, code: u16) -> bool {
         self.code == Some(code)
     }
@@ -51,9 +55,7 @@ impl From<kube::Error> for Failure {
                 Self::new(None, "cannot get credentials from the kubeconfig; try `kubectl auth whoami`")
             }
             kube::Error::Api(status) => Self::new(Some(status.code), &status.message),
-            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => {
-                Self::new(None, "the API server's answer is unreadable")
-            }
+            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::unreadable(),
             kube::Error::BuildRequest(_) | kube::Error::HttpError(_) => Self::new(None, "a name is not valid in a URL"),
             other => Self::of_connection(other),
         }

@@ -68,10 +68,6 @@ struct WatchEvent<'a> {
     object: &'a RawValue,
 }
 
-fn unreadable() -> Failure {
-    Failure::new(None, "the API server's answer is unreadable")
-}
-
 fn envelope(text: &str) -> Envelope {
     json::decode(text).unwrap_or_default()
 }
@@ -106,7 +102,7 @@ pub(crate) async fn list(
             }
             text => text?,
         };
-        let page: Page<'_> = json::decode(&text).map_err(|_| unreadable())?;
+        let page: Page<'_> = json::decode(&text).map_err(|_| Failure::unreadable())?;
         page.items.iter().flatten().for_each(|item| each(decode(item.get(), &resource.type_meta)));
         if page.metadata.next_page.is_empty() {
             return Ok(page.metadata.resource_version);
@@ -142,7 +138,7 @@ pub(crate) async fn watch(
             return Ok(());
         }
         let text = json::lossy(&line);
-        let WatchEvent { name, object } = json::decode(&text).map_err(|_| unreadable())?;
+        let WatchEvent { name, object } = json::decode(&text).map_err(|_| Failure::unreadable())?;
         if name == "ERROR" {
             let Envelope { code, message, .. } = envelope(object.get());
             return Err(Failure::new(Some(code), &message));

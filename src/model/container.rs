@@ -22,6 +22,17 @@ pub enum Role {
     Ephemeral,
 }
 
+impl Role {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Init => "init container",
+            Self::Sidecar => "sidecar",
+            Self::App => "container",
+            Self::Ephemeral => "ephemeral container",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize)]
 pub(crate) enum RestartPolicy {
     #[default]
@@ -222,12 +233,6 @@ impl<'a> Container<'a> {
 /// `init container setup`.
 impl fmt::Display for Container<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let noun = match self.role {
-            Role::Init => "init container",
-            Role::Sidecar => "sidecar",
-            Role::App => "container",
-            Role::Ephemeral => "ephemeral container",
-        };
-        write!(f, "{noun} {}", self.spec.name)
+        write!(f, "{} {}", self.role.noun(), self.spec.name)
     }
 }

@@ -18,7 +18,7 @@ use crate::syntax::bulk;
 use crate::syntax::json::{self, FieldError};
 use crate::syntax::text::clipped;
 use crate::telemetry::logs::{Throttle, log_finding};
-use crate::telemetry::metrics::{Counters, FindingLabels, Registry};
+use crate::telemetry::metrics::{Counters, FindingLabels, Registry, count_outcome, count_rule_panic};
 
 /// A default batch of 400 pod events takes about 5 MiB.
 pub(super) const MOST_BYTES: usize = 32 << 20;
@@ -53,10 +53,6 @@ fn at_most<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<&'de
     }
 }
 
-fn count(counters: &Counters, outcome: &'static str) {
-    counters.get_or_create(&[("outcome", outcome)]).inc();
-}
-
 impl AuditBackend {
     pub fn new(linter: Shared<Linter>, now: Option<Time>, registry: &mut Registry) -> Self {
         Self {
@@ -84,7 +80,7 @@ impl AuditBackend {
             }
         };
         let refuse = |outcome, code, why: String| {
-            count(&self.batches, outcome);
+            count_outcome(&self.batches, outcome);
             complain(&why);
             if code == StatusCode::OK { Ok(()) } else { Err((code, clipped(&why, 256))) }
         };
@@ -108,13 +104,13 @@ impl AuditBackend {
             }
             Err(Cut::Overloaded) => return refuse("shed", StatusCode::OK, "too many bytes are in flight".to_owned()),
         };
-        count(&self.batches, "accepted");
+        count_outcome(&self.batches, "accepted");
         for item in list.items {
             let read = |()| Event::read(item.get());
             match bulk::check(item.get()).map_err(|why| FieldError::new("items", why)).and_then(read) {
                 Ok(event) => self.trail().push(event, Instant::now()).into_iter().for_each(|skip| self.skip(skip)),
                 Err(error) => {
-                    count(&self.events, "unreadable");
+                    count_outcome(&self.events, "unreadable");
                     complain(&error.to_string());
                 }
             }
@@ -149,15 +145,15 @@ impl AuditBackend {
                 log_finding!(INFO, finding, "finding in an audit event");
             }
             for rule in report.failed_rules {
-                self.rule_panics.get_or_create(&[("rule", rule)]).inc();
+                count_rule_panic(&self.rule_panics, rule);
             }
-            count(&self.events, "judged");
+            count_outcome(&self.events, "judged");
         }
     }
 
     fn skip(&self, skip: Skip) {
         static ADVICE: Throttle = Throttle::new(Duration::from_secs(60 * 60));
-        count(&self.events, skip.as_str());
+        count_outcome(&self.events, skip.as_str());
         if skip == Skip::Level && ADVICE.allows() {
             tracing::warn!(
                 advice = Skip::LEVEL_ADVICE,

@@ -17,7 +17,7 @@ use crate::shared::Shared;
 use crate::syntax::text::clipped;
 use crate::syntax::{bulk, json};
 use crate::telemetry::logs::{Throttle, log_finding};
-use crate::telemetry::metrics::{Counters, FindingLabels, Registry};
+use crate::telemetry::metrics::{Counters, FindingLabels, Registry, count_rule_panic};
 
 /// A review holds two objects, each up to 3 MiB as sent and larger as JSON.
 pub(super) const MOST_BYTES: usize = 16 << 20;
@@ -113,7 +113,7 @@ impl Webhook {
             self.findings.get_or_create(&FindingLabels::of(finding, linter)).inc();
         }
         for rule in &judgement.report.failed_rules {
-            self.rule_panics.get_or_create(&[("rule", rule)]).inc();
+            count_rule_panic(&self.rule_panics, rule);
         }
     }
 }

@@ -15,6 +15,14 @@ use crate::model::header::group_of;
 /// Counters by the value of one label, whose name is the first of the pair.
 pub(crate) type Counters = Family<[(&'static str, &'static str); 1], Counter>;
 
+pub(crate) fn count_outcome(counters: &Counters, outcome: &'static str) {
+    counters.get_or_create(&[("outcome", outcome)]).inc();
+}
+
+pub(crate) fn count_rule_panic(counters: &Counters, rule: &'static str) {
+    counters.get_or_create(&[("rule", rule)]).inc();
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 pub(crate) struct FindingLabels {
     rule: &'static str,

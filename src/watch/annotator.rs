@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::{Watcher, metrics};
+use super::Watcher;
 use crate::cluster::{Failure, objects};
 use crate::telemetry::logs::Throttle;
+use crate::telemetry::metrics::count_outcome;
 use crate::tracker::Standing;
 use crate::tracker::annotation::{Edit, KEY};
 
@@ -70,10 +71,10 @@ async fn write(watcher: &Watcher, standing: &Standing) {
         _ => (None, "removed"),
     };
     match objects::annotate(&watcher.client, &resource, &standing.object, (KEY, value)).await {
-        Ok(()) => metrics::count(&watcher.metrics.annotations, outcome),
+        Ok(()) => count_outcome(&watcher.metrics.annotations, outcome),
         Err(error) if error.is(Failure::NOT_FOUND) => {}
         Err(error) => {
-            metrics::count(&watcher.metrics.annotations, "failed");
+            count_outcome(&watcher.metrics.annotations, "failed");
             if FAILURES.allows() {
                 tracing::warn!(%error, object = %standing.object, "cannot write the annotation");
             }

@@ -11,11 +11,12 @@ use k8s_openapi::jiff::Timestamp;
 use kube::api::{Api, ObjectMeta, Patch, PatchParams, PostParams};
 use serde_json::json;
 
-use super::{Watcher, metrics};
+use super::Watcher;
 use crate::cluster::{Failure, timely};
 use crate::finding::{Class, Finding};
 use crate::render;
 use crate::telemetry::logs::Throttle;
+use crate::telemetry::metrics::count_outcome;
 
 /// Five a second.
 const PACE: Duration = Duration::from_millis(200);
@@ -45,7 +46,7 @@ pub(super) fn enqueue(watcher: &Watcher, seen: Instant, finding: Finding) {
     let mut queue = watcher.queue.borrow_mut();
     match is_wanted(watcher, &finding) {
         true if queue.len() < MOST_QUEUED => queue.push_back((seen, finding)),
-        true => metrics::count(&watcher.metrics.events, "dropped"),
+        true => count_outcome(&watcher.metrics.events, "dropped"),
         false => {}
     }
 }
@@ -107,7 +108,7 @@ impl Writer<'_> {
             return self.next_attempt.contains_key(&key);
         }
         let written = write(self.watcher, finding).await;
-        metrics::count(&self.watcher.metrics.events, written.as_ref().map_or("failed", |outcome| outcome));
+        count_outcome(&self.watcher.metrics.events, written.as_ref().map_or("failed", |outcome| outcome));
         if let Some(error) = written.as_ref().err().filter(|_| FAILURES.allows()) {
             tracing::warn!(%error, object = %finding.object, "cannot write an Event");
         }

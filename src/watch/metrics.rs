@@ -36,10 +36,6 @@ impl Metrics {
     }
 }
 
-pub(super) fn count(counters: &Counters, outcome: &'static str) {
-    counters.get_or_create(&[("outcome", outcome)]).inc();
-}
-
 pub(super) fn set(gauge: &Gauge, value: usize) {
     gauge.set(value.try_into().unwrap_or(i64::MAX));
 }

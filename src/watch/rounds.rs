@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::{Board, Watcher, events, metrics};
 use crate::engine::Linter;
 use crate::telemetry::logs::log_finding;
-use crate::telemetry::metrics::FindingLabels;
+use crate::telemetry::metrics::{FindingLabels, count_rule_panic};
 use crate::tracker::Change;
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -47,9 +47,7 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
             log_finding!(INFO, &finding, "finding in a transition");
             events::enqueue(watcher, Instant::now(), finding);
         }
-        Change::RulePanicked(rule) => {
-            watcher.metrics.rule_panics.get_or_create(&[("rule", rule)]).inc();
-        }
+        Change::RulePanicked(rule) => count_rule_panic(&watcher.metrics.rule_panics, rule),
     }
 }
 

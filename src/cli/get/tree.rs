@@ -10,7 +10,6 @@ use crate::derive::pod::containers::{ContainerState, ContainerView};
 use crate::engine::Linter;
 use crate::finding::Finding;
 use crate::inventory::{Id, Inventory};
-use crate::model::container::Role;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::state::State;
@@ -108,13 +107,7 @@ fn container_row(container: &ContainerView, stem: &str) -> Vec<Cell> {
         ContainerState::WillNeverRun | ContainerState::Unknown => ("", YELLOW),
         _ => ("", PLAIN),
     };
-    let role = match container.role {
-        Role::Init => "init container",
-        Role::Sidecar => "sidecar",
-        Role::App => "container",
-        Role::Ephemeral => "ephemeral container",
-    };
-    let name = format!("{stem}{mark}{role} {}", container.name);
+    let name = format!("{stem}{mark}{} {}", container.role.noun(), container.name);
     vec![
         cell(name, PLAIN),
         cell("", PLAIN),
