@@ -10,7 +10,7 @@ pub(super) const TRUNCATED: &str = "audit.k8s.io/truncated";
 
 /// What an entry of an export turns out to be.
 pub(crate) enum Entry {
-    /// `time` is given for the answers to queries, which come newest first or in no order.
+    /// `time` is given for exports and the answers to queries that come newest first or in no order.
     Event { json: String, time: Option<Timestamp> },
     /// A line of some other log.
     Other,

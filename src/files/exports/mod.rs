@@ -5,6 +5,7 @@ mod event;
 mod gke;
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -66,12 +67,21 @@ pub(super) fn read(text: &str) -> Option<Result<Entry, FieldError>> {
 /// Whether a text starts as CloudWatch's export to S3 and `aws logs tail` do, with a time before each message.
 pub(super) fn starts_with_time(head: &[u8]) -> bool {
     let word = head.split(|byte| *byte == b' ').next().unwrap_or_default();
-    str::from_utf8(word).is_ok_and(|word| word.parse::<Timestamp>().is_ok())
+    // `--format short` gives no offset.
+    let is_time = |word: &str| word.parse::<Timestamp>().is_ok() || word.parse::<DateTime>().is_ok();
+    word.contains(&b'T') && str::from_utf8(word).is_ok_and(is_time)
 }
 
 /// A line of such a text.
 pub(super) fn read_line(line: &str) -> Result<Entry, FieldError> {
-    line.find('{').map_or(Ok(Entry::Other), |start| from_message(&line[start..], Order::AsLogged))
+    if line.trim_end() == "{" {
+        let cause = "`aws logs tail --format json` is not read; leave out `--format`".to_owned();
+        return Err(FieldError { path: Default::default(), cause });
+    }
+    let Some(start) = line.find('{') else { return Ok(Entry::Other) };
+    // An export to S3 is in no promised order. `tail` writes its times otherwise, and may never end.
+    let order = if line[..start].ends_with("Z ") { Order::Any } else { Order::AsLogged };
+    from_message(&line[start..], order)
 }
 
 enum Order {
