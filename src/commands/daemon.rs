@@ -106,7 +106,8 @@ impl Daemon {
     }
 
     pub fn run(self, settings: server::Settings) -> anyhow::Result<Exit> {
-        let workers = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
+        // Two workers that share a core with their callers each take a tenth longer over a review.
+        let workers = (std::thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_WORKERS);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
         runtime.block_on(server::run(settings, self.registry, &self.stage))?;
         let deadline = Instant::now() + LEASE_RELEASE_TIMEOUT;

@@ -35,7 +35,7 @@ pub(super) struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     kind: KindArg,
-    /// The files hold every dependent, so that one which is absent does not exist
+    /// Saved objects hold every dependent and audit logs every write, so that what is absent does not exist
     #[arg(long, requires = "paths")]
     complete: bool,
     /// Show only what is truly unwell: one row for each top owner, with its cause and age, worst first

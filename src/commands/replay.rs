@@ -24,7 +24,7 @@ pub(super) struct Args {
     output: Format,
     #[command(flatten)]
     gate: Gate,
-    /// The saved objects hold every dependent, so that one which is absent does not exist
+    /// Saved objects hold every dependent and audit logs every write, so that what is absent does not exist
     #[arg(long)]
     complete: bool,
     #[command(flatten)]

@@ -33,7 +33,7 @@ impl Counters {
 
 pub(crate) fn of(object: &Object) -> Counters {
     let counter = |name, value| Counter { name, value };
-    match &object.body {
+    match object.body() {
         // A Deployment sums its ReplicaSets, which learn of a new minReadySeconds later: no twins.
         Body::Deployment(deployment) => {
             let status = &deployment.status;
@@ -125,7 +125,7 @@ pub(crate) fn of(object: &Object) -> Counters {
 
 /// `status.collisionCount`, for the kinds that hash their template.
 pub(crate) fn collisions(object: &Object) -> Option<i32> {
-    match &object.body {
+    match object.body() {
         Body::Deployment(deployment) => deployment.status.collision_count,
         Body::StatefulSet(set) => set.status.collision_count,
         Body::DaemonSet(set) => set.status.collision_count,

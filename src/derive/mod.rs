@@ -47,7 +47,7 @@ pub struct Derived {
 }
 
 impl Derived {
-    fn new(state: State, status: impl Into<String>, message: impl Into<String>) -> Self {
+    pub(crate) fn new(state: State, status: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             state,
             status: status.into(),
@@ -61,7 +61,7 @@ impl Derived {
     /// A verdict in the words of the condition that it rests on.
     fn quoting(state: State, condition: &Condition) -> Self {
         let Condition { name, status, reason, message, .. } = condition;
-        let word = if reason.is_empty() { state.to_string() } else { reason.clone() };
+        let word = if reason.is_empty() { state.to_string() } else { reason.to_string() };
         let detail = if message.is_empty() { String::new() } else { format!(": {message}") };
         Self::new(state, word, format!("{name} is {status}{detail}"))
     }
@@ -85,7 +85,7 @@ pub fn derive(object: &Object) -> Derived {
 
 /// The state that an object's own status claims.
 pub(crate) fn own(object: &Object, contract: Contract<'_>) -> Derived {
-    match &object.body {
+    match object.body() {
         _ if object.is_unknown() => Derived::new(State::Unknown, "Unknown", "its present status could not be read"),
         Body::Custom(custom) => custom::derive(&Reading::of(custom, contract)),
         _ if !object.header().has_status => Derived::new(State::Unknown, "NoStatus", "it has no status"),

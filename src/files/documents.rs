@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use super::pasted::DUMP_TRAILER;
 use crate::text::json;
@@ -71,11 +70,11 @@ fn json_values(text: &str) -> Vec<Result<Document<'_>, Broken<'_>>> {
             start = start[start.find('\n').unwrap_or(start.len())..].trim_start_matches(is_space);
         }
         line += json::lines_before(start, rest);
-        let mut values = serde_json::Deserializer::from_str(start).into_iter::<&RawValue>();
+        let mut values = serde_json::Deserializer::from_str(start).into_iter::<IgnoredAny>();
         let length = match values.next() {
             None => return documents,
-            Some(Ok(value)) if start.starts_with(['{', '[']) => {
-                documents.push(Ok(Document { json: value.get().into(), line }));
+            Some(Ok(_)) if start.starts_with(['{', '[']) => {
+                documents.push(Ok(Document { json: start[..values.byte_offset()].into(), line }));
                 values.byte_offset()
             }
             Some(other) => {

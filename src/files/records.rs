@@ -55,7 +55,7 @@ impl Record<'_> {
 
     /// `within` leads from the record to an object.
     pub fn place(&self, within: &[&str]) -> Place {
-        let status = if self.json.contains('\n') {
+        let status = if memchr::memchr(b'\n', self.json.as_bytes()).is_some() {
             let path = within.iter().rev().fold(FieldPath::key("status"), |path, key| path.under(key));
             json::locate(self.json, &path)
         } else {

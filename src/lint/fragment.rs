@@ -156,8 +156,8 @@ fn all(report: &Report) -> impl Iterator<Item = &Finding> {
 /// At least one, the likeliest first.
 fn with_specs(object: &Object) -> Box<dyn Iterator<Item = Object> + '_> {
     let mut object = object.clone();
-    match &mut object.body {
-        Body::Pod(pod) => return Box::new(pods(pod.clone()).map(|pod| Object { body: Body::Pod(pod) })),
+    match object.body_mut() {
+        Body::Pod(pod) => return Box::new(pods(pod.clone()).map(|pod| Object::new(Body::Pod(pod)))),
         Body::Deployment(it) => it.spec.replicas = Desired(it.status.replicas),
         Body::ReplicaSet(it) => it.spec.replicas = Desired(it.status.replicas),
         Body::StatefulSet(it) => it.spec.replicas = Desired(it.status.replicas),
@@ -188,7 +188,7 @@ fn pods(pod: Pod) -> impl Iterator<Item = Pod> {
         };
         let mut pod = pod.clone();
         let is_placed = !pod.status.container_statuses.is_empty() || pod.status.start_time.is_some();
-        pod.spec.node_name = if is_placed { "unknown" } else { "" }.to_owned();
+        pod.spec.node_name = if is_placed { "unknown" } else { "" }.into();
         pod.spec.restart_policy = policy;
         pod.spec.init_containers = declare(&pod.status.init_container_statuses, &sidecars);
         pod.spec.containers = declare(&pod.status.container_statuses, &[]);

@@ -37,7 +37,7 @@ impl Linter {
     /// not under another, in input order. An object that is not among them is never taken to be missing from the cluster.
     pub fn assess(&self, objects: &[Object], now: SystemTime) -> Vec<Assessment> {
         let snapshot = snapshot_of(objects);
-        let has_owner = |object: &Object| snapshot::owners(object).any(|owner| snapshot.packed(owner).is_some());
+        let has_owner = |object: &Object| snapshot::owners(object).any(|owner| snapshot.contains(owner));
         let mut numbered: Vec<_> = objects.iter().enumerate().collect();
         // Those with an owner come last, and only if no tree has taken them in, as in a circle of owners.
         numbered.sort_by_key(|(_, object)| has_owner(object));
@@ -70,7 +70,7 @@ impl Linter {
         let (mut history, mut last) = (History::default(), None::<(Object, Time)>);
         for (object, writer, time) in versions {
             let mut object = object.clone();
-            object.body.header_mut().observed.writer = Some(writer.to_owned());
+            object.header_mut().observed.writer = Some(writer.to_owned());
             if let Some((old, _)) = last.as_ref().filter(|(old, _)| !old.has_same_status(&object)) {
                 history.record(old, &object, Some(writer), time.into());
             }

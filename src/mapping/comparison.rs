@@ -7,6 +7,7 @@ use std::ops::Deref;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::model::condition;
 use crate::model::custom::{Custom, time_of};
 use crate::model::scalar::scalar_text;
 use crate::model::time::Time;
@@ -55,11 +56,9 @@ impl Deref for MappedPath {
 }
 
 impl MappedPath {
-    /// As a sentence names it: the type for a condition's status, and otherwise the path without `status.`.
+    /// As a sentence names it.
     pub fn name(&self) -> String {
-        let path = self.0.to_string();
-        let condition = path.strip_prefix("status.conditions[type=").and_then(|rest| rest.strip_suffix("].status"));
-        condition.or(path.strip_prefix("status.")).unwrap_or(&path).to_owned()
+        condition::name_of_field(&self.0.to_string()).to_owned()
     }
 
     pub fn is_in_spec(&self) -> bool {

@@ -49,7 +49,7 @@ impl ShippedFile {
     fn parse(&self) -> Result<Vec<Mapping>, String> {
         let document = yaml::documents(self.text).into_iter().next().ok_or("is empty")?;
         let document = document.map_err(|error| format!("line {}: {}", error.line, error.cause))?;
-        let mut mappings: Vec<Mapping> = json::decode(&document.json).map_err(|error| error.to_string())?;
+        let mut mappings: Vec<Mapping> = json::decode_tracked(&document.json).map_err(|error| error.to_string())?;
         locate(&mut mappings, self.name, &document, &FieldPath::default());
         Ok(mappings)
     }

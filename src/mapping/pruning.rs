@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::table::Mapping;
 use crate::model::custom::Custom;
+use crate::model::custom_spec::Spec;
 use crate::text::diff::elided;
 use crate::text::path::Step;
 
@@ -22,29 +23,34 @@ pub(crate) fn prune(custom: &mut Custom, mapping: Option<&Mapping>) {
         clip(&mut condition.message);
     }
     let mapped = mapping.map(Mapping::paths).unwrap_or_default();
-    let Value::Object(sections) = &mut custom.fields else { return };
-    for (name, section) in sections {
-        let paths = mapped.iter().filter(|(_, path)| path.starts_with(name));
-        let kept: Vec<&[Step]> = paths.map(|(_, path)| &path.0[1..]).collect();
-        let Value::Object(fields) = section else { continue };
-        let mut room = SECTION_BYTES;
-        // Small fields first, so that no bulky one crowds out a phase or a counter.
-        let mut fields: Vec<_> = fields.iter_mut().map(|(key, value)| (size(value), key, value)).collect();
-        fields.sort_by_key(|(size, ..)| *size);
-        for (size, key, value) in fields {
-            let limit = if name == "spec" { SPEC_FIELD_BYTES } else { STATUS_FIELD_BYTES };
-            let below = beneath(&kept, key);
-            if size <= limit.min(room) {
-                room -= size;
-            } else if name == "status" && key == "conditions" {
-                clip_texts(value);
-            } else if name == "spec" || !below.is_empty() {
-                outline(value, &below, if name == "spec" { OUTLINE_DEPTH } else { 0 });
-            } else if value.is_string() {
-                clip_texts(value);
-            } else {
-                *value = elided(value);
-            }
+    let kept = |section: &str| -> Vec<&[Step]> {
+        mapped.iter().filter(|(_, path)| path.starts_with(section)).map(|(_, path)| &path.0[1..]).collect()
+    };
+    let mut spec = custom.spec.to_value();
+    prune_section("spec", &mut spec, &kept("spec"));
+    custom.spec = Spec::from(&spec);
+    prune_section("status", &mut custom.status, &kept("status"));
+}
+
+fn prune_section(name: &str, section: &mut Value, kept: &[&[Step]]) {
+    let Value::Object(fields) = section else { return };
+    let mut room = SECTION_BYTES;
+    // Small fields first, so that no bulky one crowds out a phase or a counter.
+    let mut fields: Vec<_> = fields.iter_mut().map(|(key, value)| (size(value), key, value)).collect();
+    fields.sort_by_key(|(size, ..)| *size);
+    for (size, key, value) in fields {
+        let limit = if name == "spec" { SPEC_FIELD_BYTES } else { STATUS_FIELD_BYTES };
+        let below = beneath(kept, key);
+        if size <= limit.min(room) {
+            room -= size;
+        } else if name == "status" && key == "conditions" {
+            clip_texts(value);
+        } else if name == "spec" || !below.is_empty() {
+            outline(value, &below, if name == "spec" { OUTLINE_DEPTH } else { 0 });
+        } else if value.is_string() {
+            clip_texts(value);
+        } else {
+            *value = elided(value);
         }
     }
 }

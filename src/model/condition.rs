@@ -3,6 +3,7 @@
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
 
@@ -76,9 +77,9 @@ impl fmt::Display for Truth {
 views! {
     struct Condition {
         #[serde(rename = "type")]
-        name: String,
+        name: CompactString,
         status: Truth,
-        reason: String,
+        reason: CompactString,
         message: String,
         observed_generation: Option<i64>,
         last_transition_time: Option<Time>,
@@ -103,6 +104,20 @@ impl Condition {
 /// The path to a field of the condition of type `name`.
 pub(crate) fn path(name: &str, field: &str) -> String {
     format!("status.conditions[type={name}].{field}")
+}
+
+/// The reverse of [`path`]. The field is empty for a condition as a whole.
+pub(crate) fn split_path(path: &str) -> Option<(&str, &str)> {
+    let (name, field) = path.strip_prefix("status.conditions[type=")?.split_once(']')?;
+    Some((name, field.trim_start_matches('.')))
+}
+
+/// A field as a sentence names it: `Ready` for the status of that condition, and otherwise its path without `status.`.
+pub(crate) fn name_of_field(path: &str) -> &str {
+    match split_path(path) {
+        Some((name, "" | "status")) => name,
+        _ => path.strip_prefix("status.").unwrap_or(path),
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, serde::Serialize, BorshSerialize, BorshDeserialize)]

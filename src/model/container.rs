@@ -3,6 +3,7 @@
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::scalar::Present;
@@ -45,7 +46,7 @@ pub(crate) enum RestartPolicy {
 
 views! {
     struct ContainerSpec {
-        name: String,
+        name: CompactString,
         /// Read only to be moved into the state of a waiting container.
         #[borsh(skip)]
         image: Option<String>,
@@ -69,7 +70,7 @@ views! {
     }
 
     struct ContainerStatus {
-        name: String,
+        name: CompactString,
         state: ContainerState,
         last_state: ContainerState,
         ready: bool,

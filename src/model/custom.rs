@@ -8,48 +8,43 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde_json::Value;
 
 use super::condition::{Condition, Conditions};
+use super::custom_spec::Spec;
 use super::header::Header;
 use super::time::Time;
-use crate::text::path::FieldPath;
+use crate::text::path::{FieldPath, Step};
 
 #[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Custom {
     pub header: Header,
-    /// An object with the keys `spec` and `status`.
+    pub spec: Spec,
     #[borsh(serialize_with = "pack", deserialize_with = "unpack")]
-    pub fields: Value,
+    pub status: Value,
 }
 
-fn pack<W: io::Write>(fields: &Value, writer: &mut W) -> io::Result<()> {
-    serde_json::to_vec(fields)?.serialize(writer)
+fn pack<W: io::Write>(status: &Value, writer: &mut W) -> io::Result<()> {
+    serde_json::to_vec(status)?.serialize(writer)
 }
 
-/// Only fields nested to the very limit of the JSON parser can fail to be read again.
+/// Only a status nested to the very limit of the JSON parser can fail to be read again.
 fn unpack<R: io::Read>(reader: &mut R) -> io::Result<Value> {
     Ok(serde_json::from_str(&String::deserialize_reader(reader)?).unwrap_or_default())
 }
 
 impl Custom {
-    pub(super) fn set_spec(&mut self, spec: Value) {
-        self.fields["spec"] = spec;
-    }
-
     pub(super) fn set_status(&mut self, status: Value) {
         self.header.conditions = conditions(&status["conditions"]);
         self.header.observed_generation = status["observedGeneration"].as_i64();
-        self.fields["status"] = status;
-    }
-
-    pub fn spec(&self) -> &Value {
-        &self.fields["spec"]
-    }
-
-    pub fn status(&self) -> &Value {
-        &self.fields["status"]
+        self.status = status;
     }
 
     pub fn get(&self, path: &FieldPath) -> Option<&Value> {
-        path.find(&self.fields)
+        match &path.0[..] {
+            [Step::Key(part), below @ ..] if part == "status" => FieldPath::follow(below, &self.status),
+            [Step::Key(part), Step::Key(key), below @ ..] if part == "spec" => {
+                FieldPath::follow(below, self.spec.get(key)?)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -77,13 +72,14 @@ pub(crate) fn conditions(entries: &Value) -> Conditions {
 
 fn condition(name: &str, entry: &Value) -> Condition {
     let text = |key: &str| entry[key].as_str().unwrap_or_default();
+    let time = |key: &str| entry[key].as_str()?.parse().ok();
     Condition {
-        name: entry["type"].as_str().unwrap_or(name).to_owned(),
+        name: entry["type"].as_str().unwrap_or(name).into(),
         status: serde::Deserialize::deserialize(&entry["status"]).unwrap_or_default(),
-        reason: text("reason").to_owned(),
+        reason: text("reason").into(),
         message: text("message").to_owned(),
         observed_generation: entry["observedGeneration"].as_i64(),
-        last_transition_time: text("lastTransitionTime").parse().ok(),
-        last_update_time: text("lastUpdateTime").parse().ok(),
+        last_transition_time: time("lastTransitionTime"),
+        last_update_time: time("lastUpdateTime"),
     }
 }

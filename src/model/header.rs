@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use compact_str::CompactString;
 
 use super::annotations::Annotations;
 use super::condition::Conditions;
@@ -11,8 +12,8 @@ use super::time::Time;
 
 #[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Header {
-    pub api_version: String,
-    pub kind: String,
+    pub api_version: CompactString,
+    pub kind: CompactString,
     pub meta: Meta,
     pub conditions: Conditions,
     pub observed_generation: Option<i64>,
@@ -47,9 +48,9 @@ pub(crate) enum Certainty {
 
 views! {
     struct Meta {
-        name: String,
-        generate_name: String,
-        namespace: String,
+        name: CompactString,
+        generate_name: CompactString,
+        namespace: CompactString,
         uid: String,
         resource_version: Scalar,
         generation: Option<i64>,
@@ -57,23 +58,23 @@ views! {
         deletion_timestamp: Option<Time>,
         deletion_grace_period_seconds: Option<i64>,
         finalizers: Vec<Scalar>,
-        labels: BTreeMap<String, Scalar>,
+        labels: BTreeMap<CompactString, Scalar>,
         annotations: Annotations,
         owner_references: Vec<OwnerReference>,
         managed_fields: Vec<ManagedFields>,
     }
 
     struct OwnerReference {
-        api_version: String,
-        kind: String,
-        name: String,
+        api_version: CompactString,
+        kind: CompactString,
+        name: CompactString,
         uid: String,
         controller: bool,
     }
 
     struct ManagedFields {
-        manager: String,
-        subresource: String,
+        manager: CompactString,
+        subresource: CompactString,
         time: Option<Time>,
     }
 }
@@ -116,8 +117,12 @@ impl Header {
         self.meta.generation == Some(1)
     }
 
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.meta.owner_references.iter().find(|owner| owner.controller)
+    }
+
     pub fn has_controller(&self) -> bool {
-        self.meta.owner_references.iter().any(|owner| owner.controller)
+        self.controller().is_some()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {

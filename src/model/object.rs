@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
@@ -25,7 +26,8 @@ use crate::text::json::{self, FieldError};
 /// A Kubernetes object, reduced to what its status is judged by.
 #[derive(Clone)]
 pub struct Object {
-    pub(crate) body: Body,
+    /// Shared, so that an object costs little to move or to hand out.
+    body: Arc<Body>,
 }
 
 #[derive(Clone, BorshSerialize, BorshDeserialize)]
@@ -66,6 +68,10 @@ impl<Spec, Status> Deref for Resource<Spec, Status> {
 pub struct DecodeError(FieldError);
 
 impl Object {
+    pub(crate) fn new(body: impl Into<Arc<Body>>) -> Self {
+        Self { body: body.into() }
+    }
+
     /// Reads anything that serializes as a Kubernetes object: a k8s-openapi type of any release, kube's
     /// `DynamicObject`, a derived custom resource or a `serde_json::Value`.
     ///
@@ -97,7 +103,7 @@ impl Object {
         let identity = ["name", "namespace", "uid", "resourceVersion", "ownerReferences", "labels"];
         let readable = identity.into_iter().map(|key| serde_json::json!({key: whole["metadata"][key]}));
         let mut meta = serde_json::Map::new();
-        for field in readable.filter(|field| serde_json::from_value::<Meta>(field.clone()).is_ok()) {
+        for field in readable.filter(|field| serde_json::from_str::<Meta>(&field.to_string()).is_ok()) {
             meta.extend(field.as_object()?.clone());
         }
         let bare = serde_json::json!({"apiVersion": whole["apiVersion"], "kind": whole["kind"], "metadata": meta});
@@ -111,7 +117,7 @@ impl Object {
         let Header { api_version, kind, meta, .. } = self.header().clone();
         let mut header = Header { api_version, kind, meta, ..Header::default() };
         header.observed.certainty = Certainty::Unknown;
-        Self { body: Body::Other(header) }
+        Self::new(Body::Other(header))
     }
 
     pub(crate) fn is_unknown(&self) -> bool {
@@ -134,8 +140,20 @@ impl Object {
         if meta.name.is_empty() { &meta.generate_name } else { &meta.name }
     }
 
+    pub(crate) fn body(&self) -> &Body {
+        &self.body
+    }
+
+    pub(crate) fn body_mut(&mut self) -> &mut Body {
+        Arc::make_mut(&mut self.body)
+    }
+
+    pub(crate) fn header_mut(&mut self) -> &mut Header {
+        self.body_mut().header_mut()
+    }
+
     pub(crate) fn header(&self) -> &Header {
-        match &self.body {
+        match self.body() {
             Body::Pod(it) => it,
             Body::Deployment(it) => it,
             Body::ReplicaSet(it) => it,
@@ -155,7 +173,7 @@ impl Object {
     }
 
     pub(crate) fn is_node(&self) -> bool {
-        matches!(&self.body, Body::Other(header) if header.kind == "Node")
+        matches!(self.body(), Body::Other(header) if header.kind == "Node")
     }
 
     /// Whether the two statuses agree in every field that is read.
@@ -168,8 +186,8 @@ impl Object {
 
     /// The status as far as it is read.
     pub(crate) fn status_json(&self) -> Cow<'_, Value> {
-        let own = match &self.body {
-            Body::Custom(it) => return Cow::Borrowed(it.status()),
+        let own = match self.body() {
+            Body::Custom(it) => return Cow::Borrowed(&it.status),
             Body::Pod(it) => serde_json::to_value(&it.status),
             Body::Deployment(it) => serde_json::to_value(&it.status),
             Body::ReplicaSet(it) => serde_json::to_value(&it.status),
@@ -188,7 +206,7 @@ impl Object {
 
     /// As [`Object::has_same_status`], leaving out a built-in kind's conditions and observed generation.
     pub(crate) fn has_same_own_status(&self, other: &Self) -> bool {
-        match (&self.body, &other.body) {
+        match (self.body(), other.body()) {
             (Body::Pod(a), Body::Pod(b)) => a.status == b.status,
             (Body::Deployment(a), Body::Deployment(b)) => a.status == b.status,
             (Body::ReplicaSet(a), Body::ReplicaSet(b)) => a.status == b.status,
@@ -197,7 +215,7 @@ impl Object {
             (Body::Job(a), Body::Job(b)) => a.status == b.status,
             (Body::CronJob(a), Body::CronJob(b)) => a.status == b.status,
             (Body::LeaderWorkerSet(a), Body::LeaderWorkerSet(b)) => a.status == b.status,
-            (Body::Custom(a), Body::Custom(b)) => a.status() == b.status(),
+            (Body::Custom(a), Body::Custom(b)) => a.status == b.status,
             (Body::Definition(_), Body::Definition(_)) | (Body::Other(_), Body::Other(_)) => true,
             _ => false,
         }
@@ -207,7 +225,7 @@ impl Object {
     pub(crate) fn status_changed(&self) -> Option<Time> {
         let header = self.header();
         let conditions = header.conditions.iter().flat_map(|it| [it.last_transition_time, it.last_update_time]);
-        let own = match &self.body {
+        let own = match self.body() {
             Body::Pod(pod) => [pod.last_container_event(), pod.status.start_time],
             Body::Job(job) => [job.status.start_time, job.status.completion_time],
             Body::CronJob(cron) => [cron.status.last_schedule_time, cron.status.last_successful_time],
@@ -278,7 +296,7 @@ macro_rules! view_of_body {
     ($($kind:ident),*) => {$(
         impl View for $kind {
             fn of(object: &Object) -> Option<&Self> {
-                if let Body::$kind(it) = &object.body { Some(it) } else { None }
+                if let Body::$kind(it) = object.body() { Some(it) } else { None }
             }
         }
     )*};

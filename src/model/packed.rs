@@ -18,14 +18,19 @@ pub(crate) struct Packed(Arc<[u8]>);
 
 impl Packed {
     pub fn of(object: &Object) -> Self {
-        let bytes = borsh::to_vec(&object.body).expect("the model holds nothing that cannot be written");
+        let bytes = borsh::to_vec(object.body()).expect("the model holds nothing that cannot be written");
         // Copied, not shrunk in place, which would leave a hole in the heap after every object.
         Self(compress_prepend_size_with_dict(&bytes, DICTIONARY).as_slice().into())
     }
 
     pub fn unpack(&self) -> Object {
         let bytes = decompress_size_prepended_with_dict(&self.0, DICTIONARY).expect("`Packed::of` compressed these");
-        Object { body: borsh::from_slice::<Body>(&bytes).expect("`Packed::of` wrote these") }
+        Object::new(borsh::from_slice::<Body>(&bytes).expect("`Packed::of` wrote these"))
+    }
+
+    /// What [`Packed::size`] would be.
+    pub fn size_of(object: &Object) -> usize {
+        borsh::object_length(object.body()).expect("the model holds nothing that cannot be written")
     }
 
     /// Before compression, so that a budget also covers the indexes, and objects that compress well but unpack large.

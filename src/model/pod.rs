@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use compact_str::CompactString;
 use serde::Deserialize;
 
 use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
@@ -20,7 +21,7 @@ pub(crate) const SANDBOX_READY: &str = "PodReadyToStartContainers";
 pub(crate) const DISRUPTION_TARGET: &str = "DisruptionTarget";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize, serde::Serialize)]
-#[serde(from = "String")]
+#[serde(from = "CompactString")]
 pub(crate) enum Phase {
     Pending,
     Running,
@@ -55,12 +56,12 @@ impl Phase {
     }
 }
 
-impl From<String> for Phase {
-    fn from(text: String) -> Self {
+impl From<CompactString> for Phase {
+    fn from(text: CompactString) -> Self {
         [Self::Pending, Self::Running, Self::Succeeded, Self::Failed, Self::Unknown, Self::Absent]
             .into_iter()
             .find(|phase| phase.as_str() == text)
-            .unwrap_or(Self::Other(text))
+            .unwrap_or_else(|| Self::Other(text.into()))
     }
 }
 
@@ -72,7 +73,7 @@ impl fmt::Display for Phase {
 
 views! {
     struct PodSpec {
-        node_name: String,
+        node_name: CompactString,
         host_network: bool,
         restart_policy: RestartPolicy,
         init_containers: Vec<ContainerSpec>,
@@ -94,16 +95,16 @@ views! {
         phase: Phase,
         reason: String,
         message: String,
-        qos_class: String,
+        qos_class: CompactString,
         /// Replaced by two conditions in 1.33.
         resize: Option<String>,
         start_time: Option<Time>,
         #[serde(rename = "podIP")]
-        pod_ip: String,
+        pod_ip: CompactString,
         #[serde(rename = "podIPs")]
         pod_ips: Vec<Address>,
         #[serde(rename = "hostIP")]
-        host_ip: String,
+        host_ip: CompactString,
         #[serde(rename = "hostIPs")]
         host_ips: Vec<Address>,
         init_container_statuses: Vec<ContainerStatus>,
@@ -112,7 +113,7 @@ views! {
     }
 
     struct Address {
-        ip: String,
+        ip: CompactString,
     }
 }
 
@@ -154,12 +155,12 @@ impl Pod {
 
     pub fn status_lists(&self) -> [StatusList<'_>; 3] {
         let Self { spec, status, .. } = self;
+        let list = |path, declared, statuses| StatusList { path, declared, statuses };
         [
-            ("status.initContainerStatuses", &spec.init_containers, &status.init_container_statuses),
-            ("status.containerStatuses", &spec.containers, &status.container_statuses),
-            ("status.ephemeralContainerStatuses", &spec.ephemeral_containers, &status.ephemeral_container_statuses),
+            list("status.initContainerStatuses", &spec.init_containers, &status.init_container_statuses),
+            list("status.containerStatuses", &spec.containers, &status.container_statuses),
+            list("status.ephemeralContainerStatuses", &spec.ephemeral_containers, &status.ephemeral_container_statuses),
         ]
-        .map(|(path, declared, statuses)| StatusList { path, declared, statuses })
     }
 
     /// Every declared container, in the order of the spec: init containers, apps, ephemeral ones.

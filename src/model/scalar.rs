@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Deref;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -11,11 +12,11 @@ use serde_json::Value;
 /// The text of a label or annotation. Hand-written YAML often leaves numbers and booleans unquoted.
 #[derive(Clone, Default, PartialEq, Deserialize, serde::Serialize, BorshSerialize, BorshDeserialize)]
 #[serde(from = "Value")]
-pub(crate) struct Scalar(String);
+pub(crate) struct Scalar(CompactString);
 
 impl From<Value> for Scalar {
     fn from(value: Value) -> Self {
-        Self(if let Value::String(text) = value { text } else { scalar_text(&value) })
+        Self(if let Value::String(text) = value { text } else { scalar_text(&value) }.into())
     }
 }
 

@@ -33,8 +33,8 @@ impl Subject {
     pub(crate) fn of(object: &Object) -> Self {
         let header = object.header();
         Self {
-            api_version: header.api_version.clone(),
-            kind: header.kind.clone(),
+            api_version: header.api_version.to_string(),
+            kind: header.kind.to_string(),
             namespace: object.namespace().map(str::to_owned),
             name: object.name().to_owned(),
             uid: Some(header.meta.uid.clone()).filter(|uid| !uid.is_empty()),

@@ -69,7 +69,7 @@ pub(super) fn edit(object: &Object, lifecycle: &Lifecycle, snapshot: &Snapshot) 
 /// Whether the step from `old` to `new` raised the generation only because the annotation changed, as it does on a
 /// Deployment. Its status would then look out of date, resolve the finding, and so remove the annotation again.
 pub(super) fn only_raised_generation(old: &Object, old_generation: Option<i64>, new: &Object) -> bool {
-    let (Body::Deployment(was), Body::Deployment(is)) = (&old.body, &new.body) else { return false };
+    let (Body::Deployment(was), Body::Deployment(is)) = (old.body(), new.body()) else { return false };
     let step = i64::from(of(old) != of(new));
     Freshness::of(was).is_current()
         && was.spec == is.spec

@@ -8,7 +8,6 @@ use crate::lint::linter::{Case, Write};
 use crate::mapping::{Mappings, pruning};
 use crate::model::header::Certainty;
 use crate::model::object::{Body, Object};
-use crate::model::packed::Packed;
 use crate::model::pod::READY;
 use crate::model::time::Time;
 use crate::snapshot::history::Effect;
@@ -17,7 +16,7 @@ use crate::snapshot::{self, Id, Namespaces};
 /// Cuts a custom resource down to what is read.
 pub(crate) fn prune(object: &mut Object, mappings: &Mappings) {
     let mapping = mappings.find(object);
-    if let Body::Custom(custom) = &mut object.body {
+    if let Body::Custom(custom) = object.body_mut() {
         pruning::prune(custom, mapping);
     }
 }
@@ -77,7 +76,7 @@ impl Monitor {
                 && !object.header().has_several_status_managers();
             let manager =
                 if user.is_none() { object.header().last_status_manager(None).map(str::to_owned) } else { None };
-            object.body.header_mut().observed.writer = if is_own_work { user } else { manager };
+            object.header_mut().observed.writer = if is_own_work { user } else { manager };
             return;
         };
         let id = Id::of(object.header());
@@ -98,7 +97,7 @@ impl Monitor {
                 changed = time.or(changed);
             }
         }
-        let observed = &mut object.body.header_mut().observed;
+        let observed = &mut object.header_mut().observed;
         (observed.writer, observed.status_changed) = (writer, changed);
     }
 
@@ -115,18 +114,19 @@ impl Monitor {
         let true_generation = self.generations.remove(&id).unwrap_or(old.header().meta.generation);
         let kept = old.header().meta.generation;
         if new.header().meta.generation != kept && annotation::only_raised_generation(old, true_generation, new) {
-            self.generations.insert(id, std::mem::replace(&mut new.body.header_mut().meta.generation, kept));
+            self.generations.insert(id, std::mem::replace(&mut new.header_mut().meta.generation, kept));
         }
     }
 
     pub(super) fn keep(&mut self, source: SourceId, object: &Object, old: Option<&Object>) {
-        let (packed, bytes) = (Packed::of(object), &mut self.sources.all[source].bytes);
-        *bytes = *bytes + packed.size() - self.snapshot.packed(Id::of(object.header())).map_or(0, Packed::size);
         // The webhook goes by a watch of namespaces, never by a recording, whose source has no kind.
         if Namespaces::is_one(object) && self.sources.all[source].kind == object.kind() {
             self.snapshot.share_namespaces(&self.linter.namespaces);
         }
-        self.snapshot.replace(object, packed, old);
+        let id = Id::of(object.header());
+        self.sources.all[source].bytes -= self.snapshot.size(id).unwrap_or(0);
+        self.snapshot.replace(object, old);
+        self.sources.all[source].bytes += self.snapshot.size(id).unwrap_or(0);
     }
 
     fn touch_relatives(&mut self, object: &Object, old: Option<&Object>, dating: Dating) {
@@ -196,7 +196,7 @@ impl Monitor {
     pub(super) fn doubt(&mut self, source: SourceId, id: Id, certainty: Certainty) {
         let Some(old) = self.snapshot.get(id).filter(|old| !old.is_unknown()) else { return };
         let mut object = if certainty == Certainty::Unknown { old.forgotten() } else { old.clone() };
-        object.body.header_mut().observed.certainty = certainty;
+        object.header_mut().observed.certainty = certainty;
         self.keep(source, &object, Some(&old));
         self.touch_relatives(&object, Some(&old), Dating::Watched);
     }
@@ -204,8 +204,8 @@ impl Monitor {
 
 /// A custom resource is listed again when its mapping has changed, and may then keep other fields.
 fn is_same_version(old: &Object, new: &Object) -> bool {
-    let has_same_fields = match (&old.body, &new.body) {
-        (Body::Custom(old), Body::Custom(new)) => old.fields == new.fields,
+    let has_same_fields = match (old.body(), new.body()) {
+        (Body::Custom(old), Body::Custom(new)) => old.spec == new.spec && old.status == new.status,
         _ => true,
     };
     old.header().revision().is_some() && old.header().revision() == new.header().revision() && has_same_fields
@@ -213,9 +213,9 @@ fn is_same_version(old: &Object, new: &Object) -> bool {
 
 /// Without a status subresource, every write raises the generation.
 fn has_new_spec(old: &Object, new: &Object) -> bool {
-    match (&old.body, &new.body) {
+    match (old.body(), new.body()) {
         (Body::Custom(old), Body::Custom(new)) => {
-            old.spec() != new.spec() || old.meta.annotations.pause != new.meta.annotations.pause
+            old.spec != new.spec || old.meta.annotations.pause != new.meta.annotations.pause
         }
         _ => old.header().meta.generation != new.header().meta.generation,
     }

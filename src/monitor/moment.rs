@@ -29,9 +29,7 @@ impl Moment {
     }
 
     pub fn observe(&mut self, packed: &Packed) {
-        let object = packed.unpack();
-        let old = self.0.snapshot.get(Id::of(object.header()));
-        self.0.snapshot.replace(&object, packed.clone(), old.as_ref());
+        self.0.snapshot.insert_packed(packed);
     }
 
     pub fn forget(&mut self, id: Id) {

@@ -51,6 +51,12 @@ impl Recording {
         }
     }
 
+    /// As [`Snapshot::keep_whole`](crate::snapshot::Snapshot::keep_whole).
+    pub fn keeping_whole(mut self, bytes: usize) -> Self {
+        self.monitor.snapshot.keep_whole(bytes);
+        self
+    }
+
     /// From now on, tells `timelines` of everything that happens.
     pub fn keep_timelines(&mut self, timelines: Timelines) {
         self.timelines = Some(timelines);
@@ -135,7 +141,7 @@ impl Recording {
     /// Takes in what happened at the present time. Returns whether the status changed.
     pub fn observe(&mut self, object: Object, sighting: Sighting, user: Option<String>) -> bool {
         let id = Id::of(object.header());
-        let is_new = self.monitor.snapshot.packed(id).is_none();
+        let is_new = !self.monitor.snapshot.contains(id);
         if is_new {
             self.introduce(&object, sighting);
         }
@@ -153,7 +159,7 @@ impl Recording {
 
     fn introduce(&mut self, object: &Object, sighting: Sighting) {
         let id = Id::of(object.header());
-        if !matches!(object.body, Body::Pod(_)) {
+        if !matches!(object.body(), Body::Pod(_)) {
             // Where its life is on record from the start, a shorter grace period says how long they may take.
             let grace = self.monitor.linter.grace.filter(|grace| sighting == Sighting::Created && !grace.is_zero());
             let period = grace.map_or(SETTLING, |grace| grace.min(SETTLING));

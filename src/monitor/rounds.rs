@@ -56,7 +56,7 @@ impl Monitor {
         }
         let Some(object) = self.snapshot.get(id) else { return };
         self.judge(source, &object, dating, &[], now);
-        if matches!(object.body, Body::Pod(_)) {
+        if matches!(object.body(), Body::Pod(_)) {
             return;
         }
         let seconds = self.snapshot.children(id).count() / DEPENDENTS_PER_SECOND;
@@ -84,7 +84,8 @@ impl Monitor {
         let mut next = 0;
         while next < line.len().min(MOST_ANCESTORS) {
             if let Some(object) = self.snapshot.get(line[next]) {
-                custom.extend(matches!(object.body, Body::Custom(_) | Body::LeaderWorkerSet(_)).then_some(line[next]));
+                custom
+                    .extend(matches!(object.body(), Body::Custom(_) | Body::LeaderWorkerSet(_)).then_some(line[next]));
                 line.extend(Vec::from_iter(snapshot::owners(&object).filter(|owner| !line.contains(owner))));
             }
             next += 1;
@@ -147,7 +148,7 @@ impl Monitor {
 
 /// When the verdict on an object may change although nothing is written.
 fn next_change_by_time(object: &Object, now: Time) -> Option<Time> {
-    let (seconds, ready, available) = match &object.body {
+    let (seconds, ready, available) = match object.body() {
         Body::Custom(custom) => {
             return reading::expiry(custom)
                 .map(|(_, time)| time.plus(Duration::from_secs(1)))

@@ -1,7 +1,8 @@
 //! Which kinds are watched, how far each can be trusted, and which objects came from each.
 
-use std::collections::HashMap;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use super::observation::SourceId;
 use crate::model::time::Time;

@@ -1,7 +1,8 @@
 //! What the monitor remembers, and how far it can trust that.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::lifecycle::Lifecycle;
 use super::observation::{Change, ObjectFindings, SourceId};
@@ -108,7 +109,7 @@ impl Monitor {
     }
 
     pub(super) fn forget(&mut self, id: Id, dating: Dating) -> Option<Object> {
-        let size = self.snapshot.packed(id)?.size();
+        let size = self.snapshot.size(id)?;
         let object = self.snapshot.remove(id)?;
         if let Some(source) = self.sources.source_of(id) {
             self.sources.all[source].bytes -= size;

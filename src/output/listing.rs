@@ -53,7 +53,7 @@ impl Item {
     pub fn of(object: &Object, mut assessment: Assessment, linter: &Linter) -> Self {
         // Each has an item of its own.
         assessment.dependents = Vec::new();
-        let has_status = object.header().has_status && !matches!(object.body, Body::Definition(_));
+        let has_status = object.header().has_status && !matches!(object.body(), Body::Definition(_));
         let has_state = has_status || (object.known_kind().is_some() && assessment.state() != State::Unknown);
         Self {
             assessment,

@@ -13,11 +13,12 @@ pub(crate) struct Dependents<'a> {
     owner: &'a Header,
     /// Those that are known, and whether there are others.
     unpacked: OnceCell<(Vec<Object>, bool)>,
+    controlled: OnceCell<Vec<Object>>,
 }
 
 impl<'a> Dependents<'a> {
     pub fn new(snapshot: &'a Snapshot, owner: &'a Header) -> Self {
-        Self { snapshot, owner, unpacked: OnceCell::new() }
+        Self { snapshot, owner, unpacked: OnceCell::new(), controlled: OnceCell::new() }
     }
 
     fn unpacked(&self) -> &(Vec<Object>, bool) {
@@ -47,9 +48,10 @@ impl<'a> Dependents<'a> {
     /// The dependents that name the object as their controller, which are those that it counts.
     pub fn controlled(&self) -> impl Iterator<Item = &Object> {
         let id = Id::of(self.owner);
-        self.all().iter().filter(move |dependent| {
+        let is_controlled = |dependent: &&Object| {
             let header = dependent.header();
             header.meta.owner_references.iter().any(|owner| owner.controller && Id::of_owner(owner, header) == id)
-        })
+        };
+        self.controlled.get_or_init(|| self.all().iter().filter(is_controlled).cloned().collect()).iter()
     }
 }

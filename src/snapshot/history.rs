@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::model::condition::split_path;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
 use crate::text::diff::{self, ChangeKind, FieldChange};
@@ -111,7 +112,7 @@ impl History {
         self.last_write = Some(time);
         self.note_counted_pods(old, new);
         let previous_writer = old.header().observed.writer.as_deref();
-        let is_custom = matches!(new.body, Body::Custom(_));
+        let is_custom = matches!(new.body(), Body::Custom(_));
         if is_custom {
             previous_writer.into_iter().for_each(|previous| self.note_writer(previous));
         }
@@ -194,7 +195,7 @@ impl History {
     }
 
     fn note_counted_pods(&mut self, old: &Object, new: &Object) {
-        let (Body::Job(old), Body::Job(new)) = (&old.body, &new.body) else { return };
+        let (Body::Job(old), Body::Job(new)) = (old.body(), new.body()) else { return };
         let (before, after) = (&old.status.uncounted_terminated_pods, &new.status.uncounted_terminated_pods);
         let listed: std::collections::HashSet<_> = after.succeeded.iter().chain(&after.failed).collect();
         if let Some(uid) = listed.iter().find(|uid| self.counted_pods.contains(&diff::hash(uid))) {
@@ -229,7 +230,6 @@ impl History {
 
 /// The reason of the condition whose status changed.
 fn reason(object: &Object, change: &FieldChange<'_>) -> String {
-    let name = change.path.strip_prefix("status.conditions[type=").and_then(|rest| rest.split(']').next());
-    let condition = name.and_then(|name| object.header().conditions.get(name));
+    let condition = split_path(&change.path).and_then(|(name, _)| object.header().conditions.get(name));
     condition.map(|condition| diff::shown(&Value::from(condition.reason.as_str()))).unwrap_or_default()
 }

@@ -4,6 +4,7 @@ mod dependents;
 pub(crate) mod history;
 mod id;
 mod namespaces;
+mod shelf;
 mod store;
 
 pub(crate) use self::dependents::Dependents;

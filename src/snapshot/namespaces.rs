@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 
+use compact_str::CompactString;
+
 use super::id::Id;
 use crate::model::object::Object;
 use crate::model::scalar::Scalar;
 
-pub(crate) type Labels = BTreeMap<String, Scalar>;
+pub(crate) type Labels = BTreeMap<CompactString, Scalar>;
 type Table = HashMap<String, (Id, Arc<Labels>)>;
 
 /// Clones share one table, which is how the webhook learns what the watcher has seen.

@@ -1,13 +1,17 @@
 //! Many objects, packed, and which of them depend on which.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::id::{Id, NODE, owners};
 use super::namespaces::{Labels, Namespaces};
+use super::shelf::Shelf;
 use crate::model::definition::{DefinedVersion, Definition};
 use crate::model::header::{Header, group_of};
 use crate::model::object::{Body, Object};
+#[cfg(feature = "cli")]
 use crate::model::packed::Packed;
 use crate::text::diff::hash;
 
@@ -15,7 +19,7 @@ use crate::text::diff::hash;
 const MOST_OWNING_KINDS: usize = 10_000;
 
 fn parents(object: &Object) -> impl Iterator<Item = Id> {
-    let node = match &object.body {
+    let node = match object.body() {
         Body::Pod(pod) if !pod.spec.node_name.is_empty() => Some(Id::of_node(&pod.spec.node_name)),
         _ => None,
     };
@@ -23,7 +27,7 @@ fn parents(object: &Object) -> impl Iterator<Item = Id> {
 }
 
 fn is_workload(object: &Object) -> bool {
-    !matches!(object.body, Body::Custom(_) | Body::Definition(_) | Body::Other(_))
+    !matches!(object.body(), Body::Custom(_) | Body::Definition(_) | Body::Other(_))
 }
 
 #[cfg(feature = "cli")]
@@ -39,7 +43,7 @@ fn kind_key(group: &str, kind: &str) -> u64 {
 
 #[derive(Default)]
 pub(crate) struct Snapshot {
-    objects: HashMap<Id, Packed>,
+    objects: Shelf,
     /// Each parent, present or not, with each of its children.
     links: BTreeSet<(Id, Id)>,
     /// The kinds of which no object is missing. In a file, any may be.
@@ -61,13 +65,32 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub fn insert(&mut self, object: &Object) {
         let old = self.get(Id::of(object.header()));
-        self.replace(object, Packed::of(object), old.as_ref());
+        self.replace(object, old.as_ref());
     }
 
     /// `old` is the version that is kept now.
-    pub fn replace(&mut self, object: &Object, packed: Packed, old: Option<&Object>) {
+    pub fn replace(&mut self, object: &Object, old: Option<&Object>) {
         let id = Id::of(object.header());
-        self.objects.insert(id, packed);
+        self.objects.put(id, object);
+        self.index(id, object, old);
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn insert_packed(&mut self, packed: &Packed) {
+        let object = packed.unpack();
+        let id = Id::of(object.header());
+        let old = self.get(id);
+        self.objects.put_packed(id, packed.clone());
+        self.index(id, &object, old.as_ref());
+    }
+
+    /// Trades memory for time: objects are packed only once those that are not have reached this [size](Packed::size).
+    #[cfg(feature = "cli")]
+    pub fn keep_whole(&mut self, bytes: usize) {
+        self.objects.room_for_whole = bytes;
+    }
+
+    fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
         self.has_nodes |= object.is_node();
         if Namespaces::is_one(object) {
             self.namespaces.insert(object);
@@ -77,7 +100,7 @@ impl Snapshot {
         } else {
             self.ignoring.insert(id);
         }
-        if let Body::Definition(definition) = &object.body {
+        if let Body::Definition(definition) = object.body() {
             self.definitions.insert(kind_key(&definition.spec.group, &definition.spec.names.kind), definition.clone());
         }
         if old.is_none_or(|old| !parents(old).eq(parents(object))) {
@@ -96,7 +119,8 @@ impl Snapshot {
 
     #[cfg(feature = "cli")]
     pub fn remove(&mut self, id: Id) -> Option<Object> {
-        let old = self.objects.remove(&id).map(|old| old.unpack());
+        let old = self.objects.get(id);
+        self.objects.remove(id);
         self.unlink(id, old.as_ref());
         self.complete_owners.remove(&id);
         self.bereft_owners.remove(&id);
@@ -105,8 +129,8 @@ impl Snapshot {
             self.namespaces.remove(namespace);
         }
         let of_workload = old.iter().filter(|old| is_workload(old)).flat_map(custom_owners);
-        self.bereft_owners.extend(of_workload.filter(|owner| self.objects.contains_key(owner)));
-        if let Some(Body::Definition(definition)) = old.as_ref().map(|old| &old.body) {
+        self.bereft_owners.extend(of_workload.filter(|owner| self.objects.contains(*owner)));
+        if let Some(Body::Definition(definition)) = old.as_ref().map(|old| old.body()) {
             self.definitions.remove(&kind_key(&definition.spec.group, &definition.spec.names.kind));
         }
         old
@@ -119,13 +143,13 @@ impl Snapshot {
     }
 
     pub fn get(&self, id: Id) -> Option<Object> {
-        self.objects.get(&id).map(Packed::unpack)
+        self.objects.get(id)
     }
 
     /// In no order.
     #[cfg(feature = "cli")]
     pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.objects.values().map(Packed::unpack)
+        self.objects.objects()
     }
 
     pub fn has_ignore_annotations(&self) -> bool {
@@ -145,19 +169,29 @@ impl Snapshot {
     /// Everything under `id`, at any depth.
     #[cfg(feature = "cli")]
     pub fn descendants(&self, id: Id) -> HashSet<Id> {
-        let (mut found, mut unvisited) = (HashSet::new(), vec![id]);
+        let (mut found, mut unvisited) = (HashSet::default(), vec![id]);
         while let Some(owner) = unvisited.pop() {
             unvisited.extend(self.children(owner).filter(|child| found.insert(*child)));
         }
         found
     }
 
-    pub fn packed(&self, id: Id) -> Option<&Packed> {
-        self.objects.get(&id)
+    pub fn contains(&self, id: Id) -> bool {
+        self.objects.contains(id)
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn size(&self, id: Id) -> Option<usize> {
+        self.objects.size(id)
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn packed(&self, id: Id) -> Option<Packed> {
+        self.objects.packed(id)
     }
 
     pub fn holds(&self, kind: &str, name: &str, uid: &str) -> bool {
-        self.objects.contains_key(&Id::new("", kind, "", name, uid))
+        self.objects.contains(Id::new("", kind, "", name, uid))
     }
 
     /// What an owner owns, or the pods of a node.
@@ -178,7 +212,7 @@ impl Snapshot {
 
     /// Whether nodes are known, and this is not among them.
     pub fn lacks_node(&self, name: &str) -> bool {
-        (self.has_nodes || self.complete.contains(NODE)) && !self.objects.contains_key(&Id::of_node(name))
+        (self.has_nodes || self.complete.contains(NODE)) && !self.objects.contains(Id::of_node(name))
     }
 
     /// What the CRD of an object declares for its version.

@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 use std::borrow::Cow;
 use std::collections::HashMap;
+#[cfg(any(feature = "cli", test))]
 use std::marker::PhantomData;
 
 use serde::de::{Deserialize, DeserializeSeed};
@@ -10,6 +11,9 @@ use serde_json::value::RawValue;
 use serde_path_to_error::{Segment, Track};
 
 use super::path::{FieldPath, Step};
+
+/// Each level costs another pass over the text. No field that is read lies deeper.
+const DEEPEST_ERROR: usize = 10;
 
 /// A field that is missing or does not hold what it must.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,20 +33,47 @@ impl FieldError {
     }
 }
 
+#[cfg(any(feature = "cli", test))]
 pub(crate) fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
     decode_seeded(json, PhantomData)
 }
 
-pub(crate) fn decode_seeded<'a, S: DeserializeSeed<'a> + Copy>(json: &'a str, seed: S) -> Result<S::Value, FieldError> {
+/// An error's field is found from its position. Tracking it would compile every decoder a second time.
+pub(crate) fn decode_seeded<'a, S: DeserializeSeed<'a>>(json: &'a str, seed: S) -> Result<S::Value, FieldError> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     let decoded = seed.deserialize(&mut deserializer).and_then(|value| deserializer.end().map(|()| value));
-    // Tracking the path allocates for every field, so only a failed attempt is repeated with it.
-    decoded.or_else(|_| decode_tracked(json, seed))
+    decoded.map_err(|error| place(&error, json))
 }
 
-pub(crate) fn decode_tracked<'a, S: DeserializeSeed<'a>>(json: &'a str, seed: S) -> Result<S::Value, FieldError> {
+fn place(error: &serde_json::Error, json: &str) -> FieldError {
+    let earlier_lines = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = earlier_lines.map(str::len).sum::<usize>() + error.column();
+    let (mut path, mut part) = (FieldPath::default(), json);
+    let holds_error = |value: &str| (offset_of(value, json)..=offset_of(value, json) + value.len()).contains(&offset);
+    while path.0.len() < DEEPEST_ERROR
+        && let Some((step, value)) = children(part).into_iter().find(|(_, value)| holds_error(value))
+    {
+        path.0.push(step);
+        part = value;
+    }
+    // A text that is not JSON has no fields to name.
+    let position = if path.0.is_empty() && error.is_syntax() { format!(" at byte {offset}") } else { String::new() };
+    FieldError { path, cause: cause(error) + &position }
+}
+
+/// The fields of an object, or the entries of a list.
+fn children(json: &str) -> Vec<(Step, &str)> {
+    if let Ok(fields) = serde_json::from_str::<HashMap<String, &RawValue>>(json) {
+        return fields.into_iter().map(|(key, value)| (Step::Key(key), value.get())).collect();
+    }
+    let entries = serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default();
+    entries.into_iter().enumerate().map(|(index, entry)| (Step::Index(index), entry.get())).collect()
+}
+
+/// For types that check a value once they have read it, so that the position of an error is past its field.
+pub(crate) fn decode_tracked<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
     let (mut deserializer, mut track) = (serde_json::Deserializer::from_str(json), Track::new());
-    let decoded = seed.deserialize(serde_path_to_error::Deserializer::new(&mut deserializer, &mut track));
+    let decoded = T::deserialize(serde_path_to_error::Deserializer::new(&mut deserializer, &mut track));
     decoded.and_then(|value| deserializer.end().map(|()| value)).map_err(|error| {
         let path = track.path();
         let steps = path.iter().filter_map(|at| match at {
@@ -74,6 +105,24 @@ pub(crate) fn cause(error: &serde_json::Error) -> String {
 #[cfg(feature = "cli")]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// The value that `text` starts with. A `RawValue` would be scanned twice.
+#[cfg(feature = "cli")]
+pub(crate) fn leading_value(text: &str) -> Option<&str> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    values.next()?.ok().map(|_| &text[..values.byte_offset()])
+}
+
+/// As `str::lines`, which is several times slower on long ones.
+#[cfg(feature = "cli")]
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let last_end = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain(last_end).map(move |end| {
+        let line = &text[std::mem::replace(&mut start, end + 1)..end];
+        line.strip_suffix('\r').unwrap_or(line)
+    })
 }
 
 /// The part of `json` at `path`.
@@ -124,6 +173,32 @@ mod tests {
     fn errors_name_the_field_and_hide_its_text() {
         let error = decode::<HashMap<String, Vec<i32>>>(r#"{"a": [1, "hunter2\", expected x"]}"#).unwrap_err();
         assert_eq!(error.to_string(), "a[1]: invalid type: a string, expected a whole number");
+    }
+
+    #[test]
+    fn the_position_of_an_error_gives_the_field_that_tracking_does() {
+        #[derive(Debug, serde::Deserialize)]
+        struct Entry {
+            #[serde(rename = "ok")]
+            _ok: bool,
+        }
+        type Lists = HashMap<String, Vec<Entry>>;
+        for entry in ["1", "-1.5", "null", r#""é""#, "{}", r#"{"ok":{}}"#, r#"{"ok": [1] }"#, r#"{"x":1,"ok":12}"#] {
+            for space in ["", " ", "\r\n  "] {
+                let json = format!(r#"{{"é":[],{space}"a":[{{"ok":true}},{space}{entry}{space}]}}"#);
+                let (placed, tracked) = (decode::<Lists>(&json), decode_tracked::<Lists>(&json));
+                assert_eq!(placed.unwrap_err().to_string(), tracked.unwrap_err().to_string(), "{json}");
+            }
+        }
+        assert_eq!(decode::<Lists>(r#"{"a":[}"#).unwrap_err().to_string(), "expected value at byte 7");
+    }
+
+    #[cfg(feature = "cli")]
+    #[test]
+    fn splits_lines_as_the_standard_library_does() {
+        for text in ["", "\n", "a", "a\n", "a\r\n\nb", "a\n\n"] {
+            assert_eq!(Vec::from_iter(lines(text)), Vec::from_iter(text.lines()));
+        }
     }
 
     #[test]

@@ -46,7 +46,7 @@ impl FieldPath {
         Self::follow(self.0.get(1..)?, value)
     }
 
-    fn follow<'a>(steps: &[Step], root: &'a Value) -> Option<&'a Value> {
+    pub fn follow<'a>(steps: &[Step], root: &'a Value) -> Option<&'a Value> {
         let found = steps.iter().try_fold(root, |node, step| match step {
             Step::Key(key) => node.get(key),
             Step::Index(index) => node.get(index),

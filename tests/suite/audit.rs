@@ -103,3 +103,24 @@ fn what_is_no_batch_or_too_large_a_one_is_refused() {
         assert!(answer.status() == code && text.contains(said), "{text}");
     }
 }
+
+#[test]
+fn a_workload_that_never_got_a_status_counts_against_its_owner_only_in_a_complete_log() {
+    let owner = json!({"apiVersion": "example.com/v1", "kind": "Widget", "name": "w", "uid": "1", "controller": true});
+    let widget = json!({
+        "apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", "namespace": "shop", "uid": "1"},
+        "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+    });
+    let deployment = json!({
+        "apiVersion": "apps/v1", "kind": "Deployment", "spec": {"replicas": 2}, "status": {},
+        "metadata": {"name": "w", "namespace": "shop", "uid": "2", "generation": 1, "ownerReferences": [owner]},
+    });
+    let created = [("verb", json!("create")), ("objectRef", json!({"resource": "deployments", "namespace": "shop"}))];
+    let log = batch(&[edited(audit_event("operator", 1, deployment), created), audit_event("operator", 2, widget)]);
+    let args = ["replay", "-", "-o", "json", "--now", "2025-06-10T13:00:00Z", "--complete"];
+
+    assert_eq!(pipe(&args, &log).rules("findings"), ["ready-over-unready-dependents"]);
+    let partial = pipe(&args[..args.len() - 1], &log);
+    assert!(partial.rules("findings").is_empty());
+    assert!(partial.stderr.contains("no status for 1 new workload"), "{}", partial.stderr);
+}

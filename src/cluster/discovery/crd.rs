@@ -3,7 +3,6 @@
 use crate::cluster::resource::Resource;
 use crate::model::scalar::Present;
 use crate::model::{TypeMeta, views};
-use crate::text::json;
 
 /// A custom kind that is being served.
 #[derive(Clone, PartialEq)]
@@ -80,7 +79,7 @@ views! {
 
 /// Returns the definition's name, and its kind if that is being served.
 pub(crate) fn read(text: &str) -> (String, Option<CustomKind>) {
-    let definition: Definition = json::decode(text).unwrap_or_default();
+    let definition: Definition = serde_json::from_str(text).unwrap_or_default();
     (definition.metadata.name.clone(), served_kind(definition))
 }
 

@@ -14,7 +14,6 @@ use super::{Client, Failure};
 use crate::model::object::Object;
 use crate::model::views;
 use crate::text::display::clipped;
-use crate::text::json;
 
 pub(crate) const FIELD_MANAGER: &str = "statuslint";
 
@@ -58,7 +57,7 @@ views! {
 }
 
 fn metadata(text: &str) -> Metadata {
-    json::decode::<Envelope>(text).unwrap_or_default().metadata
+    serde_json::from_str::<Envelope>(text).unwrap_or_default().metadata
 }
 
 pub(crate) fn decode(text: &str, resource: &Resource) -> Decoded {

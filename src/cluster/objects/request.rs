@@ -89,7 +89,7 @@ pub(super) async fn open(client: &Client, request: Request) -> Result<Body, Requ
     let bytes = collect(body, MOST_ERROR_BYTES).await?.unwrap_or_default();
     let text = json::lossy(&bytes);
     // Proxies, and the API server's own flow control, answer in plain text.
-    let mut status = json::decode(&text).unwrap_or_else(|_| Status::failure(text.trim(), ""));
+    let mut status = serde_json::from_str(&text).unwrap_or_else(|_| Status::failure(text.trim(), ""));
     status.code = head.status.as_u16();
     if status.message.is_empty() {
         status.message = head.status.to_string();
@@ -119,7 +119,7 @@ pub(super) async fn read(
 }
 
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, RequestError> {
-    Ok(json::decode(&json::lossy(bytes)).map_err(|_| Failure::unreadable())?)
+    Ok(serde_json::from_str(&json::lossy(bytes)).map_err(|_| Failure::unreadable())?)
 }
 
 pub(in crate::cluster) async fn send<T: DeserializeOwned>(

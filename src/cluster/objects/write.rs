@@ -13,7 +13,6 @@ use super::{FIELD_MANAGER, Scope};
 use crate::cluster::resource::Resource;
 use crate::cluster::{Client, Failure};
 use crate::lint::finding::Subject;
-use crate::text::json;
 
 /// The objects of one type in one namespace. Like kube's `Api`, with errors that keep Retry-After.
 pub(crate) struct Collection<'a, K> {
@@ -64,7 +63,7 @@ impl DynamicCollection<'_> {
         let mut pager = Pager::new();
         while pager.version.is_none() {
             let page = pager.next_page(self.client, self.resource, scope).await?;
-            page.iter().filter_map(|item| json::decode(item.get()).ok()).for_each(&mut each);
+            page.iter().filter_map(|item| serde_json::from_str(item.get()).ok()).for_each(&mut each);
         }
         Ok(())
     }

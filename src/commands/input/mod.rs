@@ -166,6 +166,12 @@ impl Input<'_> {
                 resources.join(", "),
             ));
         }
+        if self.recordings.unreported > 0 {
+            notes.push(format!(
+                "the log holds no status for {}, so no owner was judged by that; if it holds every write, pass --complete",
+                counted(self.recordings.unreported, "new workload"),
+            ));
+        }
         if !self.foreign_kinds.is_empty() {
             let kinds = Vec::from_iter(self.foreign_kinds.iter().map(String::as_str)).join(", ");
             notes.push(format!("skipped kinds that have no rules: {}", clipped(&kinds, 512)));

@@ -44,7 +44,7 @@ pub(super) struct Saved {
 impl Saved {
     pub fn new(object: Object, record: &Record<'_>, settings: &Settings) -> Self {
         let header = object.header();
-        let is_context = object.is_node() || matches!(object.body, Body::Definition(_));
+        let is_context = object.is_node() || matches!(object.body(), Body::Definition(_));
         let is_foreign = header.has_status && object.known_kind().is_none() && !is_context;
         Self {
             id: Id::of(header),
@@ -192,7 +192,7 @@ impl Moments {
 
 impl Entry {
     fn conflicts_with(&self, moment: &Moment) -> bool {
-        !self.is_fragment && moment.snapshot().packed(self.id).is_some_and(|known| *known != self.object)
+        !self.is_fragment && moment.snapshot().packed(self.id).is_some_and(|known| known != self.object)
     }
 
     fn source(&self) -> Source {

@@ -1,12 +1,15 @@
 //! Audit events and watch events, judged as the watcher would have judged that traffic.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use super::settings::{Goal, Settings};
 use crate::files::Place;
 use crate::files::records::Watched;
 use crate::lint::finding::{Finding, Report};
+use crate::model::header::Certainty;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::monitor::timeline::Timelines;
@@ -18,6 +21,8 @@ use crate::snapshot::Id;
 
 /// The last versions of about 200,000 pods.
 const MOST_BYTES: usize = 256 << 20;
+/// The last few thousand pods that were written, which are the ones that their owners are about to count.
+const WHOLE_BYTES: usize = 4 << 20;
 /// Events that go further back than this are of another recording.
 const MOST_DISORDER: Duration = Duration::from_secs(10 * 60);
 const MOST_UNSEEN_RESOURCES: usize = 20;
@@ -39,20 +44,32 @@ pub(in crate::commands) struct Recordings<'a> {
     is_listing: bool,
     /// Status writes that were logged without their result, by resource.
     pub unseen: BTreeMap<String, usize>,
+    /// Owned workloads that were created, and of which no status followed.
+    pub unreported: usize,
     pub notices: Vec<Notice>,
+}
+
+fn new_recording(settings: &Settings) -> Recording {
+    Recording::new(settings.linter.clone(), MOST_BYTES).keeping_whole(WHOLE_BYTES)
+}
+
+fn is_unreported_dependent(object: &Object) -> bool {
+    let header = object.header();
+    header.observed.certainty == Certainty::Doubtful && header.has_controller() && object.kind() != "Pod"
 }
 
 impl<'a> Recordings<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self {
             settings,
-            recording: Recording::new(settings.linter.clone(), MOST_BYTES),
+            recording: new_recording(settings),
             buffer: ReorderBuffer::default(),
-            log: AuditLog::default(),
-            whereabouts: HashMap::new(),
+            log: AuditLog::new(settings.is_complete),
+            whereabouts: HashMap::default(),
             seen: 0,
             is_listing: true,
             unseen: BTreeMap::new(),
+            unreported: 0,
             notices: Vec::new(),
         }
     }
@@ -66,7 +83,7 @@ impl<'a> Recordings<'a> {
     }
 
     pub fn holds(&self, object: &Object) -> bool {
-        self.recording.monitor().snapshot().packed(Id::of(object.header())).is_some()
+        self.recording.monitor().snapshot().contains(Id::of(object.header()))
     }
 
     /// Takes one side of a review for what was stored.
@@ -171,7 +188,7 @@ impl<'a> Recordings<'a> {
     fn locate(&mut self, id: Id, place: Place) {
         let snapshot = self.recording.monitor().snapshot();
         if self.whereabouts.len() > 2 * self.recording.monitor().objects() + 1000 {
-            self.whereabouts.retain(|id, _| snapshot.packed(*id).is_some());
+            self.whereabouts.retain(|id, _| snapshot.contains(*id));
         }
         self.seen += 1;
         let order = self.whereabouts.get(&id).map_or(self.seen, |known| known.order);
@@ -207,17 +224,18 @@ impl<'a> Recordings<'a> {
             self.notices.extend(notices);
         }
         let timelines = self.recording.take_timelines();
-        self.recording = Recording::new(self.settings.linter.clone(), MOST_BYTES);
+        self.recording = new_recording(self.settings);
         if let Some(timelines) = timelines {
             self.recording.keep_timelines(timelines);
         }
-        (self.log, self.whereabouts) = (AuditLog::default(), HashMap::new());
+        (self.log, self.whereabouts) = (AuditLog::new(self.settings.is_complete), HashMap::default());
     }
 
     /// Returns the objects that are left, in the order in which they came up, each for [`Recordings::last_word`].
     pub fn conclude(&mut self, until: Option<Time>) -> Vec<Id> {
         self.recording.finish(until);
         self.report_changes();
+        self.unreported += self.recording.monitor().snapshot().objects().filter(is_unreported_dependent).count();
         let mut ids = Vec::from_iter(self.whereabouts.keys().copied());
         ids.sort_unstable_by_key(|id| self.whereabouts[id].order);
         ids

@@ -21,6 +21,6 @@ pub(crate) struct Settings {
     pub now: Option<Time>,
     /// The present, for objects on stdin.
     pub clock: fn() -> Time,
-    /// Whether saved objects hold every dependent, so that an absent one is evidence.
+    /// Whether saved objects hold every dependent and an audit log every write, so that absence is evidence.
     pub is_complete: bool,
 }

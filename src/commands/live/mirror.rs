@@ -67,7 +67,7 @@ pub(in crate::commands) struct Update(FeedId, Event);
 type Key = (String, String);
 
 fn key_of(object: &Object) -> Key {
-    (object.header().meta.namespace.clone(), object.name().to_owned())
+    (object.header().meta.namespace.to_string(), object.name().to_owned())
 }
 
 /// One watch, and what it has brought.

@@ -7,7 +7,6 @@ use crate::model::custom::Custom;
 use crate::model::object::{Object, View};
 use crate::model::{TypeMeta, views};
 use crate::snapshot::{Id, Snapshot};
-use crate::text::json;
 
 views! {
     struct PodVolumes {
@@ -39,10 +38,10 @@ pub(super) fn storage_classes() -> Resource {
 /// The storage class of a claim that is Pending.
 pub(super) fn awaited_class(object: &Object) -> Option<&str> {
     let claim = Custom::of(object)?;
-    if claim.kind != "PersistentVolumeClaim" || claim.status()["phase"] != "Pending" || claim.is_deleting() {
+    if claim.kind != "PersistentVolumeClaim" || claim.status["phase"] != "Pending" || claim.is_deleting() {
         return None;
     }
-    claim.spec()["storageClassName"].as_str().filter(|class| !class.is_empty())
+    claim.spec["storageClassName"].as_str().filter(|class| !class.is_empty())
 }
 
 /// What the model does not keep of pods and storage classes.
@@ -58,14 +57,14 @@ impl Claims {
     pub fn observe(&mut self, object: &Object, text: &str) {
         match object.kind() {
             "Pod" if text.contains("persistentVolumeClaim") => {
-                let pod: PodVolumes = json::decode(text).unwrap_or_default();
+                let pod: PodVolumes = serde_json::from_str(text).unwrap_or_default();
                 for source in pod.spec.volumes.into_iter().filter_map(|volume| volume.persistent_volume_claim) {
-                    let claim = (object.header().meta.namespace.clone(), source.claim_name);
+                    let claim = (object.header().meta.namespace.to_string(), source.claim_name);
                     self.users.entry(claim).or_default().insert(Id::of(object.header()));
                 }
             }
             "StorageClass" => {
-                let class: StorageClass = json::decode(text).unwrap_or_default();
+                let class: StorageClass = serde_json::from_str(text).unwrap_or_default();
                 if class.volume_binding_mode == "WaitForFirstConsumer" {
                     self.late_classes.insert(object.name().to_owned());
                 } else {
@@ -80,8 +79,8 @@ impl Claims {
     pub fn is_unneeded(&self, object: &Object, snapshot: &Snapshot) -> bool {
         let binds_late = awaited_class(object).is_some_and(|class| self.late_classes.contains(class));
         let meta = &object.header().meta;
-        let mut users = self.users.get(&(meta.namespace.clone(), meta.name.clone())).into_iter().flatten();
+        let mut users = self.users.get(&(meta.namespace.to_string(), meta.name.to_string())).into_iter().flatten();
         let is_ephemeral = meta.owner_references.iter().any(|owner| owner.kind == "Pod");
-        binds_late && !is_ephemeral && users.all(|pod| snapshot.packed(*pod).is_none())
+        binds_late && !is_ephemeral && users.all(|pod| !snapshot.contains(*pod))
     }
 }

@@ -159,17 +159,9 @@ mod tests {
     fn assessed(kind: &str, state: State, status: &str) -> Assessment {
         let api_version = if kind == "Widget" { "example.com/v1" } else { "v1" }.to_owned();
         let (kind, name) = (kind.to_owned(), status.to_owned());
-        let (status, message) = (status.to_owned(), String::new());
-        Assessment {
-            facts: Facts { is_final: ["Pod", "Job"].contains(&kind.as_str()), ..Facts::default() },
-            object: Subject { api_version, kind, namespace: None, name, uid: None, mirror_uid: None },
-            derived: Derived { state, status, message, containers: Vec::new(), replicas: None, job: None },
-            claimed: state,
-            since: None,
-            cause: None,
-            dependents_out_of_sight: false,
-            dependents: Vec::new(),
-        }
+        let facts = Facts { is_final: ["Pod", "Job"].contains(&kind.as_str()), ..Facts::default() };
+        let object = Subject { api_version, kind, namespace: None, name, uid: None, mirror_uid: None };
+        Assessment { facts, ..Assessment::bare(object, Derived::new(state, status, "")) }
     }
 
     fn stuck(status: &str) -> Assessment {

@@ -12,7 +12,7 @@ use crate::derive::Derived;
 use crate::derive::custom::reading::Reading;
 use crate::derive::freshness::Freshness;
 use crate::derive::pod::since::crash_looping_since;
-use crate::derive::tree::assessment::{Assessment, Duty, Facts};
+use crate::derive::tree::assessment::{Assessment, Duty};
 use crate::lint::linter::Linter;
 use crate::model::TypeMeta;
 use crate::model::kind::Kind;
@@ -53,17 +53,8 @@ impl Standing {
     fn missing(type_meta: &TypeMeta, namespace: Option<&str>, name: &str, message: &str) -> Self {
         let TypeMeta { api_version, kind } = type_meta.clone();
         let (namespace, name) = (namespace.map(str::to_owned), name.to_owned());
-        let (state, status, message) = (State::Unknown, "NotFound".to_owned(), message.to_owned());
-        let assessment = Assessment {
-            object: Subject { api_version, kind, namespace, name, uid: None, mirror_uid: None },
-            derived: Derived { state, status, message, containers: Vec::new(), replicas: None, job: None },
-            claimed: state,
-            since: None,
-            cause: None,
-            dependents_out_of_sight: false,
-            dependents: Vec::new(),
-            facts: Facts::default(),
-        };
+        let object = Subject { api_version, kind, namespace, name, uid: None, mirror_uid: None };
+        let assessment = Assessment::bare(object, Derived::new(State::Unknown, "NotFound", message));
         let (findings, dependents) = Default::default();
         let item = Item { assessment, shown: None, basis: None, has_state: false, findings, dependents };
         Self { item, remarks: Vec::new(), verdict: Verdict::Wait, grace: None }
@@ -220,7 +211,7 @@ impl Look<'_> {
 
     fn remark_on_generation(&self, object: &Object, assessment: &Assessment, watched: &Watched) -> Option<String> {
         let header = object.header();
-        let freshness = match &object.body {
+        let freshness = match object.body() {
             Body::Custom(custom) if watched.resource.is_custom() => {
                 Reading::of(custom, self.linter.scene(self.snapshot(), None).contract(object)).freshness
             }
@@ -244,7 +235,7 @@ impl Look<'_> {
 
 fn controller(object: &Object) -> Option<Id> {
     let header = object.header();
-    header.meta.owner_references.iter().find(|owner| owner.controller).map(|owner| Id::of_owner(owner, header))
+    header.controller().map(|owner| Id::of_owner(owner, header))
 }
 
 fn terminating_pods(assessment: &Assessment) -> usize {

@@ -35,12 +35,13 @@ pub(crate) struct Counts {
 
 impl Counts {
     pub(super) fn of(custom: &Custom, contract: Contract<'_>) -> Self {
-        let mut counts = Self::by_name("status", custom.status());
+        let mut counts = Self::by_name("status", &custom.status);
         let unit = counts.serving().and_then(|count| UNITS.into_iter().find(|unit| count.path.ends_with(unit)));
         // `readyWorkerReplicas` counts only some of `spec.replicas`.
         if counts.serving().is_none_or(|count| is_unqualified(count.name())) {
             let keys = [unit.unwrap_or("Replicas").to_lowercase(), "replicas".to_owned(), "size".to_owned()];
-            counts.desired = keys.iter().find_map(|key| count_at("spec", custom.spec(), key)).or(counts.desired);
+            let in_spec = |key: &String| Some(Count { value: custom.spec[key].as_i64()?, path: format!("spec.{key}") });
+            counts.desired = keys.iter().find_map(in_spec).or(counts.desired);
         }
         if let Some(definition) = contract.definition {
             let read = |path: &str| {
@@ -75,13 +76,19 @@ impl Counts {
     /// The counters directly in `fields`, which stands at `root`.
     pub(super) fn by_name(root: &str, fields: &Value) -> Self {
         let numbers = || fields.as_object().into_iter().flatten().filter(|(_, value)| value.is_i64());
+        let (ready_of_fraction, total_of_fraction) = fraction(root, fields).unzip();
+        if numbers().next().is_none() {
+            return Self { ready: ready_of_fraction, total: total_of_fraction, ..Self::default() };
+        }
         let units =
             numbers().filter_map(|(key, _)| key.strip_prefix("ready").or_else(|| key.strip_prefix("available")));
         let unit = units.filter(|unit| UNITS.iter().any(|known| unit.ends_with(known))).min_by_key(|unit| unit.len());
         let unit = unit.unwrap_or("Replicas");
-        let with_prefix = |prefix: &str| count_at(root, fields, &format!("{prefix}{unit}"));
+        let with_prefix = |prefix: &str| {
+            let (key, _) = numbers().find(|(key, _)| key.strip_prefix(prefix) == Some(unit))?;
+            count_at(root, fields, key)
+        };
         let plain = unit[..1].to_lowercase() + &unit[1..];
-        let (ready_of_fraction, total_of_fraction) = fraction(root, fields).unzip();
         Self {
             desired: with_prefix("desired"),
             total: count_at(root, fields, &plain)

@@ -65,13 +65,13 @@ fn signal(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>) -
     let (text, value) = (path.to_string(), path.text(scope));
     let is_status = condition.is_some() && text.ends_with(".status");
     let name = match condition {
-        Some(condition) if is_status => condition.name.clone(),
+        Some(condition) if is_status => condition.name.to_string(),
         _ => text.strip_prefix("status.").unwrap_or(&text).to_owned(),
     };
     let own_message = case.message.as_ref().and_then(|path| path.read(scope)?.as_str());
     let message =
-        own_message.or(condition.map(|it| it.message.as_str())).unwrap_or_else(|| explanation(scope.custom.status()));
-    let reason = condition.map(|it| it.reason.clone()).unwrap_or_default();
+        own_message.or(condition.map(|it| it.message.as_str())).unwrap_or_else(|| explanation(&scope.custom.status));
+    let reason = condition.map(|it| it.reason.to_string()).unwrap_or_default();
     let usual = vocabulary::meaning(if is_status && value == "True" {
         &name
     } else if is_status {

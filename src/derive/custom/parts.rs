@@ -65,7 +65,10 @@ pub(super) fn of<'a>(
     list_keys: impl Fn(&str) -> &'a [String],
 ) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
-    for (list, value) in custom.status().as_object().into_iter().flatten() {
+    for (list, value) in custom.status.as_object().into_iter().flatten() {
+        if !value.is_array() && !value.is_object() {
+            continue;
+        }
         let lower = list.to_lowercase();
         if NOT_PARTS.iter().any(|word| lower.contains(word)) {
             continue;
@@ -73,8 +76,11 @@ pub(super) fn of<'a>(
         let declared = list_keys(list).iter().map(String::as_str);
         let named = |(index, entry): (usize, &'a Value)| {
             let key = declared.clone().chain(NAME_KEYS).find_map(|key| Some((key, entry[key].as_str()?)));
-            let place = key.map_or(index.to_string(), |(key, name)| format!("{key}={name}"));
-            (format!("status.{list}[{place}]"), key, entry)
+            let path = match key {
+                Some((key, name)) => ["status.", list, "[", key, "=", name, "]"].concat(),
+                None => format!("status.{list}[{index}]"),
+            };
+            (path, key, entry)
         };
         let entries: Vec<_> = match value {
             Value::Array(entries) if entries.len() <= MOST_PARTS => entries.iter().enumerate().map(named).collect(),

@@ -55,7 +55,7 @@ impl<'a> Reading<'a> {
         let may_be_run = !reading.runs_to_completion
             && reading.decision.is_none()
             && !has_readiness(custom)
-            && custom.spec().get("schedule").is_none()
+            && custom.spec.get("schedule").is_none()
             && reading.deciding().is_some_and(is_run_word);
         if may_be_run && owns_only_unsuccessful_jobs(dependents) { Self::read(custom, contract, true) } else { reading }
     }
@@ -123,7 +123,7 @@ impl<'a> Reading<'a> {
 
     /// What asks for a pause, as a sentence names it.
     pub fn pause_request(&self) -> Option<String> {
-        let field = PAUSE_FIELDS.iter().find(|key| self.custom.spec()[key] == true);
+        let field = PAUSE_FIELDS.iter().find(|key| self.custom.spec[key] == true);
         let annotation = self.custom.meta.annotations.pause.as_ref();
         field.map(|key| format!("spec.{key} is true")).or(annotation.map(|key| format!("it has the annotation {key}")))
     }
@@ -197,18 +197,18 @@ impl<'a> Reading<'a> {
     pub fn is_unreported(&self) -> bool {
         match self.contract.mapping.and_then(|mapping| mapping.unreported.as_ref()) {
             Some(test) => test.holds(Scope::of(self.custom, None)) == Some(true),
-            None => is_blank(self.custom.status()),
+            None => is_blank(&self.custom.status),
         }
     }
 
     /// Whether its spec asks for pods.
     pub fn has_pod_template(&self) -> bool {
-        self.custom.spec()["template"]["spec"].get("containers").is_some()
+        self.custom.spec["template"]["spec"].get("containers").is_some()
     }
 }
 
 pub(crate) fn has_run_times(custom: &Custom) -> bool {
-    START_FIELDS.iter().chain(&END_FIELDS).any(|key| custom.status().get(key).is_some())
+    START_FIELDS.iter().chain(&END_FIELDS).any(|key| custom.status.get(key).is_some())
 }
 
 fn has_readiness(custom: &Custom) -> bool {
@@ -225,7 +225,7 @@ fn owns_only_unsuccessful_jobs(dependents: &Dependents<'_>) -> bool {
 }
 
 fn time_field(custom: &Custom, keys: &[&'static str]) -> Option<(&'static str, Time)> {
-    keys.iter().find_map(|key| Some((*key, time_of(&custom.status()[key])?)))
+    keys.iter().find_map(|key| Some((*key, time_of(&custom.status[key])?)))
 }
 
 /// The field that says until when the object is good.
@@ -250,7 +250,7 @@ fn signals(custom: &Custom, contract: Contract<'_>, runs_to_completion: bool) ->
     let printed_summary = printed.clone().find_map(|column| printed_condition(&column.json_path));
     let reader = Reader {
         root: "status",
-        status: custom.status(),
+        status: &custom.status,
         conditions: &custom.conditions,
         runs_to_completion,
         printed_summary,
@@ -259,8 +259,8 @@ fn signals(custom: &Custom, contract: Contract<'_>, runs_to_completion: bool) ->
     for key in printed.filter_map(|column| column.json_path.strip_prefix(".status.")) {
         let Ok(path) = key.parse::<FieldPath>() else { continue };
         let is_new = path.0.iter().all(|step| matches!(step, Step::Key(_))) && signals.iter().all(|it| it.name != key);
-        if let Some(value) = path.find(custom.status()).filter(|_| is_new) {
-            signals.extend(reader.word(key, Role::Detail, custom.status(), value));
+        if let Some(value) = path.find(&custom.status).filter(|_| is_new) {
+            signals.extend(reader.word(key, Role::Detail, &custom.status, value));
         }
     }
     for word in contract.mapping.iter().flat_map(|mapping| mapped::words(custom, mapping)) {

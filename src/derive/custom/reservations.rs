@@ -12,7 +12,7 @@ const RESULT_FLAGS: [&str; 3] = ["pass", "passed", "success"];
 /// Completed says only that it is over.
 pub(super) fn against_success(reading: &Reading<'_>) -> Option<Derived> {
     let signal = reading.deciding().filter(|signal| signal.state == State::Succeeded)?;
-    let flag = RESULT_FLAGS.iter().find(|key| reading.custom.status()[key] == false)?;
+    let flag = RESULT_FLAGS.iter().find(|key| reading.custom.status[key] == false)?;
     Some(Derived::new(State::Failed, "Failed", format!("{}, but {flag} is false", signal.statement())))
 }
 
@@ -28,7 +28,7 @@ pub(super) fn against_readiness(reading: &Reading<'_>, claim: &Signal) -> Option
         return None;
     }
     // Crossplane's providers, in thousands of kinds, say Synced first and Ready once the external resource works.
-    if claim.name == "Synced" && reading.custom.status().get("atProvider").is_some() {
+    if claim.name == "Synced" && reading.custom.status.get("atProvider").is_some() {
         return Some(Derived::new(State::Progressing, "Unobserved", "Synced is True, and Ready is not reported yet"));
     }
     of_aspects(reading, claim).or_else(|| of_parts(reading)).or_else(|| nothing_serves(reading, claim))

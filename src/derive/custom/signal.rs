@@ -1,7 +1,6 @@
 //! The single statements of a status: each condition, and each word such as a phase.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::derive::Derived;
@@ -119,6 +118,9 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub fn signals(&self) -> Vec<Signal> {
         let mut signals = self.words();
+        if self.conditions.0.is_empty() {
+            return signals;
+        }
         let has_status = |name: &&str| self.conditions.get(name).is_some_and(|it| it.status != Truth::Absent);
         let summary = SUMMARIES[..2].iter().copied().chain(self.printed_summary).chain(SUMMARIES).find(has_status);
         signals.extend(newest_of_each_type(self.conditions).filter_map(|condition| self.condition(condition, summary)));
@@ -134,9 +136,9 @@ impl Reader<'_> {
             meaning,
             state,
             path: format!("{}.conditions[type={}].status", self.root, condition.name),
-            name: condition.name.clone(),
+            name: condition.name.to_string(),
             value: condition.status.to_string(),
-            reason: condition.reason.clone(),
+            reason: condition.reason.to_string(),
             message: condition.message.clone(),
             since: condition.last_transition_time.filter(Time::is_real),
             is_condition: true,
@@ -190,9 +192,8 @@ impl Reader<'_> {
         let mut signals = Vec::new();
         for (key, value) in self.status.as_object().into_iter().flatten() {
             let is_main = WORD_FIELDS.contains(&key.as_str());
-            let is_about_now =
-                key.starts_with("lastOperation") || !OTHER_TIMES.iter().any(|start| key.starts_with(start));
-            let is_detail = is_about_now && WORD_FIELD_ENDINGS.iter().any(|ending| key.ends_with(ending));
+            let is_detail = WORD_FIELD_ENDINGS.iter().any(|ending| key.ends_with(ending))
+                && (key.starts_with("lastOperation") || !OTHER_TIMES.iter().any(|start| key.starts_with(start)));
             let role = if is_main { Role::Word } else { Role::Detail };
             match value {
                 Value::String(_) if is_main || is_detail => signals.extend(self.word(key, role, self.status, value)),
@@ -247,7 +248,7 @@ impl Reader<'_> {
 
 /// Some kinds append their conditions to a log.
 fn newest_of_each_type(conditions: &Conditions) -> impl Iterator<Item = &Condition> {
-    let mut newest = HashMap::new();
+    let mut newest = HashMap::default();
     for (index, condition) in conditions.iter().enumerate() {
         let rank = (condition.last_transition_time, index);
         let known = newest.entry(condition.name.as_str()).or_insert(rank);

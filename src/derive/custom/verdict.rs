@@ -97,7 +97,7 @@ fn quoted(reading: &Reading<'_>, signal: &Signal) -> Derived {
 
 /// For a status without a word for the whole: its counters, its parts, its times, or an error.
 fn guessed(reading: &Reading<'_>) -> Derived {
-    let status = reading.custom.status();
+    let status = &reading.custom.status;
     if let Some(error) = ["error", "errorMessage", "errorDescription", "errMsg", "failureMessage"]
         .iter()
         .find_map(|key| status[key].as_str().filter(|it| !it.is_empty()))

@@ -60,7 +60,7 @@ pub(super) fn views(pod: &Pod, pod_state: State) -> Vec<ContainerView> {
     let view = |container: Container<'_>| {
         let (state, status, message) = describe(pod, container, ending.as_deref());
         ContainerView {
-            name: container.spec.name.clone(),
+            name: container.spec.name.to_string(),
             role: container.role,
             state,
             status: status.to_owned(),

@@ -36,7 +36,7 @@ pub fn shown(object: &Object, version: KubeVersion) -> Option<Shown> {
 
 pub(crate) fn row(pod: &Pod, version: KubeVersion) -> Shown {
     let sidecars: HashSet<_> =
-        pod.spec.init_containers.iter().filter(|it| it.is_sidecar()).map(|it| &it.name).collect();
+        pod.spec.init_containers.iter().filter(|it| it.is_sidecar()).map(|it| it.name.as_str()).collect();
     let inits = read_inits(pod, &sidecars);
     let reads_apps = inits.label.is_none() || pod.conditions.is_true(INITIALIZED);
     let mut status = inits.label.unwrap_or_else(|| pod_label(pod));
@@ -79,10 +79,10 @@ struct Inits {
     sidecar_restarts: i64,
 }
 
-fn read_inits(pod: &Pod, sidecars: &HashSet<&String>) -> Inits {
+fn read_inits(pod: &Pod, sidecars: &HashSet<&str>) -> Inits {
     let mut inits = Inits::default();
     for (index, status) in pod.status.init_container_statuses.iter().enumerate() {
-        let is_sidecar = sidecars.contains(&status.name);
+        let is_sidecar = sidecars.contains(status.name.as_str());
         inits.restarts += i64::from(status.restart_count);
         if is_sidecar {
             inits.sidecar_restarts += i64::from(status.restart_count);

@@ -116,7 +116,7 @@ fn unscheduled(pod: &Pod) -> Option<Derived> {
             // What follows tells only why freeing claims or evicting other pods would not help either.
             let (reason, _) = refusal.message.split_once(" preemption: ").unwrap_or((&refusal.message, ""));
             let reason = reason.trim_end_matches(" no new claims to deallocate,");
-            Derived::new(State::NotReady, &refusal.reason, format!("it cannot be scheduled: {reason}"))
+            Derived::new(State::NotReady, refusal.reason.as_str(), format!("it cannot be scheduled: {reason}"))
         }
         None => Derived::new(State::Progressing, "Pending", "it is waiting for a node"),
     })

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::pods::is_running_and_ready;
-use super::{Recount, Vote, counters_since, readiness_since, unseen};
+use super::{Evidence, Recount, Vote, counters_since, readiness_since, unseen};
 use crate::derive::counters::Counter;
 use crate::model::apps::StatefulSet;
 use crate::model::leader_worker_set::LeaderWorkerSet;
@@ -17,7 +17,7 @@ struct Group<'a> {
     workers: Option<(&'a Object, &'a StatefulSet)>,
 }
 
-pub(crate) fn recount(set: &LeaderWorkerSet, dependents: &Dependents<'_>) -> Recount {
+pub(crate) fn recount(set: &LeaderWorkerSet, dependents: &Dependents<'_>) -> Recount<'static> {
     let mut groups: BTreeMap<&str, Group<'_>> = BTreeMap::new();
     // The StatefulSet with the set's own name runs the leaders.
     for object in dependents.all().iter().filter(|it| it.name() != set.meta.name) {
@@ -27,9 +27,10 @@ pub(crate) fn recount(set: &LeaderWorkerSet, dependents: &Dependents<'_>) -> Rec
             groups.entry(object.name()).or_default().workers = Some((object, workers));
         }
     }
+    let votes = groups.iter().map(|(name, group)| group.vote(name, set, dependents));
     Recount {
         counter: Counter { name: "readyReplicas", value: set.status.ready_replicas },
-        votes: groups.iter().map(|(name, group)| group.vote(name, set, dependents)).collect(),
+        votes: votes.map(|(vote, evidence)| (vote, Evidence::Other(evidence))).collect(),
         unseen: unseen(set.status.replicas.max(set.status.ready_replicas).into(), groups.len()),
         is_complete: dependents.is_complete("Pod") && dependents.is_complete("StatefulSet"),
         left_out: 0,

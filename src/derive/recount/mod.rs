@@ -5,6 +5,7 @@ pub(crate) mod pods;
 pub(crate) mod replica_sets;
 
 use std::cmp::Reverse;
+use std::fmt;
 
 use super::counters::Counter;
 pub(crate) use super::pod::since::readiness_since;
@@ -33,11 +34,30 @@ impl Vote {
     }
 }
 
+/// What speaks for a vote.
+pub(crate) enum Evidence<'a> {
+    /// `pod web-1 is not ready`. There is one for each pod and counter, so it is put into words only when quoted.
+    Pod {
+        name: &'a str,
+        state: &'static str,
+    },
+    Other(String),
+}
+
+impl fmt::Display for Evidence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pod { name, state } => write!(f, "pod {name} {state}"),
+            Self::Other(text) => f.write_str(text),
+        }
+    }
+}
+
 /// One counter against its dependents.
-pub(crate) struct Recount {
+pub(crate) struct Recount<'a> {
     pub counter: Counter,
-    /// Each with the evidence to quote should it go against the counter, such as `pod web-1 is not ready`.
-    pub votes: Vec<(Vote, String)>,
+    /// Each with the evidence to quote should it go against the counter.
+    pub votes: Vec<(Vote, Evidence<'a>)>,
     /// How many more dependents the owner says that it has than are at hand.
     pub unseen: i64,
     /// Whether those are known not to exist.
@@ -57,8 +77,8 @@ pub(crate) struct Discrepancy {
     pub since: Option<Time>,
 }
 
-impl Recount {
-    fn with(&self, counts: Option<bool>) -> impl Iterator<Item = &(Vote, String)> {
+impl<'a> Recount<'a> {
+    fn with(&self, counts: Option<bool>) -> impl Iterator<Item = &(Vote, Evidence<'a>)> {
         self.votes.iter().filter(move |(vote, _)| vote.counts == counts)
     }
 
@@ -87,9 +107,8 @@ impl Recount {
             counter: self.counter,
             derived: if self.least() == self.most() { bound.1.to_string() } else { format!("{} {}", bound.0, bound.1) },
             evidence: witness
-                .map(|(_, evidence)| evidence)
-                .or(self.departure.as_ref())
-                .cloned()
+                .map(|(_, evidence)| evidence.to_string())
+                .or_else(|| self.departure.clone())
                 .unwrap_or_else(|| self.absence()),
             since: witness.and_then(|(vote, _)| vote.since),
         }
@@ -97,7 +116,7 @@ impl Recount {
 
     fn absence(&self) -> String {
         match (self.with(Some(false)).next(), self.votes.len()) {
-            (Some((_, evidence)), _) => evidence.clone(),
+            (Some((_, evidence)), _) => evidence.to_string(),
             (None, 0) => "none exists".to_owned(),
             (None, 1) => "only 1 exists".to_owned(),
             (None, count) => format!("only {count} exist"),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::{Recount, Vote, readiness_since, unseen};
+use super::{Evidence, Recount, Vote, readiness_since, unseen};
 use crate::derive::counters::Counter;
 use crate::derive::freshness::Freshness;
 use crate::derive::job;
@@ -36,7 +36,7 @@ struct Census<'a> {
 }
 
 /// Empty for other kinds, and for an owner whose controller does not keep its counters.
-pub(crate) fn recount(owner: &Object, dependents: &Dependents<'_>, now: Option<Time>) -> Vec<Recount> {
+pub(crate) fn recount<'a>(owner: &Object, dependents: &'a Dependents<'_>, now: Option<Time>) -> Vec<Recount<'a>> {
     let Some(census) = census(owner, dependents) else { return Vec::new() };
     let left_out = i64::from(census.left_out.max(0));
     let departure = departure(owner, dependents);
@@ -45,7 +45,7 @@ pub(crate) fn recount(owner: &Object, dependents: &Dependents<'_>, now: Option<T
         votes: Vec::from_iter(census.members.iter().map(|member| {
             let (vote, state) = vote(member);
             let is_doubtful = !member.is_certain && vote.counts == Some(true);
-            (if is_doubtful { Vote::ABSTAIN } else { vote }, format!("pod {} {state}", member.object.name()))
+            (if is_doubtful { Vote::ABSTAIN } else { vote }, Evidence::Pod { name: member.object.name(), state })
         })),
         unseen: unseen(i64::from(census.total.value) + left_out, census.members.len()),
         is_complete: dependents.is_complete("Pod"),
@@ -64,7 +64,7 @@ pub(crate) fn recount(owner: &Object, dependents: &Dependents<'_>, now: Option<T
 
 /// The pod that last left the count of a kind that leaves out finished and terminating ones.
 fn departure(owner: &Object, dependents: &Dependents<'_>) -> Option<String> {
-    if !matches!(owner.body, Body::ReplicaSet(_) | Body::Job(_)) {
+    if !matches!(owner.body(), Body::ReplicaSet(_) | Body::Job(_)) {
         return None;
     }
     let pods = dependents.controlled().filter_map(|object| Some((object, Pod::of(object)?)));
@@ -117,7 +117,7 @@ fn census<'a>(owner: &Object, dependents: &'a Dependents<'_>) -> Option<Census<'
         |(object, pod): (_, &Pod)| Member { object, is_ready: pod.conditions.is_true(READY), is_certain: true };
     let active = || pods().filter(|(_, pod)| !pod.is_deleting() && !pod.phase().is_terminal()).map(member).collect();
     let has_reported = owner.header().observed_generation.is_some();
-    Some(match &owner.body {
+    Some(match owner.body() {
         Body::ReplicaSet(set) if has_reported || set.status.replicas > 0 => Census {
             members: active(),
             total: counter("replicas", set.status.replicas),

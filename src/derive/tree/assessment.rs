@@ -99,6 +99,20 @@ pub struct Cause {
 }
 
 impl Assessment {
+    /// Of an object that is taken at its word, and has nothing under it.
+    pub(crate) fn bare(object: Subject, derived: Derived) -> Self {
+        Self {
+            object,
+            claimed: derived.state,
+            derived,
+            since: None,
+            cause: None,
+            dependents_out_of_sight: false,
+            dependents: Vec::new(),
+            facts: Facts::default(),
+        }
+    }
+
     /// Since when it has been in its state, if a timestamp tells.
     pub fn since(&self) -> Option<SystemTime> {
         self.since.map(SystemTime::from)

@@ -59,10 +59,10 @@ pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, scene
 pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents: &Dependents<'_>, scene: Scene<'_>) {
     let Some(replicas) = assessment.derived.replicas.clone() else { return };
     mark_outdated(assessment, object, dependents);
-    if let Body::Deployment(deployment) = &object.body {
+    if let Body::Deployment(deployment) = object.body() {
         drop_inherited_timeout(assessment, deployment);
     }
-    let (ready, unseen) = match &object.body {
+    let (ready, unseen) = match object.body() {
         Body::Deployment(_) => under_deployment(assessment, dependents),
         Body::LeaderWorkerSet(set) => under_leader_worker_set(assessment, set, dependents),
         _ => under_pod_owner(assessment, object, dependents, scene),
@@ -82,7 +82,7 @@ pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents:
     assessment.facts.revision = object.header().meta.annotations.revision;
     assessment.dependents_out_of_sight = unseen > 0;
 
-    let noun = if matches!(object.body, Body::LeaderWorkerSet(_)) { "groups" } else { "pods" };
+    let noun = if matches!(object.body(), Body::LeaderWorkerSet(_)) { "groups" } else { "pods" };
     let is_obstructed = cause.as_ref().is_some_and(|cause| cause.is_obstacle() && !cause.is_outdated);
     match assessment.state() {
         State::Ready if ready < wanted => {
@@ -142,7 +142,7 @@ fn under_pod_owner(
     let all = || assessment.dependents.iter().filter(|it| it.object.kind == "Pod");
     // A ReplicaSet leaves out pods that have ended or are going; the others count them until they are gone.
     let is_counted = |it: &&Assessment| {
-        !matches!(object.body, Body::ReplicaSet(_)) || !(it.has_ended() || it.state() == State::Terminating)
+        !matches!(object.body(), Body::ReplicaSet(_)) || !(it.has_ended() || it.state() == State::Terminating)
     };
     let seen: i64 = all().filter(is_counted).count().try_into().unwrap_or(i64::MAX);
     let unseen = if dependents.is_complete("Pod") { 0 } else { (i64::from(created) - seen).max(0) };
@@ -154,7 +154,7 @@ fn under_pod_owner(
 
 /// What is left from before the present template is about to be replaced, and so is blamed last.
 fn mark_outdated(assessment: &mut Assessment, object: &Object, dependents: &Dependents<'_>) {
-    match &object.body {
+    match object.body() {
         Body::Deployment(_) => {
             let age = |it: &Assessment| (it.facts.revision, it.facts.wanted > 0, it.facts.created);
             let newest = assessment.dependents.iter().map(age).max();

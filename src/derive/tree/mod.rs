@@ -36,7 +36,7 @@ impl<'a> Scene<'a> {
     }
 
     fn assess_at(self, object: &Object, dependents: &Dependents<'_>, depth: usize) -> Assessment {
-        let reading = match &object.body {
+        let reading = match object.body() {
             Body::Custom(custom) => Some(Reading::among(custom, self.contract(object), dependents)),
             _ => None,
         };
@@ -45,16 +45,12 @@ impl<'a> Scene<'a> {
         let assess_child =
             |child: &Object| self.assess_at(child, &Dependents::new(self.snapshot, child.header()), depth + 1);
         let mut assessment = Assessment {
-            object: Subject::of(object),
-            claimed: derived.state,
-            derived,
             since: object.status_changed(),
-            cause: None,
-            dependents_out_of_sight: false,
             dependents: children.into_iter().map(assess_child).collect(),
             facts: Facts { created: object.header().meta.creation_timestamp, ..Facts::default() },
+            ..Assessment::bare(Subject::of(object), derived)
         };
-        match (&object.body, &reading) {
+        match (object.body(), &reading) {
             // Past the last level nothing is at hand, which must not read as nothing being there.
             _ if depth == DEEPEST && !dependents.all().is_empty() => assessment.dependents_out_of_sight = true,
             (_, Some(reading)) => custom::assess(&mut assessment, reading, dependents, self),
@@ -71,7 +67,7 @@ impl<'a> Scene<'a> {
 
 /// Below the top each object has one parent, so that a tree costs no more than the objects in it.
 fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -> Vec<&'a Object> {
-    match &object.body {
+    match object.body() {
         Body::Pod(_) | Body::Other(_) | Body::Definition(_) => Vec::new(),
         Body::LeaderWorkerSet(set) => {
             let has_leaders =
@@ -83,7 +79,7 @@ fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -
             let is_child = |child: &&Object| {
                 let header = child.header();
                 let references = &header.meta.owner_references;
-                match references.iter().find(|owner| owner.controller) {
+                match header.controller() {
                     Some(controller) => Id::of_owner(controller, header) == id,
                     None => is_top || references.first().is_some_and(|first| Id::of_owner(first, header) == id),
                 }
@@ -94,8 +90,7 @@ fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -
             let id = Id::of(object.header());
             let is_child = |child: &&Object| {
                 let header = child.header();
-                let controller = header.meta.owner_references.iter().find(|owner| owner.controller);
-                Id::of(header) != id && controller.is_some_and(|owner| Id::of_owner(owner, header) == id)
+                Id::of(header) != id && header.controller().is_some_and(|owner| Id::of_owner(owner, header) == id)
             };
             dependents.all().iter().filter(is_child).collect()
         }

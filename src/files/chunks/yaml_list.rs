@@ -5,7 +5,7 @@ use std::io::Read;
 use super::chunk::{Halt, RECORD_BYTES, Shape, Sink};
 use super::window::Window;
 use crate::model::TypeMeta;
-use crate::text::{json, yaml};
+use crate::text::yaml;
 
 /// What can follow the items. The first starts the next List of a joined file.
 const LIST_KEYS: [&[u8]; 3] = [b"apiVersion:", b"kind:", b"metadata:"];
@@ -59,7 +59,7 @@ fn kind_after_items(window: &mut Window<impl Read>) -> Option<String> {
 
 fn type_of(head: &[u8]) -> TypeMeta {
     let document = yaml::documents(&String::from_utf8_lossy(head)).into_iter().flatten().next();
-    document.and_then(|document| json::decode(&document.json).ok()).unwrap_or_default()
+    document.and_then(|document| serde_json::from_str(&document.json).ok()).unwrap_or_default()
 }
 
 /// The line that starts at `at`, with its ending.

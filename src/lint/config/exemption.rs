@@ -167,5 +167,5 @@ fn admits(patterns: &Option<Vec<Pattern>>, text: Option<&str>) -> bool {
 }
 
 fn has_all(labels: &Labels, wanted: &BTreeMap<String, Pattern>) -> bool {
-    wanted.iter().all(|(key, pattern)| labels.get(key).is_some_and(|value| pattern.matches(value)))
+    wanted.iter().all(|(key, pattern)| labels.get(key.as_str()).is_some_and(|value| pattern.matches(value)))
 }

@@ -110,7 +110,7 @@ impl Config {
         if let Some(second) = documents.next() {
             return Err(ConfigError::new(second?.line, "a config is one YAML document, but another starts here"));
         }
-        let file = json::decode::<ConfigFile>(&document.json).and_then(ConfigFile::validated);
+        let file = json::decode_tracked::<ConfigFile>(&document.json).and_then(ConfigFile::validated);
         let file = file.map_err(|error| ConfigError::at_field(&error, &document))?;
         let mut mappings = file.mappings.unwrap_or_default();
         mapping::locate(&mut mappings, "the config", &document, &FieldPath::key("mappings"));

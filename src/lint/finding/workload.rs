@@ -31,7 +31,7 @@ impl Workload {
     pub fn of(object: &Object, snapshot: Option<&Snapshot>) -> Self {
         let header = object.header();
         Self {
-            namespace: header.meta.namespace.clone(),
+            namespace: header.meta.namespace.to_string(),
             name: lasting_name(object, snapshot, MOST_OWNERS),
             kind: qualified(&header.api_version, &header.kind),
         }
@@ -40,8 +40,7 @@ impl Workload {
 
 fn lasting_name(object: &Object, snapshot: Option<&Snapshot>, owners_left: usize) -> String {
     let header = object.header();
-    let controller = header.meta.owner_references.iter().find(|owner| owner.controller);
-    match controller {
+    match header.controller() {
         Some(controller) if owners_left > 0 && is_replaceable(object, controller) => {
             match snapshot.and_then(|snapshot| snapshot.get(Id::of_owner(controller, header))) {
                 Some(owner) => lasting_name(&owner, snapshot, owners_left - 1),

@@ -1,6 +1,6 @@
 //! Conditions of any kind, against each other.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::contracts;
 use crate::lint::finding::Class;
@@ -39,7 +39,8 @@ fn duplicate_type(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
         return Vec::new();
     }
     let is_custom = object.known_kind() == Some(Kind::Custom);
-    let mut first_of_type: HashMap<&str, (usize, &Condition)> = HashMap::new();
+    let mut first_of_type: HashMap<&str, (usize, &Condition)> =
+        HashMap::with_capacity(object.header().conditions.0.len());
     let mut hits = Vec::new();
     for (index, it) in object.header().conditions.iter().enumerate() {
         if it.name.is_empty() || (is_custom && it.status == Truth::Absent) {

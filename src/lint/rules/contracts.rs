@@ -6,7 +6,7 @@ use crate::model::object::Body;
 
 /// Sets of which one condition at most may be True.
 pub(super) fn exclusive_conditions<'a>(cx: &Context<'a>) -> Vec<Vec<&'a str>> {
-    match cx.object.body {
+    match cx.object.body() {
         Body::Job(_) => vec![
             vec![COMPLETE, FAILED],
             vec![COMPLETE, FAILURE_TARGET],
@@ -25,7 +25,7 @@ pub(super) fn exclusive_conditions<'a>(cx: &Context<'a>) -> Vec<Vec<&'a str>> {
 
 /// Conditions that stay True.
 pub(super) fn terminal_conditions<'a>(cx: &Context<'a>) -> Vec<&'a str> {
-    match cx.object.body {
+    match cx.object.body() {
         Body::Job(_) => vec![COMPLETE, FAILED, SUCCESS_CRITERIA_MET, FAILURE_TARGET],
         _ => cx.mapping.iter().flat_map(|it| &it.terminal_conditions).map(String::as_str).collect(),
     }

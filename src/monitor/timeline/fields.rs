@@ -63,7 +63,7 @@ impl FieldChange {
 }
 
 pub(super) fn changes(old: &Object, new: &Object) -> Vec<FieldChange> {
-    let is_custom = matches!(new.body, Body::Custom(_));
+    let is_custom = matches!(new.body(), Body::Custom(_));
     let (old_spec, new_spec) = (spec(old), spec(new));
     // Without a status subresource, every write raises the generation.
     let shows_generation = !is_custom || old_spec != new_spec;
@@ -100,8 +100,8 @@ fn metadata(object: &Object, with_generation: bool) -> Value {
 
 /// The spec as far as it is read.
 fn spec(object: &Object) -> Value {
-    let spec = match &object.body {
-        Body::Custom(custom) => Ok(custom.spec().clone()),
+    let spec = match object.body() {
+        Body::Custom(custom) => Ok(custom.spec.to_value()),
         Body::Pod(pod) => Ok(serde_json::json!({
             "nodeName": pod.spec.node_name,
             "schedulingGates": pod.spec.scheduling_gates,
@@ -152,7 +152,7 @@ pub(super) fn manager(old: Option<&Object>, new: &Object) -> Option<String> {
     }
     candidates.dedup_by_key(|entry| &entry.manager);
     match candidates[..] {
-        [only] => Some(only.manager.clone()),
+        [only] => Some(only.manager.to_string()),
         _ => None,
     }
 }

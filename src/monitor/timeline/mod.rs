@@ -151,7 +151,7 @@ impl Timelines {
 
     /// Takes the objects that the monitor has dropped for deleted.
     pub fn note_missing(&mut self, monitor: &Monitor, now: Time) {
-        let is_missing = |id: &Id| monitor.snapshot().packed(*id).is_none();
+        let is_missing = |id: &Id| !monitor.snapshot().contains(*id);
         let missing: Vec<Id> = self.logs.iter().map(|(id, _)| *id).filter(is_missing).collect();
         for id in missing {
             self.note_deletion(monitor, id, None, Some(now));

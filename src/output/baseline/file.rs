@@ -77,7 +77,7 @@ fn parse(text: &str) -> Result<Accepted, ConfigError> {
         let cause = format!("this release reads baselines of version {VERSION}, not {version}");
         return Err(located(FieldError::new("version", &cause)));
     }
-    let file: File = json::decode(&document.json).map_err(located)?;
+    let file: File = json::decode_tracked(&document.json).map_err(located)?;
     let mut accepted = Accepted::new();
     for (index, entry) in file.findings.into_iter().flatten().enumerate() {
         let Entry { namespace, workload, kind, rule, path, reason } = entry;

@@ -1,6 +1,7 @@
 //! The fields of one write, in few words.
 
 use super::Detail;
+use crate::model::condition::split_path;
 use crate::monitor::timeline::{Difference, FieldChange};
 use crate::text::display::clipped;
 
@@ -39,7 +40,7 @@ pub(super) fn describe(changes: &[FieldChange], detail: Detail) -> String {
 fn prominence(change: &FieldChange) -> usize {
     match change.path.as_str() {
         "status.phase" | "status.state" => 0,
-        _ if condition_field(change).is_some() => 1,
+        _ if split_path(&change.path).is_some() => 1,
         path => path.matches('.').count(),
     }
 }
@@ -62,14 +63,14 @@ fn in_full(change: &FieldChange) -> String {
 
 /// `None` for a change that another of the same write speaks for.
 fn in_brief(change: &FieldChange, all: &[FieldChange]) -> Option<String> {
-    let Some((condition, field)) = condition_field(change) else {
+    let Some((condition, field)) = split_path(&change.path) else {
         return Some(match change.path.as_str() {
             "metadata.generation" => format!("spec edited (generation {})", change.to),
             "metadata.deletionTimestamp" => "deletion requested".to_owned(),
             path => phrase(path.strip_prefix("status.").unwrap_or(path), change, VALUE_BYTES),
         });
     };
-    let sibling = |field: &str| all.iter().find(|other| condition_field(other) == Some((condition, field)));
+    let sibling = |field: &str| all.iter().find(|other| split_path(&other.path) == Some((condition, field)));
     match field {
         "" if change.from == "absent" => Some(format!("{condition}={}", without_reason_if_true(&change.to))),
         "" => Some(format!("{condition} removed")),
@@ -98,10 +99,4 @@ fn phrase(name: &str, change: &FieldChange, value_bytes: usize) -> String {
         (_, "absent") => format!("{name} removed"),
         _ => format!("{name} {from} → {to}"),
     }
-}
-
-/// The type of the condition that changed, and the field of it: none if it came or went as a whole.
-fn condition_field(change: &FieldChange) -> Option<(&str, &str)> {
-    let (condition, field) = change.path.strip_prefix("status.conditions[type=")?.split_once(']')?;
-    Some((condition, field.trim_start_matches('.')))
 }

@@ -1,5 +1,6 @@
 //! An AdmissionReview in, a verdict out. The server and replay both come through here.
 
+mod abridged;
 mod envelope;
 mod response;
 pub(crate) mod user;
@@ -79,7 +80,8 @@ pub(crate) struct Reviewer<'a> {
 impl Reviewer<'_> {
     /// Fails only if the review has no readable uid.
     pub fn review(&self, json: &str, form: Form) -> Result<Verdict, FieldError> {
-        let error = match envelope::read::<Draft<'_>>(json, form) {
+        let mut copies = abridged::Copies::default();
+        let error = match abridged::read(json, form, &mut copies).map_or_else(|| envelope::read(json, form), Ok) {
             Ok((identity, request)) => {
                 let (label, kind) = self.classify(&request);
                 let outcome = match kind.map(|kind| self.judge(request, kind)) {
@@ -189,5 +191,5 @@ fn add_open(report: &mut Report, mut open: Vec<Finding>) {
 
 /// With a status subresource the API server resets the status in a main write, so a change means that there is none.
 fn changes_custom_status(old: &Object, new: &Object) -> bool {
-    Custom::of(old).zip(Custom::of(new)).is_some_and(|(old, new)| old.status() != new.status())
+    Custom::of(old).zip(Custom::of(new)).is_some_and(|(old, new)| old.status != new.status)
 }

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use crate::model::object::{Body, Object};
 use crate::model::scalar::Present;
@@ -51,7 +50,7 @@ impl Skip {
 /// `O` is what the stored object is read as.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "O: Default + Deserialize<'de>")]
-struct Wire<'a, O> {
+struct Wire<O> {
     #[serde(rename = "auditID")]
     audit_id: Option<String>,
     stage: Option<String>,
@@ -65,8 +64,6 @@ struct Wire<'a, O> {
     response_status: Option<ResponseStatus>,
     stage_timestamp: Option<String>,
     annotations: Option<Annotations>,
-    #[serde(borrow)]
-    request_object: Option<&'a RawValue>,
     response_object: Option<O>,
 }
 
@@ -115,19 +112,15 @@ pub(super) struct Write {
     pub user: User,
     /// The object as stored, or why the event does not show it.
     pub result: Result<Object, Skip>,
+    /// That of the result.
+    pub revision: Option<u64>,
     /// About what it takes in memory.
     pub bytes: usize,
 }
 
-impl Write {
-    pub fn revision(&self) -> Option<u64> {
-        self.result.as_ref().ok()?.header().revision()
-    }
-}
-
 impl Event {
     pub fn read(text: &str) -> Result<Self, FieldError> {
-        let error = match json::decode::<Wire<'_, Draft<'_>>>(text) {
+        let error = match json::decode::<Wire<Draft<'_>>>(text) {
             Ok(wire) => {
                 let time = wire.time()?;
                 let write = match wire.action() {
@@ -139,7 +132,7 @@ impl Event {
             Err(error) => error,
         };
         // The response to anything but a write need not be an object that can be read.
-        let wire: Wire<'_, IgnoredAny> = json::decode(text)?;
+        let wire: Wire<IgnoredAny> = json::decode(text)?;
         let time = wire.time()?;
         match wire.action() {
             Ok(_) => Err(error),
@@ -148,7 +141,7 @@ impl Event {
     }
 }
 
-impl<O> Wire<'_, O> {
+impl<O> Wire<O> {
     fn time(&self) -> Result<Option<Time>, FieldError> {
         let time = self.stage_timestamp.as_deref().map(str::parse).transpose();
         time.map_err(|cause| FieldError::new("stageTimestamp", cause))
@@ -179,13 +172,15 @@ impl<O> Wire<'_, O> {
     }
 }
 
-impl Wire<'_, Draft<'_>> {
+impl Wire<Draft<'_>> {
     fn write(self, action: Action, event_bytes: usize) -> Result<Write, FieldError> {
         let is_truncated = self.annotations.is_some_and(|it| it.truncated.is_some());
         let object = self.response_object.map(|draft| draft.finish(&TypeMeta::default())).transpose();
         let result = match object.map_err(|error| error.under("responseObject"))? {
             Some(object)
-                if object.known_kind().is_some() || object.is_node() || matches!(object.body, Body::Definition(_)) =>
+                if object.known_kind().is_some()
+                    || object.is_node()
+                    || matches!(object.body(), Body::Definition(_)) =>
             {
                 Ok(object)
             }
@@ -198,17 +193,20 @@ impl Wire<'_, Draft<'_>> {
         let name = result.as_ref().map_or(target.name.as_str(), Object::name);
         // The API server gives a namespace as its own namespace.
         let namespace = if target.resource == "namespaces" { "" } else { &target.namespace };
-        let body_bytes = event_bytes - self.request_object.map_or(0, |request| request.get().len());
+        // These requests hold the object once more.
+        let is_doubled = matches!(self.verb.as_deref(), Some("create" | "update"));
+        let body_bytes = if is_doubled { event_bytes / 2 } else { event_bytes };
         Ok(Write {
             key: hash((&target.api_group, &target.resource, namespace, name)),
             audit_id: self.audit_id.filter(|id| !id.is_empty()).map(|id| hash((id, &self.stage_timestamp))),
             finished: self.stage_timestamp.and_then(|text| text.parse().ok()),
             bytes: size_of::<Write>()
                 + match &result {
-                    Ok(Object { body: Body::Custom(_) }) => body_bytes * 2,
+                    Ok(object) if matches!(object.body(), Body::Custom(_)) => body_bytes * 2,
                     Ok(_) => body_bytes / 3,
                     Err(_) => 0,
                 },
+            revision: result.as_ref().ok().and_then(|object| object.header().revision()),
             user: self.impersonated_user.or(self.user).unwrap_or_default(),
             target,
             action,

@@ -39,18 +39,24 @@ pub(crate) struct AuditLog {
     deleted: LruCache<u64, Id>,
     /// The names that have been in each namespace, for the deletion of that, whose sweep is rarely logged.
     namespaces: HashMap<u64, Vec<u64>>,
+    /// Whether every write is known to be logged.
+    is_complete: bool,
 }
 
 impl Default for AuditLog {
     fn default() -> Self {
-        Self { bearers: LruCache::unbounded(), deleted: LruCache::unbounded(), namespaces: HashMap::new() }
+        Self::new(false)
     }
 }
 
 impl AuditLog {
+    pub fn new(is_complete: bool) -> Self {
+        Self { bearers: LruCache::unbounded(), deleted: LruCache::unbounded(), namespaces: HashMap::new(), is_complete }
+    }
+
     /// The caller has advanced the recording to the event's time.
     pub fn apply<Tag>(&mut self, event: Released<Tag>, recording: &mut Recording, config: &Config) -> (Tag, Applied) {
-        let Write { target, key, action, user, result, .. } = *event.write;
+        let Write { target, key, action, user, result, revision, .. } = *event.write;
         if target.resource == "namespaces" && action == Action::Delete {
             self.sweep(hash(&target.name), recording);
         }
@@ -63,7 +69,7 @@ impl AuditLog {
                 return (event.tag, Applied { skip: Some(skip), unseen_resource, ..applied });
             }
         };
-        let (id, revision) = (Id::of(object.header()), object.header().revision());
+        let id = Id::of(object.header());
         let bearer = self.bearers.get(&key).copied();
         let is_replaced = revision.is_some() && bearer.is_some_and(|bearer| revision < bearer.revision);
         if is_replaced || (self.deleted.peek(&key) == Some(&id) && action != Action::Create) {
@@ -86,8 +92,8 @@ impl AuditLog {
 
         let has_status = object.header().has_status && object.known_kind().is_some();
         let is_gone = is_gone(&object, action);
-        if is_doubtful(&object, action) {
-            object.body.header_mut().observed.certainty = Certainty::Doubtful;
+        if is_doubtful(&object, action, self.is_complete) {
+            object.header_mut().observed.certainty = Certainty::Doubtful;
         }
         let sighting = match action {
             Action::Create => Sighting::Created,
@@ -187,13 +193,13 @@ fn is_gone(object: &Object, action: Action) -> bool {
 }
 
 /// A policy may log creates and no status writes, or the reverse and no deletes.
-fn is_doubtful(object: &Object, action: Action) -> bool {
+fn is_doubtful(object: &Object, action: Action, is_log_complete: bool) -> bool {
     let header = object.header();
     let is_unreported =
         header.conditions.0.is_empty() && header.observed_generation.is_none() && object.status_changed().is_none();
-    match object.body {
-        Body::Pod(ref pod) if pod.is_deleting() => pod.phase().is_terminal(),
+    match object.body() {
+        Body::Pod(pod) if pod.is_deleting() => pod.phase().is_terminal(),
         Body::Custom(_) | Body::Definition(_) | Body::Other(_) => false,
-        _ => is_unreported && action != Action::WriteStatus,
+        _ => is_unreported && action != Action::WriteStatus && !is_log_complete,
     }
 }

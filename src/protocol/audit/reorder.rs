@@ -48,7 +48,7 @@ impl<Tag> ReorderBuffer<Tag> {
         }
         self.arrivals += 1;
         let position = (write.finished, self.arrivals);
-        self.by_revision.extend(write.revision().map(|revision| (write.key, revision, position)));
+        self.by_revision.extend(write.revision.map(|revision| (write.key, revision, position)));
         self.bytes += write.bytes;
         self.held.insert(position, Released { time: event.time, tag, write });
         Ok(())
@@ -65,7 +65,7 @@ impl<Tag> ReorderBuffer<Tag> {
             return None;
         }
         let mut next = earliest;
-        if event.write.revision().is_some() {
+        if event.write.revision.is_some() {
             let first_version = *self.by_revision.range((event.write.key, 0, (None, 0))..).next()?;
             self.by_revision.remove(&first_version);
             next = first_version.2;

@@ -155,7 +155,8 @@ impl Planner<'_> {
 fn id_of(scope: &Scope) -> Id {
     let Scope { api_version, kind, namespace, name, uid } = scope.clone();
     let mut report = Header::default();
-    report.meta.namespace = namespace.unwrap_or_default();
+    report.meta.namespace = namespace.unwrap_or_default().into();
+    let (api_version, kind, name) = (api_version.into(), kind.into(), name.into());
     Id::of_owner(&OwnerReference { api_version, kind, name, uid, ..OwnerReference::default() }, &report)
 }
 

@@ -40,7 +40,7 @@ fn is_retry(old: &Reading<'_>, new: &Reading<'_>, cx: &Context<'_>) -> bool {
     let is_edited_since = !new.custom.lacks_status_manager() && finished.is_some() && new.custom.last_edit() > finished;
     let is_new_run =
         new.start().zip(finished).is_some_and(|(start, finished)| start >= finished && Some(start) != old.start());
-    old.custom.spec() != new.custom.spec()
+    old.custom.spec != new.custom.spec
         || old.freshness.is_behind()
         || is_edited_since
         || is_new_run
@@ -118,11 +118,10 @@ pub(crate) static RESULTS_LOST: Rule = Rule {
 
 fn results_lost(old: &Reading<'_>, _: &Signal, new: &Reading<'_>) -> Option<Hit> {
     const WHY: &str = "that was its result when it finished";
-    if let Some((key, end)) = old.end().filter(|(key, _)| new.custom.status()[key].is_null()) {
+    if let Some((key, end)) = old.end().filter(|(key, _)| new.custom.status[key].is_null()) {
         return Some(Hit::field(key, "absent", end, WHY));
     }
-    let places =
-        old.parts.iter().map(|part| (part.path.as_str(), part.fields)).chain([("status", old.custom.status())]);
+    let places = old.parts.iter().map(|part| (part.path.as_str(), part.fields)).chain([("status", &old.custom.status)]);
     let counters =
         places.flat_map(|(root, fields)| RESULT_COUNTERS.map(|key| (format!("{root}.{key}"), fields[key].as_i64())));
     counters.into_iter().find_map(|(path, was)| {

@@ -127,7 +127,7 @@ fn not_in_spec(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
     let is_declared = |part: &Part<'_>| {
         let (key, name) = part.key?;
         let names: Option<Vec<_>> =
-            reading.custom.spec()[part.list].as_array()?.iter().map(|entry| entry[key].as_str()).collect();
+            reading.custom.spec[part.list].as_array()?.iter().map(|entry| entry[key].as_str()).collect();
         Some(names?.contains(&name))
     };
     let has_declared_sibling =

@@ -76,14 +76,14 @@ fn request_denied(reading: &Reading<'_>, request: &str) -> Option<Hit> {
 }
 
 fn unrequested(reading: &Reading<'_>) -> Option<Hit> {
-    let (custom, spec) = (reading.custom, reading.custom.spec());
+    let (custom, spec) = (reading.custom, &reading.custom.spec);
     let says_paused = |it: &&Signal| {
         it.state == State::Suspended && [&it.name, &it.value, &it.reason].iter().any(|text| names_a_pause(text))
     };
     let signal = reading.signals.iter().find(says_paused)?;
     // A pause may also come from a step of the spec, from an owner, or from a command that the status records.
     let has_other_cause =
-        asks_for_pause(spec) || asks_for_pause(custom.status()) || !custom.meta.owner_references.is_empty();
+        asks_for_pause(&spec.to_value()) || asks_for_pause(&custom.status) || !custom.meta.owner_references.is_empty();
     let explicit = PAUSE_FIELDS.iter().find(|key| spec[key] == false);
     // Crossplane's providers give this reason for an annotation, or for an empty list of management policies.
     let is_by_annotation =

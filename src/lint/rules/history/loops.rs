@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
+use crate::model::condition::name_of_field;
 use crate::model::kind::Kind;
 use crate::snapshot::history::{History, Oscillation, Run};
 use crate::text::diff::ChangeKind;
@@ -35,20 +36,12 @@ fn rate(run: &Run) -> String {
     format!("{} times in {} ({pace})", run.writes, duration::display(Duration::from_secs(seconds)))
 }
 
-/// `Ready` for the status of that condition, and otherwise the path without `status.`.
-fn name(path: &str) -> &str {
-    let condition = path
-        .strip_prefix("status.conditions[type=")
-        .and_then(|rest| rest.strip_suffix("].status").or(rest.strip_suffix(']')));
-    condition.or(path.strip_prefix("status.")).unwrap_or(path)
-}
-
 /// Whether it passes through work in progress, as every periodic reconcile and every retry does.
 fn is_passing(field: &Oscillation) -> bool {
     let is_progress = |text: &str| text == "Unknown" || vocabulary::meaning(text).is_some_and(Meaning::is_progress);
     let last_key = field.path.rsplit('.').next().unwrap_or_default();
     field.values.iter().chain(&field.reasons).any(|it| is_progress(it))
-        || is_progress(name(&field.path))
+        || is_progress(name_of_field(&field.path))
         || is_progress(last_key)
         || field.values.iter().any(|value| value == "absent" || value == "empty")
 }
@@ -60,7 +53,7 @@ fn is_measurement(field: &Oscillation) -> bool {
 /// The condition that people look at comes first.
 fn by_importance(history: &History) -> Vec<&Oscillation> {
     let mut fields: Vec<_> = history.oscillations.iter().collect();
-    fields.sort_by_key(|field| !["Ready", "Available", "phase", "state"].contains(&name(&field.path)));
+    fields.sort_by_key(|field| !["Ready", "Available", "phase", "state"].contains(&name_of_field(&field.path)));
     fields
 }
 
@@ -105,7 +98,7 @@ fn writers_fight(history: &History, _: &Context<'_>) -> Option<Hit> {
     let (first, second) = (last.min(other), last.max(other));
     let message = format!(
         "{} has two writers who undo each other; leave it to one writer. {first} and {second} {what} {}",
-        name(path),
+        name_of_field(path),
         rate(run)
     );
     Some(Hit::new(path, "two writers", "one writer", message).since(Some(run.first)))
@@ -146,7 +139,7 @@ fn hot_loop(history: &History, _: &Context<'_>) -> Option<Hit> {
     };
     let message = format!(
         "{} is {reported} on every pass but should be {derived}. Only {others} changed, {}",
-        name(&idle.path),
+        name_of_field(&idle.path),
         rate(&idle.run)
     );
     Some(Hit::new(&idle.path, reported, derived, message).since(Some(idle.run.first)))
@@ -189,7 +182,7 @@ fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {
     let (first, second) = (present.min(previous), present.max(previous));
     let message = format!(
         "{} is flapping but should be steady. It went between {first} and {second} {}",
-        name(&field.path),
+        name_of_field(&field.path),
         rate(&field.run)
     );
     Some(Hit::new(&field.path, "flapping", "steady", message).since(Some(field.run.first)))

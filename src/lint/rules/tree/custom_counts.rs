@@ -213,7 +213,7 @@ fn task_counts(reading: &Reading<'_>, dependents: &[Assessment]) -> Option<Hit> 
         return None;
     }
     let counter = |key: &str| {
-        if let Some(value) = reading.custom.status()[key].as_i64() {
+        if let Some(value) = reading.custom.status[key].as_i64() {
             return Some((Count { path: format!("status.{key}"), value }, value));
         }
         let counting = || reading.parts.iter().filter(|part| part.fields[key].is_i64());

@@ -32,11 +32,12 @@ pub(crate) static ACTIVE_JOB_GONE: Rule = Rule {
 
 fn active_job_gone(cron: &CronJob, cx: &Context<'_>) -> Vec<Hit> {
     let Some(dependents) = cx.dependents else { return Vec::new() };
-    let jobs: HashMap<_, _> = dependents.all().iter().filter_map(Job::of).map(|job| (&job.meta.name, job)).collect();
+    let jobs: HashMap<_, _> =
+        dependents.all().iter().filter_map(Job::of).map(|job| (job.meta.name.as_str(), job)).collect();
     let snapshot = dependents.snapshot;
     let mut hits = Vec::new();
     for (index, entry) in cron.status.active.iter().enumerate() {
-        let (why, since) = match jobs.get(&entry.name) {
+        let (why, since) = match jobs.get(entry.name.as_str()) {
             Some(job) => {
                 let Some(end) = finish(job) else { continue };
                 ("that Job has finished", end.last_transition_time.or(job.status.completion_time))

@@ -233,7 +233,7 @@ fn never_written(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
         let workload = tree.assessment().dependents.iter().find(is_at_work)?;
         // Zeros are the truth about a workload that has no pod ready.
         if reading.decision.is_some()
-            || (custom.status().as_object().is_some_and(|it| !it.is_empty()) && !workload.is_well())
+            || (custom.status.as_object().is_some_and(|it| !it.is_empty()) && !workload.is_well())
         {
             return None;
         }

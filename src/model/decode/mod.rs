@@ -1,14 +1,22 @@
 //! From JSON to the model, in one pass when the kind is known before the spec and status, as it is from a server.
 
+#[cfg(feature = "cli")]
+mod repeated_spec;
+mod status;
+
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use self::status::SplitStatus;
 use super::apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
 use super::batch::{CronJob, Job};
 use super::custom::{self, Custom, time_of};
+use super::custom_spec;
 use super::definition::Definition;
 use super::header::{Header, Meta, group_of};
 use super::kind::Kind;
@@ -16,7 +24,6 @@ use super::leader_worker_set::LeaderWorkerSet;
 use super::object::{Body, Object, Resource};
 use super::pod::Pod;
 use super::scalar::Text;
-use super::status::SplitStatus;
 use super::time::Time;
 use crate::text::json::{self, FieldError};
 
@@ -76,11 +83,13 @@ pub(crate) struct Draft<'a> {
     own: TypeMeta,
     /// Boxed, since a draft is moved through every layer of the deserializer.
     meta: Option<Box<Meta>>,
+    /// Its top-level keys as they stand in the text, which tells where their values do. One with escapes is empty.
+    keys: Vec<&'a str>,
     has_spec: bool,
     has_status: bool,
     /// Of an Event.
     last_seen: Option<Time>,
-    body: Option<Box<Body>>,
+    body: Option<Arc<Body>>,
     /// Parts that came before the kind.
     raw: Vec<(Part, &'a RawValue)>,
 }
@@ -99,16 +108,17 @@ impl Draft<'_> {
         if self.body.as_deref().is_some_and(|body| std::mem::discriminant(body) != std::mem::discriminant(&blank)) {
             return Err(FieldError::new("kind", "differs from that of its list, or is given twice"));
         }
-        let mut body = self.body.map_or(blank, |body| *body);
+        let mut object = Object::new(self.body.unwrap_or_else(|| Arc::new(blank)));
+        let body = object.body_mut();
         for (part, raw) in self.raw {
             let key = if matches!(part, Part::Spec) { "spec" } else { "status" };
-            json::decode_tracked(raw.get(), Fill { body: &mut body, part }).map_err(|error| error.under(key))?;
+            json::decode_seeded(raw.get(), Fill { body, part }).map_err(|error| error.under(key))?;
         }
-        if let Body::Pod(pod) = &mut body {
+        if let Body::Pod(pod) = body {
             pod.link();
         }
         let header = body.header_mut();
-        (header.api_version, header.kind) = (api_version, kind);
+        (header.api_version, header.kind) = (api_version.into(), kind.into());
         (header.has_spec, header.has_status) = (self.has_spec, self.has_status);
         header.meta = self.meta.map_or_else(Meta::default, |meta| *meta);
         if header.kind == "Event" {
@@ -118,7 +128,7 @@ impl Draft<'_> {
             header.meta.owner_references.sort_by_key(|owner| !owner.controller);
             header.meta.owner_references.truncate(MOST_OWNERS);
         }
-        Ok(Object { body })
+        Ok(object)
     }
 }
 
@@ -148,8 +158,9 @@ impl<'de> Visitor<'de> for Implied<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Draft<'de>, A::Error> {
-        let mut draft = Draft::default();
+        let mut draft = Draft { keys: Vec::with_capacity(8), ..Draft::default() };
         while let Some(Text(key)) = map.next_key()? {
+            draft.keys.push(if let Cow::Borrowed(key) = key { key } else { "" });
             match &*key {
                 "apiVersion" => draft.own.api_version = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 "kind" => draft.own.kind = map.next_value::<Option<_>>()?.unwrap_or_default(),
@@ -177,8 +188,8 @@ impl Implied<'_> {
     ) -> Result<bool, A::Error> {
         let known = if draft.own.kind.is_empty() { self.0 } else { &draft.own };
         if known.is_whole() {
-            let body = draft.body.get_or_insert_with(|| Box::new(Body::blank(&known.api_version, &known.kind)));
-            return map.next_value_seed(Fill { body, part });
+            let body = draft.body.get_or_insert_with(|| Arc::new(Body::blank(&known.api_version, &known.kind)));
+            return map.next_value_seed(Fill { body: Arc::make_mut(body), part });
         }
         let raw: Option<&RawValue> = map.next_value()?;
         draft.raw.extend(raw.map(|raw| (part, raw)));
@@ -242,7 +253,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
             (Body::CronJob(it), part) => fill(it, part, json)?,
             (Body::LeaderWorkerSet(it), part) => fill(it, part, json)?,
             (Body::Definition(it), part) => fill(it, part, json)?,
-            (Body::Custom(it), Part::Spec) => it.set_spec(Value::deserialize(json)?),
+            (Body::Custom(it), Part::Spec) => it.spec = custom_spec::Spec::deserialize(json)?,
             (Body::Custom(it), Part::Status) => it.set_status(Value::deserialize(json)?),
             (Body::Other(header), Part::Spec) => {
                 let spec: OtherSpec = serde_json::from_str(<&RawValue>::deserialize(json)?.get()).unwrap_or_default();

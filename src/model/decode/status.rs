@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, MapAccess, Visitor};
 
-use super::header::Header;
-use super::scalar::Text;
+use crate::model::header::Header;
+use crate::model::scalar::Text;
 
 pub(super) struct SplitStatus<'h, Status> {
     header: &'h mut Header,
