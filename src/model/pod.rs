@@ -165,17 +165,30 @@ impl Pod {
 
     /// Every declared container, in the order of the spec: init containers, apps, ephemeral ones.
     pub fn containers(&self) -> impl Iterator<Item = Container<'_>> {
-        self.status_lists().into_iter().zip([Role::Init, Role::App, Role::Ephemeral]).flat_map(|(list, role)| {
-            list.declared.iter().map(move |spec| Container {
-                role: if role == Role::Init && spec.is_sidecar() { Role::Sidecar } else { role },
-                spec,
-                status: spec.status_index.and_then(|index| list.statuses.get(index)),
-            })
+        self.listed_with(Role::Init).chain(self.listed_with(Role::App)).chain(self.listed_with(Role::Ephemeral))
+    }
+
+    /// The list of the spec that holds the containers of `role`.
+    fn listed_with(&self, role: Role) -> impl Iterator<Item = Container<'_>> {
+        let Self { spec, status, .. } = self;
+        let (declared, statuses) = match role {
+            Role::Init | Role::Sidecar => (&spec.init_containers, &status.init_container_statuses),
+            Role::App => (&spec.containers, &status.container_statuses),
+            Role::Ephemeral => (&spec.ephemeral_containers, &status.ephemeral_container_statuses),
+        };
+        declared.iter().map(move |spec| Container {
+            role: match role {
+                Role::Init | Role::Sidecar if spec.is_sidecar() => Role::Sidecar,
+                Role::Init | Role::Sidecar => Role::Init,
+                other => other,
+            },
+            spec,
+            status: spec.status_index.and_then(|index| statuses.get(index)),
         })
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Container<'_>> {
-        self.containers().filter(move |container| container.role == role)
+        self.listed_with(role).filter(move |container| container.role == role)
     }
 
     pub fn apps(&self) -> impl Iterator<Item = Container<'_>> {

@@ -11,6 +11,8 @@ use serde::de::{Deserialize, Deserializer, Error, Visitor};
 pub(crate) struct Time(i64);
 
 impl Time {
+    pub const MALFORMED: &str = "not an RFC 3339 time like 2025-06-10T12:00:00Z";
+
     /// Zero when `earlier` is not earlier.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_secs(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
@@ -32,12 +34,18 @@ impl From<SystemTime> for Time {
     }
 }
 
+impl From<jiff::Timestamp> for Time {
+    fn from(time: jiff::Timestamp) -> Self {
+        Self(time.as_second())
+    }
+}
+
 impl FromStr for Time {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parsed = as_servers_write(text).map_or_else(|| text.parse::<jiff::Timestamp>(), Ok);
-        parsed.map(|time| Self(time.as_second())).map_err(|_| "not an RFC 3339 time like 2025-06-10T12:00:00Z")
+        parsed.map(Self::from).map_err(|_| Self::MALFORMED)
     }
 }
 

@@ -44,12 +44,12 @@ impl Monitor {
         }
         let previous = old.as_ref().filter(|old| !old.is_unknown() && !object.is_unknown());
         let has_changed = previous.is_some_and(|old| !old.has_same_status(&object));
-        self.note_write(previous, &mut object, sighting, user, time);
-        self.keep(source, &object, old.as_ref());
+        self.note_write(id, previous, &mut object, sighting, user, time);
+        self.keep(source, id, &object, old.as_ref());
 
         let is_first_sight = previous.is_none() && sighting != Sighting::Changed;
         let dating = if is_first_sight && !is_in_gap { Dating::FirstSight } else { continuity };
-        self.touch_relatives(&object, old.as_ref(), dating);
+        self.touch_relatives(id, &object, old.as_ref(), dating);
         let is_write = match sighting {
             Sighting::Created | Sighting::StatusWritten => previous.is_none() || has_changed,
             Sighting::Changed => has_changed,
@@ -64,6 +64,7 @@ impl Monitor {
     /// Carries over what is known of the status, or notes who changed it and when.
     fn note_write(
         &mut self,
+        id: Id,
         old: Option<&Object>,
         object: &mut Object,
         sighting: Sighting,
@@ -79,7 +80,6 @@ impl Monitor {
             object.header_mut().observed.writer = if is_own_work { user } else { manager };
             return;
         };
-        let id = Id::of(object.header());
         self.discount_generation(id, old, object);
         if has_new_spec(old, object)
             && let Some(history) = self.histories.get_mut(&id)
@@ -118,20 +118,19 @@ impl Monitor {
         }
     }
 
-    pub(super) fn keep(&mut self, source: SourceId, object: &Object, old: Option<&Object>) {
+    pub(super) fn keep(&mut self, source: SourceId, id: Id, object: &Object, old: Option<&Object>) {
         // The webhook goes by a watch of namespaces, never by a recording, whose source has no kind.
         if Namespaces::is_one(object) && self.sources.all[source].kind == object.kind() {
             self.snapshot.share_namespaces(&self.linter.namespaces);
         }
-        let id = Id::of(object.header());
         self.sources.all[source].bytes -= self.snapshot.size(id).unwrap_or(0);
-        self.snapshot.replace(object, old);
+        self.snapshot.replace(id, object, old);
         self.sources.all[source].bytes += self.snapshot.size(id).unwrap_or(0);
     }
 
-    fn touch_relatives(&mut self, object: &Object, old: Option<&Object>, dating: Dating) {
-        let id = Id::of(object.header());
-        self.touch(old.into_iter().chain([object]).flat_map(snapshot::owners).chain([id]), dating);
+    fn touch_relatives(&mut self, id: Id, object: &Object, old: Option<&Object>, dating: Dating) {
+        let former = old.filter(|old| !snapshot::has_same_owners(old, object));
+        self.touch(former.into_iter().chain([object]).flat_map(snapshot::owners).chain([id]), dating);
         // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
         let signal =
             |it: &Object| (it.is_node().then(|| it.header().conditions.status(READY)), annotation::of(it).is_some());
@@ -197,8 +196,8 @@ impl Monitor {
         let Some(old) = self.snapshot.get(id).filter(|old| !old.is_unknown()) else { return };
         let mut object = if certainty == Certainty::Unknown { old.forgotten() } else { old.clone() };
         object.header_mut().observed.certainty = certainty;
-        self.keep(source, &object, Some(&old));
-        self.touch_relatives(&object, Some(&old), Dating::Watched);
+        self.keep(source, id, &object, Some(&old));
+        self.touch_relatives(id, &object, Some(&old), Dating::Watched);
     }
 }
 

@@ -47,11 +47,15 @@ impl<'a> Dependents<'a> {
 
     /// The dependents that name the object as their controller, which are those that it counts.
     pub fn controlled(&self) -> impl Iterator<Item = &Object> {
+        self.controlled.get_or_init(|| self.find_controlled()).iter()
+    }
+
+    fn find_controlled(&self) -> Vec<Object> {
         let id = Id::of(self.owner);
         let is_controlled = |dependent: &&Object| {
             let header = dependent.header();
             header.meta.owner_references.iter().any(|owner| owner.controller && Id::of_owner(owner, header) == id)
         };
-        self.controlled.get_or_init(|| self.all().iter().filter(is_controlled).cloned().collect()).iter()
+        self.all().iter().filter(is_controlled).cloned().collect()
     }
 }

@@ -55,11 +55,23 @@ impl Id {
 /// The objects whose status sums this one up: its owners, and the LeaderWorkerSet of whose groups it is a part.
 pub(crate) fn owners(object: &Object) -> impl Iterator<Item = Id> {
     let header = object.header();
+    let declared = header.meta.owner_references.iter().map(|owner| Id::of_owner(owner, header));
+    let set = leader_worker_set(header).map(|name| Id::new("", LEADER_WORKER_SET, &header.meta.namespace, name, ""));
+    declared.chain(set)
+}
+
+/// Whether two versions of an object have the same [`owners`], at less cost than working those out.
+pub(crate) fn has_same_owners(old: &Object, new: &Object) -> bool {
+    let (old, new) = (old.header(), new.header());
+    old.meta.owner_references == new.meta.owner_references
+        && old.meta.namespace == new.meta.namespace
+        && leader_worker_set(old) == leader_worker_set(new)
+}
+
+fn leader_worker_set(header: &Header) -> Option<&str> {
     let is_group_part = match header.kind.as_str() {
         "Pod" => header.label(WORKER_INDEX_LABEL) == Some("0"),
         kind => kind == "StatefulSet",
     };
-    let set = if is_group_part { header.label(NAME_LABEL) } else { None };
-    let declared = header.meta.owner_references.iter().map(|owner| Id::of_owner(owner, header));
-    declared.chain(set.map(|name| Id::new("", LEADER_WORKER_SET, &header.meta.namespace, name, "")))
+    if is_group_part { header.label(NAME_LABEL) } else { None }
 }

@@ -8,6 +8,8 @@ mod shelf;
 mod store;
 
 pub(crate) use self::dependents::Dependents;
+#[cfg(feature = "cli")]
+pub(crate) use self::id::has_same_owners;
 pub(crate) use self::id::{Id, owners};
 pub(crate) use self::namespaces::{Labels, Namespaces};
 pub(crate) use self::store::Snapshot;

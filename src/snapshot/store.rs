@@ -5,25 +5,30 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::id::{Id, NODE, owners};
+use super::id::{Id, NODE, has_same_owners, owners};
 use super::namespaces::{Labels, Namespaces};
 use super::shelf::Shelf;
 use crate::model::definition::{DefinedVersion, Definition};
 use crate::model::header::{Header, group_of};
-use crate::model::object::{Body, Object};
+use crate::model::object::{Body, Object, View};
 #[cfg(feature = "cli")]
 use crate::model::packed::Packed;
+use crate::model::pod::Pod;
 use crate::text::diff::hash;
 
 /// Anyone who can create a pod can make up a kind for its owner.
 const MOST_OWNING_KINDS: usize = 10_000;
 
 fn parents(object: &Object) -> impl Iterator<Item = Id> {
-    let node = match object.body() {
-        Body::Pod(pod) if !pod.spec.node_name.is_empty() => Some(Id::of_node(&pod.spec.node_name)),
-        _ => None,
-    };
-    owners(object).chain(node)
+    owners(object).chain(node_name(object).map(Id::of_node))
+}
+
+fn node_name(object: &Object) -> Option<&str> {
+    Pod::of(object).map(|pod| pod.spec.node_name.as_str()).filter(|name| !name.is_empty())
+}
+
+fn has_same_parents(old: &Object, new: &Object) -> bool {
+    has_same_owners(old, new) && node_name(old) == node_name(new)
 }
 
 fn is_workload(object: &Object) -> bool {
@@ -64,13 +69,12 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub fn insert(&mut self, object: &Object) {
-        let old = self.get(Id::of(object.header()));
-        self.replace(object, old.as_ref());
+        let id = Id::of(object.header());
+        self.replace(id, object, self.get(id).as_ref());
     }
 
     /// `old` is the version that is kept now.
-    pub fn replace(&mut self, object: &Object, old: Option<&Object>) {
-        let id = Id::of(object.header());
+    pub fn replace(&mut self, id: Id, object: &Object, old: Option<&Object>) {
         self.objects.put(id, object);
         self.index(id, object, old);
     }
@@ -103,7 +107,7 @@ impl Snapshot {
         if let Body::Definition(definition) = object.body() {
             self.definitions.insert(kind_key(&definition.spec.group, &definition.spec.names.kind), definition.clone());
         }
-        if old.is_none_or(|old| !parents(old).eq(parents(object))) {
+        if old.is_none_or(|old| !has_same_parents(old, object)) {
             self.unlink(id, old);
             self.links.extend(parents(object).map(|parent| (parent, id)));
             self.note_owning_kinds(object);

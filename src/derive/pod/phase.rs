@@ -3,39 +3,64 @@
 //! The kubelet also knows whether the pod is being torn down and which sandbox a container ran in. The object does
 //! not record either, so the answer is a set.
 
+use std::fmt;
+
 use super::restart::{final_exit, restarts_after};
 use super::shapes::is_outdated_mirror;
 use crate::model::container::{Container, Exit, Role};
 use crate::model::pod::{Phase, Pod};
 
-pub(crate) struct Admitted {
+pub(crate) struct Admitted<'a> {
     /// The phase on an undisturbed node.
     pub likely: Phase,
     /// Others that a correct kubelet can arrive at.
     also: Vec<Phase>,
-    pub evidence: String,
+    pub evidence: Evidence<'a>,
 }
 
-impl Admitted {
+/// Why a phase is the likely one. Every write needs it, and only a finding puts it into words.
+pub(crate) enum Evidence<'a> {
+    InitFailed(Container<'a>, &'a Exit),
+    NeverStarted(Container<'a>),
+    Running(Container<'a>),
+    Restarting(Container<'a>, &'a Exit),
+    Failed(Container<'a>, &'a Exit),
+    AllSucceeded,
+}
+
+impl fmt::Display for Evidence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InitFailed(init, exit) => write!(f, "{init} {exit} and is not retried"),
+            Self::NeverStarted(app) => write!(f, "{app} has never started"),
+            Self::Running(live) => write!(f, "every container has started, and {live} is running"),
+            Self::Restarting(app, exit) => write!(f, "{app} {exit} and restarts"),
+            Self::Failed(app, exit) => write!(f, "{app} {exit} and nothing runs or restarts"),
+            Self::AllSucceeded => f.write_str("every container exited 0 and none restarts"),
+        }
+    }
+}
+
+impl Admitted<'_> {
     pub fn contains(&self, phase: &Phase) -> bool {
         self.likely == *phase || self.also.contains(phase)
     }
 }
 
 /// `None` when the containers do not say: an app has no state, or the spec is not the one that they ran under.
-pub(crate) fn admitted(pod: &Pod) -> Option<Admitted> {
+pub(crate) fn admitted(pod: &Pod) -> Option<Admitted<'_>> {
     if is_outdated_mirror(pod) {
         return None;
     }
     let only = |likely, evidence| Some(Admitted { likely, also: Vec::new(), evidence });
     if let Some((init, exit)) = failed_init(pod) {
-        return only(Phase::Failed, format!("{init} {exit} and is not retried"));
+        return only(Phase::Failed, Evidence::InitFailed(init, exit));
     }
     if pod.spec.containers.is_empty() || pod.apps().any(|app| app.is_unknown()) {
         return None;
     }
     if let Some(fresh) = pod.apps().find(Container::is_fresh) {
-        return only(Phase::Pending, format!("{fresh} has never started"));
+        return only(Phase::Pending, Evidence::NeverStarted(fresh));
     }
     let mut admitted = once_started(pod);
     if may_be_initializing_again(pod) {
@@ -67,25 +92,20 @@ pub(crate) fn against_success(pod: &Pod) -> Option<(Phase, String)> {
 }
 
 /// The phase when every app is running or has run.
-fn once_started(pod: &Pod) -> Admitted {
+fn once_started(pod: &Pod) -> Admitted<'_> {
     if let Some(live) = pod.apps().chain(pod.with_role(Role::Sidecar)).find(Container::is_running) {
-        let evidence = format!("every container has started, and {live} is running");
-        return Admitted { likely: Phase::Running, also: Vec::new(), evidence };
+        return Admitted { likely: Phase::Running, also: Vec::new(), evidence: Evidence::Running(live) };
     }
     let exits = || pod.apps().filter_map(|app| Some((app, app.exit()?)));
     let failure = exits().find(|(app, _)| !app.has_succeeded());
     let outcome = if failure.is_some() { Phase::Failed } else { Phase::Succeeded };
     if let Some((app, exit)) = exits().find(|(app, exit)| restarts_after(pod, *app, exit)) {
         // Once the pod is torn down nothing restarts, whatever the policy.
-        return Admitted {
-            likely: Phase::Running,
-            also: vec![outcome],
-            evidence: format!("{app} {exit} and restarts"),
-        };
+        return Admitted { likely: Phase::Running, also: vec![outcome], evidence: Evidence::Restarting(app, exit) };
     }
     let evidence = match failure {
-        Some((app, exit)) => format!("{app} {exit} and nothing runs or restarts"),
-        None => "every container exited 0 and none restarts".to_owned(),
+        Some((app, exit)) => Evidence::Failed(app, exit),
+        None => Evidence::AllSucceeded,
     };
     Admitted { likely: outcome, also: Vec::new(), evidence }
 }

@@ -25,7 +25,7 @@ use crate::lint::config::{Config, Mode};
 use crate::lint::finding::Workload;
 use crate::lint::finding::{Finding, Grace, Report, Subject};
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
-use crate::lint::rules;
+use crate::lint::rules::{self, ByKind};
 use crate::mapping::Contract;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -49,7 +49,7 @@ const MESSAGE_BYTES: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct Linter {
     pub(crate) config: Config,
-    pub(crate) rules: &'static [&'static Rule],
+    pub(crate) rules: ByKind,
     pub(crate) version: KubeVersion,
     pub(crate) grace: Option<Duration>,
     /// What a watcher in this process knows. It is read only for a finding that an exemption may cover.
@@ -154,7 +154,7 @@ impl Linter {
     pub fn new(config: Config) -> Self {
         Self {
             config,
-            rules: rules::rules(),
+            rules: ByKind::new(rules::rules()),
             version: KubeVersion::NEWEST,
             grace: None,
             namespaces: Namespaces::default(),
@@ -275,7 +275,7 @@ impl Linter {
         ledger.note_expired(self.config.expired_exemptions(case.now));
         ledger.tracked()?;
         let workload = Workload::of(case.object, case.snapshot);
-        let rules = self.rules.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
+        let rules = self.rules.all.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
         let hits = fired.iter().flat_map(|Fired { rule, hits, .. }| {
             hits.iter().map(|dated| (rule.id, clipped(&dated.hit.path, MESSAGE_BYTES)))
         });
@@ -320,10 +320,10 @@ impl Linter {
         };
         let written = write.and_then(|write| write.at.or(header.status_written()));
         let mut fired = Vec::new();
-        for &rule in self.rules {
+        for &rule in self.rules.of(kind) {
             // A pattern of writes is not the doing of any one of them, and a write is judged without its relatives.
             let is_about_more = cx.is_write && matches!(rule.check, Check::History(_) | Check::Tree(_));
-            if is_about_more || !rule.kinds.contains(&kind) {
+            if is_about_more {
                 continue;
             }
             match catch_unwind(AssertUnwindSafe(|| self.run(rule, &cx, written, clock))) {

@@ -1,12 +1,14 @@
 //! Who makes a request.
 
+use compact_str::CompactString;
+
 use crate::lint::config::Config;
 use crate::model::views;
 
 views! {
     struct User {
-        username: String,
-        groups: Vec<String>,
+        username: CompactString,
+        groups: Vec<CompactString>,
     }
 }
 

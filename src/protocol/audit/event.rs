@@ -1,5 +1,6 @@
 //! Reads one audit event, and decides what it shows of a stored object.
 
+use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -53,8 +54,8 @@ impl Skip {
 struct Wire<O> {
     #[serde(rename = "auditID")]
     audit_id: Option<String>,
-    stage: Option<String>,
-    verb: Option<String>,
+    stage: Option<CompactString>,
+    verb: Option<CompactString>,
     #[serde(rename = "requestURI")]
     request_uri: Option<String>,
     user: Option<User>,
@@ -69,11 +70,11 @@ struct Wire<O> {
 
 views! {
     struct ObjectRef {
-        api_group: String,
-        resource: String,
-        namespace: String,
-        name: String,
-        subresource: String,
+        api_group: CompactString,
+        resource: CompactString,
+        namespace: CompactString,
+        name: CompactString,
+        subresource: CompactString,
     }
 
     struct ResponseStatus {
@@ -122,18 +123,18 @@ impl Event {
     pub fn read(text: &str) -> Result<Self, FieldError> {
         let error = match json::decode::<Wire<Draft<'_>>>(text) {
             Ok(wire) => {
-                let time = wire.time()?;
+                let finished = wire.finished()?;
                 let write = match wire.action() {
-                    Ok(action) => Ok(Box::new(wire.write(action, text.len())?)),
+                    Ok(action) => Ok(Box::new(wire.write(action, finished, text.len())?)),
                     Err(skip) => Err(skip),
                 };
-                return Ok(Self { time, write });
+                return Ok(Self { time: finished.map(Time::from), write });
             }
             Err(error) => error,
         };
         // The response to anything but a write need not be an object that can be read.
         let wire: Wire<IgnoredAny> = json::decode(text)?;
-        let time = wire.time()?;
+        let time = wire.finished()?.map(Time::from);
         match wire.action() {
             Ok(_) => Err(error),
             Err(skip) => Ok(Self { time, write: Err(skip) }),
@@ -142,9 +143,9 @@ impl Event {
 }
 
 impl<O> Wire<O> {
-    fn time(&self) -> Result<Option<Time>, FieldError> {
+    fn finished(&self) -> Result<Option<jiff::Timestamp>, FieldError> {
         let time = self.stage_timestamp.as_deref().map(str::parse).transpose();
-        time.map_err(|cause| FieldError::new("stageTimestamp", cause))
+        time.map_err(|_| FieldError::new("stageTimestamp", Time::MALFORMED))
     }
 
     fn action(&self) -> Result<Action, Skip> {
@@ -173,7 +174,7 @@ impl<O> Wire<O> {
 }
 
 impl Wire<Draft<'_>> {
-    fn write(self, action: Action, event_bytes: usize) -> Result<Write, FieldError> {
+    fn write(self, action: Action, finished: Option<jiff::Timestamp>, event_bytes: usize) -> Result<Write, FieldError> {
         let is_truncated = self.annotations.is_some_and(|it| it.truncated.is_some());
         let object = self.response_object.map(|draft| draft.finish(&TypeMeta::default())).transpose();
         let result = match object.map_err(|error| error.under("responseObject"))? {
@@ -199,7 +200,7 @@ impl Wire<Draft<'_>> {
         Ok(Write {
             key: hash((&target.api_group, &target.resource, namespace, name)),
             audit_id: self.audit_id.filter(|id| !id.is_empty()).map(|id| hash((id, &self.stage_timestamp))),
-            finished: self.stage_timestamp.and_then(|text| text.parse().ok()),
+            finished,
             bytes: size_of::<Write>()
                 + match &result {
                     Ok(object) if matches!(object.body(), Body::Custom(_)) => body_bytes * 2,

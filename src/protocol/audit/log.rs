@@ -65,7 +65,7 @@ impl AuditLog {
             Ok(object) => object,
             Err(skip) => {
                 self.apply_unseen(key, action, user.name(), recording);
-                let unseen_resource = (skip == Skip::Level).then_some(target.resource);
+                let unseen_resource = (skip == Skip::Level).then(|| target.resource.into());
                 return (event.tag, Applied { skip: Some(skip), unseen_resource, ..applied });
             }
         };
