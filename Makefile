@@ -32,13 +32,13 @@ e2e: ## Test against a real etcd, API server and controller manager
 	tests/e2e/tools.sh "$(TARGET)/e2e"
 	PATH="$(TARGET)/e2e/bin:$$PATH" $(CARGO) test --locked --test e2e -- --test-threads 1
 
-bench: build ## Measure beside OPA, jq and kubectl, for about 40 minutes; PARTS and SCALES pick some
+bench: build static ## Measure beside OPA, jq and kubectl, for over an hour; PARTS and SCALES pick some
 	tests/e2e/tools.sh "$(TARGET)/e2e" opa
 	$(CARGO) build --release --locked --example floor
-	PATH="$(TARGET)/e2e/bin:$$PATH" benches/run.py "$(TARGET)/release" $(PARTS) --scales $(SCALES)
+	PATH="$(TARGET)/e2e/bin:$$PATH" benches/run.py "$(TARGET)" $(PARTS) --scales $(SCALES)
 
-soak: build ## Send good and bad requests for ten minutes, and watch the memory
-	benches/run.py "$(TARGET)/release" soak
+soak: build static ## Send good and bad requests for ten minutes, and watch the memory
+	benches/run.py "$(TARGET)" soak
 
 lint: ## Check formatting, clippy with and without the CLI, the API docs, and the scripts
 	$(CARGO) fmt --check

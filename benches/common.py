@@ -134,17 +134,19 @@ def cpu_of_children() -> float:
 class Bench(ExitStack):
     """A scratch folder with certificates. The programs that it starts end with it."""
 
-    def __init__(self, release: Path, scales: Sequence[int], rounds: int) -> None:
+    def __init__(self, target: Path, scales: Sequence[int], rounds: int) -> None:
         super().__init__()
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.binary, self.release, self.folder = release / "statuslint", release, folder
+        self.target, self.folder = target, folder
+        # Commands are run as `cargo install` builds them, and servers as the image holds them.
+        self.binary, self.image_binary = target / "release/statuslint", target / "static/statuslint"
         self.scales, self.rounds = scales, rounds
         self.kubeconfig = folder / "kubeconfig"
         subprocess.run([self.binary, "certs", "--out", folder], check=True, capture_output=True)
         self.tls = ssl.create_default_context(cafile=folder / "ca.crt")
 
     def apart(self) -> "Bench":
-        return Bench(self.release, self.scales, self.rounds)
+        return Bench(self.target, self.scales, self.rounds)
 
     def rounds_at(self, scale: int) -> int:
         """Larger sizes take minutes, and are run once."""
@@ -158,18 +160,17 @@ class Bench(ExitStack):
         until(command, lambda: is_listening(port or metrics_port), 60)
         return Server(process.pid, port, metrics_port)
 
-    def serve(self) -> Server:
+    def serve(self, binary: Path | None = None) -> Server:
         port, metrics = free_port(), free_port()
         addresses = f"--listen 127.0.0.1:{port} --metrics-listen 127.0.0.1:{metrics}"
-        return self.start(
-            f"{self.binary} serve {addresses} --tls-cert tls.crt --tls-key tls.key --kube-version 1.34", port, metrics
-        )
+        flags = "--tls-cert tls.crt --tls-key tls.key --kube-version 1.34"
+        return self.start(f"{binary or self.image_binary} serve {addresses} {flags}", port, metrics)
 
     def watch(self, objects: int = 0) -> Server:
         """Readiness does not wait for custom kinds, so this can wait for a number of `objects` too."""
         metrics = free_port()
         flags = f"--metrics-listen 127.0.0.1:{metrics} --kubeconfig {self.kubeconfig} --events none"
-        server = self.start(f"{self.binary} watch {flags}", 0, metrics)
+        server = self.start(f"{self.image_binary} watch {flags}", 0, metrics)
         until("the watcher to sync", lambda: server.probe("/readyz")[0] == 200)
         until(f"{objects} objects", lambda: server.metric("statuslint_watch_objects") >= objects)
         server.await_idle()
@@ -177,7 +178,7 @@ class Bench(ExitStack):
 
     def floor(self) -> Server:
         port = free_port()
-        return self.start(f"{self.release}/examples/floor {port} tls.crt tls.key", port)
+        return self.start(f"{self.target}/release/examples/floor {port} tls.crt tls.key", port)
 
     def connect(self, port: int) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection("127.0.0.1", port, context=self.tls, timeout=60)

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use axum::routing::post;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use rustls::pki_types::pem::PemObject;
@@ -19,6 +22,13 @@ async fn allow(review: Bytes) -> ([(&'static str, &'static str); 1], String) {
     )
 }
 
+/// The least that one can do which reads the JSON: skip over all of it.
+async fn scan(review: Bytes) -> Result<impl IntoResponse, StatusCode> {
+    let text = str::from_utf8(&review).map_err(|_| StatusCode::BAD_REQUEST)?;
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|_| StatusCode::BAD_REQUEST)?;
+    Ok(allow(review).await)
+}
+
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let [_, port, certificate, key] = &std::env::args().collect::<Vec<_>>()[..] else {
@@ -31,7 +41,7 @@ async fn main() -> anyhow::Result<()> {
         .with_no_client_auth()
         .with_single_cert(vec![CertificateDer::from_pem_file(certificate)?], PrivateKeyDer::from_pem_file(key)?)?;
     let tls = tokio_rustls::TlsAcceptor::from(Arc::new(config));
-    let router = axum::Router::new().route("/validate", axum::routing::post(allow));
+    let router = axum::Router::new().route("/validate", post(allow)).route("/scan", post(scan));
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port.parse()?)).await?;
     loop {
         let (stream, _) = listener.accept().await?;

@@ -52,13 +52,15 @@ def compare(bench: Bench, scale: int) -> list[list[str]]:
     ours_custom = Contender("statuslint, a custom resource", bench.serve(), custom, requests)
     opa = Contender("OPA, a pod", start_opa(bench), pod, requests // 15, "/")
     floor = Contender("The floor", bench.floor(), pod, requests)
-    contenders = [ours, ours_custom, opa, floor]
+    installed = Contender("statuslint from cargo install, a pod", bench.serve(bench.binary), pod, requests)
+    scanner = Contender("The floor, if it checks the JSON", bench.floor(), pod, requests, "/scan")
+    contenders = [ours, ours_custom, installed, opa, floor, scanner]
 
     # Taken in turns, so that a busy moment hits all alike.
     for _ in range(bench.rounds):
         for contender in contenders:
             contender.take_turn()
-    for contender, kind in (ours, "Pod"), (ours_custom, "custom"):
+    for contender, kind in (ours, "Pod"), (ours_custom, "custom"), (installed, "Pod"):
         judged = contender.server.metric(f'statuslint_reviews_total{{kind="{kind}",outcome="judged"}}')
         if judged != bench.rounds * requests or contender.server.metric("statuslint_findings_total"):
             raise SystemExit(f"{contender.name}: not every review was judged and found healthy")

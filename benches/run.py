@@ -34,7 +34,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("release", type=Path, help="cargo's release folder")
+    parser.add_argument("target", type=Path, help="cargo's target folder")
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="multiples of the usual sizes")
     parser.add_argument("--rounds", type=int, default=3)
@@ -45,7 +45,7 @@ def main() -> None:
     print(f"{os.cpu_count()} cores of {models[0] if models else platform.machine()}", flush=True)
     for part in args.parts:
         print(f"\n## {part} (load average {os.getloadavg()[0]:.1f})", flush=True)
-        with Bench(args.release.resolve(), args.scales, args.rounds) as bench:
+        with Bench(args.target.resolve(), args.scales, args.rounds) as bench:
             PARTS[part](bench)
     if BUDGETS:
         print("\n## budgets")
