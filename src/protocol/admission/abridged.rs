@@ -38,24 +38,14 @@ pub(super) fn read<'a>(review: &str, form: Form, copies: &'a mut Copies) -> Opti
     copies.object.reserve(objects.len());
     let rest = cut_field_sets(objects, &mut field_sets, &mut copies.object)?;
     copies.object.push_str(rest);
-    let mut json = serde_json::Deserializer::from_str(&copies.object);
-    let new = Draft::deserialize(&mut json).ok()?;
-    let old_text = copies.object[json.into_iter::<IgnoredAny>().byte_offset()..].strip_prefix(OLD_OBJECT)?;
+    let (new, old_text) = read_new(&copies.object)?;
 
     let copy = &mut copies.review;
-    copy.reserve(envelope.len() + old_text.len() + 32);
+    copy.reserve(envelope.len() + "null".len() + OLD_OBJECT.len() + old_text.len());
     copy.extend([envelope, "null", OLD_OBJECT]);
     let first_key = copy.len() + r#"{""#.len();
-    let mut rest = cut_field_sets(old_text, &mut field_sets, copy)?;
-    let mut spec_cut = None;
-    if let Some((before, after)) = split_after(&SPEC, rest)
-        && let Some(after_spec) = new.spec_text(&copies.object).and_then(|spec| after.strip_prefix(spec))
-    {
-        spec_cut = Some(copy.len() + before.len());
-        copy.extend([before, "{}"]);
-        rest = after_spec;
-    }
-    copy.push_str(rest);
+    let rest = cut_field_sets(old_text, &mut field_sets, copy)?;
+    let spec_cut = cut_spec(rest, new.spec_text(&copies.object), copy);
 
     let (identity, mut request) = envelope::read::<Draft<'_>>(copy, form).ok()?;
     let old = request.old_object.as_mut()?;
@@ -66,6 +56,27 @@ pub(super) fn read<'a>(review: &str, form: Form, copies: &'a mut Copies) -> Opti
     }
     request.object = Some(new);
     Some((identity, request))
+}
+
+/// The object that `objects` starts with, and the text from the old one on.
+fn read_new(objects: &str) -> Option<(Draft<'_>, &str)> {
+    let mut json = serde_json::Deserializer::from_str(objects);
+    let new = Draft::deserialize(&mut json).ok()?;
+    let end = json.into_iter::<IgnoredAny>().byte_offset();
+    Some((new, objects[end..].strip_prefix(OLD_OBJECT)?))
+}
+
+/// Copies `text`, with `{}` for its first spec if that is the `known` one. Gives the place of that cut.
+fn cut_spec(text: &str, known: Option<&str>, copy: &mut String) -> Option<usize> {
+    if let Some((before, after)) = split_after(&SPEC, text)
+        && let Some(rest) = known.and_then(|spec| after.strip_prefix(spec))
+    {
+        let cut = copy.len() + before.len();
+        copy.extend([before, "{}", rest]);
+        return Some(cut);
+    }
+    copy.push_str(text);
+    None
 }
 
 fn split_after<'t>(needle: &Finder<'_>, text: &'t str) -> Option<(&'t str, &'t str)> {
