@@ -56,9 +56,13 @@ impl Deref for MappedPath {
 }
 
 impl MappedPath {
-    /// As a sentence names it.
+    /// As a sentence names it: the type for a condition's status, and otherwise the path without `status.`.
     pub fn name(&self) -> String {
-        condition::name_of_field(&self.0.to_string()).to_owned()
+        let path = self.0.to_string();
+        match condition::split_path(&path) {
+            Some((condition, "status")) => condition.to_owned(),
+            _ => path.strip_prefix("status.").unwrap_or(&path).to_owned(),
+        }
     }
 
     pub fn is_in_spec(&self) -> bool {

@@ -112,14 +112,6 @@ pub(crate) fn split_path(path: &str) -> Option<(&str, &str)> {
     Some((name, field.trim_start_matches('.')))
 }
 
-/// A field as a sentence names it: `Ready` for the status of that condition, and otherwise its path without `status.`.
-pub(crate) fn name_of_field(path: &str) -> &str {
-    match split_path(path) {
-        Some((name, "" | "status")) => name,
-        _ => path.strip_prefix("status.").unwrap_or(path),
-    }
-}
-
 #[derive(Clone, Default, PartialEq, Deserialize, serde::Serialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Conditions(pub Vec<Condition>);
 

@@ -83,7 +83,8 @@ pub(crate) fn has_all_at_hand(owner: &Object, dependents: &Dependents<'_>) -> bo
 }
 
 fn existence(member: &Member<'_>) -> (Vote, &'static str) {
-    (Vote::new(true, member.object.header().meta.creation_timestamp.or(member.object.status_changed())), "exists")
+    let created = member.object.header().meta.creation_timestamp;
+    (Vote::new(true, created.or_else(|| member.object.status_changed())), "exists")
 }
 
 fn readiness(member: &Member<'_>) -> (Vote, &'static str) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
-use crate::model::condition::name_of_field;
+use crate::model::condition::split_path;
 use crate::model::kind::Kind;
 use crate::snapshot::history::{History, Oscillation, Run};
 use crate::text::diff::ChangeKind;
@@ -36,12 +36,20 @@ fn rate(run: &Run) -> String {
     format!("{} times in {} ({pace})", run.writes, duration::display(Duration::from_secs(seconds)))
 }
 
+/// `Ready` for that condition or its status, and otherwise the path without `status.`.
+fn name(path: &str) -> &str {
+    match split_path(path) {
+        Some((condition, "" | "status")) => condition,
+        _ => path.strip_prefix("status.").unwrap_or(path),
+    }
+}
+
 /// Whether it passes through work in progress, as every periodic reconcile and every retry does.
 fn is_passing(field: &Oscillation) -> bool {
     let is_progress = |text: &str| text == "Unknown" || vocabulary::meaning(text).is_some_and(Meaning::is_progress);
     let last_key = field.path.rsplit('.').next().unwrap_or_default();
     field.values.iter().chain(&field.reasons).any(|it| is_progress(it))
-        || is_progress(name_of_field(&field.path))
+        || is_progress(name(&field.path))
         || is_progress(last_key)
         || field.values.iter().any(|value| value == "absent" || value == "empty")
 }
@@ -53,7 +61,7 @@ fn is_measurement(field: &Oscillation) -> bool {
 /// The condition that people look at comes first.
 fn by_importance(history: &History) -> Vec<&Oscillation> {
     let mut fields: Vec<_> = history.oscillations.iter().collect();
-    fields.sort_by_key(|field| !["Ready", "Available", "phase", "state"].contains(&name_of_field(&field.path)));
+    fields.sort_by_key(|field| !["Ready", "Available", "phase", "state"].contains(&name(&field.path)));
     fields
 }
 
@@ -98,7 +106,7 @@ fn writers_fight(history: &History, _: &Context<'_>) -> Option<Hit> {
     let (first, second) = (last.min(other), last.max(other));
     let message = format!(
         "{} has two writers who undo each other; leave it to one writer. {first} and {second} {what} {}",
-        name_of_field(path),
+        name(path),
         rate(run)
     );
     Some(Hit::new(path, "two writers", "one writer", message).since(Some(run.first)))
@@ -139,7 +147,7 @@ fn hot_loop(history: &History, _: &Context<'_>) -> Option<Hit> {
     };
     let message = format!(
         "{} is {reported} on every pass but should be {derived}. Only {others} changed, {}",
-        name_of_field(&idle.path),
+        name(&idle.path),
         rate(&idle.run)
     );
     Some(Hit::new(&idle.path, reported, derived, message).since(Some(idle.run.first)))
@@ -182,7 +190,7 @@ fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {
     let (first, second) = (present.min(previous), present.max(previous));
     let message = format!(
         "{} is flapping but should be steady. It went between {first} and {second} {}",
-        name_of_field(&field.path),
+        name(&field.path),
         rate(&field.run)
     );
     Some(Hit::new(&field.path, "flapping", "steady", message).since(Some(field.run.first)))
