@@ -45,7 +45,7 @@ def start_opa(bench: Bench) -> Server:
 
 
 def compare(bench: Bench, scale: int) -> list[list[str]]:
-    pod, custom, requests = bench.folder / "pod.json", bench.folder / "custom.json", 30_000 // scale
+    pod, custom, requests = bench.folder / "pod.json", bench.folder / "custom.json", 6_000 // scale
     pod.write_text(compact(pod_review(scale)))
     custom.write_text(compact(custom_review(scale)))
     ours = Contender("statuslint, a pod", bench.serve(), pod, requests)
@@ -56,13 +56,14 @@ def compare(bench: Bench, scale: int) -> list[list[str]]:
     scanner = Contender("The floor, if it checks the JSON", bench.floor(), pod, requests, "/scan")
     contenders = [ours, ours_custom, installed, opa, floor, scanner]
 
-    # Taken in turns, so that a busy moment hits all alike.
-    for _ in range(bench.rounds):
+    # Taken in many short turns, so that a busy moment hits all alike.
+    turns = 7 * bench.rounds
+    for _ in range(turns):
         for contender in contenders:
             contender.take_turn()
     for contender, kind in (ours, "Pod"), (ours_custom, "custom"), (installed, "Pod"):
         judged = contender.server.metric(f'statuslint_reviews_total{{kind="{kind}",outcome="judged"}}')
-        if judged != bench.rounds * requests or contender.server.metric("statuslint_findings_total"):
+        if judged != turns * requests or contender.server.metric("statuslint_findings_total"):
             raise SystemExit(f"{contender.name}: not every review was judged and found healthy")
 
     size = f"{pod.stat().st_size / 1000:.0f} kB"
