@@ -170,7 +170,8 @@ class Bench(ExitStack):
         """Readiness does not wait for custom kinds, so this can wait for a number of `objects` too."""
         metrics = free_port()
         flags = f"--metrics-listen 127.0.0.1:{metrics} --kubeconfig {self.kubeconfig} --events none"
-        server = self.start(f"{self.image_binary} watch {flags}", 0, metrics)
+        # The largest clusters here are over the default budget, and their pods would be dropped.
+        server = self.start(f"{self.image_binary} watch {flags} --watch-budget 4Gi", 0, metrics)
         until("the watcher to sync", lambda: server.probe("/readyz")[0] == 200)
         until(f"{objects} objects", lambda: server.metric("statuslint_watch_objects") >= objects)
         server.await_idle()
