@@ -6,6 +6,7 @@ use std::time::Duration;
 
 pub(crate) use super::hit::{Hit, Onset, or_absent};
 use crate::derive::custom::reading::Reading;
+use crate::derive::recount::miscounts::Miscounts;
 use crate::derive::tree::Scene;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::finding::Class;
@@ -100,6 +101,10 @@ impl<'a> Tree<'a> {
     /// The same one that `get` prints.
     pub fn assessment(&self) -> &'a Assessment {
         self.cx.assessment.get_or_init(|| self.scene.assess(self.cx.object, self.dependents))
+    }
+
+    pub fn miscounts(&self) -> &'a Miscounts {
+        self.cx.miscounts.get_or_init(|| Miscounts::of(self.cx.object, self.dependents, self.cx.now))
     }
 
     /// Whether the mapping of one of its owners says that what lies below may rightly be unready.
@@ -202,6 +207,7 @@ pub(crate) struct Context<'a> {
     pub history: Option<&'a History>,
     pub(super) scene: Option<Scene<'a>>,
     pub(super) assessment: &'a OnceCell<Assessment>,
+    pub(super) miscounts: &'a OnceCell<Miscounts>,
 }
 
 impl<'a> Context<'a> {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::id::Id;
+use super::id::{Id, Key};
 use super::store::Snapshot;
 use crate::model::header::{Certainty, Header};
 use crate::model::object::Object;
@@ -51,10 +51,10 @@ impl<'a> Dependents<'a> {
     }
 
     fn find_controlled(&self) -> Vec<Object> {
-        let id = Id::of(self.owner);
+        let key = Key::of(self.owner);
         let is_controlled = |dependent: &&Object| {
             let header = dependent.header();
-            header.meta.owner_references.iter().any(|owner| owner.controller && Id::of_owner(owner, header) == id)
+            header.meta.owner_references.iter().any(|owner| owner.controller && Key::of_owner(owner, header) == key)
         };
         self.all().iter().filter(is_controlled).cloned().collect()
     }

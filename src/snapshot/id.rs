@@ -9,6 +9,35 @@ use crate::text::diff::hash;
 pub(super) const NODE: &str = "Node";
 const LEADER_WORKER_SET: &str = "LeaderWorkerSet";
 
+/// What an [`Id`] is the hash of. Comparing two costs less than hashing one.
+#[derive(PartialEq, Hash)]
+pub(super) struct Key<'a> {
+    kind: &'a str,
+    name: &'a str,
+    scope: &'a str,
+}
+
+impl<'a> Key<'a> {
+    fn new(api_version: &str, kind: &'a str, namespace: &'a str, name: &'a str, uid: &'a str) -> Self {
+        let scope = match kind {
+            // Pods refer to these two by name alone. Longhorn has a custom kind called Node, too.
+            NODE if api_version == "v1" => "",
+            LEADER_WORKER_SET => namespace,
+            _ if uid.is_empty() => namespace,
+            _ => uid,
+        };
+        Self { kind, name, scope }
+    }
+
+    pub fn of(header: &'a Header) -> Self {
+        Self::new(&header.api_version, &header.kind, &header.meta.namespace, &header.meta.name, &header.meta.uid)
+    }
+
+    pub fn of_owner(owner: &'a OwnerReference, dependent: &'a Header) -> Self {
+        Self::new(&owner.api_version, &owner.kind, &dependent.meta.namespace, &owner.name, &owner.uid)
+    }
+}
+
 /// Stands for an object. It can be worked out from the object and from any reference to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id(u64);
@@ -18,18 +47,11 @@ impl Id {
     pub(super) const LAST: Self = Self(u64::MAX);
 
     pub(super) fn new(api_version: &str, kind: &str, namespace: &str, name: &str, uid: &str) -> Self {
-        let scope = match kind {
-            // Pods refer to these two by name alone. Longhorn has a custom kind called Node, too.
-            NODE if api_version == "v1" => "",
-            LEADER_WORKER_SET => namespace,
-            _ if uid.is_empty() => namespace,
-            _ => uid,
-        };
-        Self(hash((kind, name, scope)))
+        Self(hash(Key::new(api_version, kind, namespace, name, uid)))
     }
 
     pub fn of(header: &Header) -> Self {
-        Self::new(&header.api_version, &header.kind, &header.meta.namespace, &header.meta.name, &header.meta.uid)
+        Self(hash(Key::of(header)))
     }
 
     pub fn of_subject(subject: &Subject) -> Self {
@@ -44,7 +66,7 @@ impl Id {
     }
 
     pub fn of_owner(owner: &OwnerReference, dependent: &Header) -> Self {
-        Self::new(&owner.api_version, &owner.kind, &dependent.meta.namespace, &owner.name, &owner.uid)
+        Self(hash(Key::of_owner(owner, dependent)))
     }
 
     pub(super) fn of_node(name: &str) -> Self {

@@ -1,8 +1,9 @@
 //! An owner's counters, counted again from its dependents. What cannot be known widens a range and never narrows it.
 
 pub(crate) mod groups;
+pub(crate) mod miscounts;
 pub(crate) mod pods;
-pub(crate) mod replica_sets;
+mod replica_sets;
 
 use std::cmp::Reverse;
 use std::fmt;

@@ -317,6 +317,7 @@ impl Linter {
             history,
             scene,
             assessment: &OnceCell::new(),
+            miscounts: &OnceCell::new(),
         };
         let written = write.and_then(|write| write.at.or(header.status_written()));
         let mut fired = Vec::new();

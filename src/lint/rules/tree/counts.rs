@@ -1,39 +1,29 @@
 //! An owner's counters against its dependents.
 
-use std::cmp::Ordering;
-
-use crate::derive::recount::{Discrepancy, Recount, groups, pods, replica_sets};
+use crate::derive::recount::Discrepancy;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, Tree, USUAL_GRACE};
 use crate::lint::rules::counters::{AVAILABLE_DIFFERS_FROM_READY, NEGATIVE, ORDER};
 use crate::lint::rules::job::counts::READY_EXCEEDS_ACTIVE;
 use crate::lint::rules::workload::leader_worker_set::COUNTER_ORDER;
-use crate::model::apps::Deployment;
 use crate::model::kind::Kind;
-use crate::model::leader_worker_set::LeaderWorkerSet;
-use crate::model::object::View;
 
 const OWNERS: &[Kind] =
     &[Kind::Deployment, Kind::ReplicaSet, Kind::ReplicationController, Kind::StatefulSet, Kind::DaemonSet, Kind::Job];
 
-fn hit(found: Discrepancy, cx: &Context<'_>) -> Hit {
+fn hit(found: &Discrepancy, cx: &Context<'_>) -> Hit {
     let Discrepancy { counter, derived, evidence, since } = found;
     // Every count of a kind is read against its total, to tell how many dependents are out of sight.
     let totals = ["status.replicas", "status.currentNumberScheduled", "status.active"];
-    Hit::field(counter.name, counter.value, derived, evidence).since_both(since, cx.object).resting_on(totals)
+    Hit::field(counter.name, counter.value, derived, evidence).since_both(*since, cx.object).resting_on(totals)
 }
 
-fn miscounts(tree: &Tree<'_>, side: Ordering) -> Vec<Hit> {
-    let Tree { cx, dependents, .. } = *tree;
-    let compare = if side == Ordering::Greater { Recount::overstated } else { Recount::understated };
-    let found = if let Some(deployment) = Deployment::of(cx.object) {
-        replica_sets::discrepancies(deployment, dependents, side)
-    } else if let Some(set) = LeaderWorkerSet::of(cx.object) {
-        compare(&groups::recount(set, dependents)).into_iter().collect()
-    } else {
-        pods::recount(cx.object, dependents, cx.now).iter().filter_map(compare).collect()
-    };
-    found.into_iter().map(|found| hit(found, cx)).collect()
+fn overstated(tree: &Tree<'_>) -> Vec<Hit> {
+    tree.miscounts().overstated.iter().map(|found| hit(found, tree.cx)).collect()
+}
+
+fn understated(tree: &Tree<'_>) -> Vec<Hit> {
+    tree.miscounts().understated.iter().map(|found| hit(found, tree.cx)).collect()
 }
 
 pub(crate) static OVERSTATED: Rule = Rule {
@@ -43,7 +33,7 @@ pub(crate) static OVERSTATED: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &READY_EXCEEDS_ACTIVE],
-    check: Check::Tree(|tree| miscounts(tree, Ordering::Greater)),
+    check: Check::Tree(overstated),
     doc: Explanation {
         means: "A workload counts more existing, ready or available pods than it has; a Deployment, more than its \
                 ReplicaSets report.",
@@ -73,7 +63,7 @@ pub(crate) static UNDERSTATED: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &AVAILABLE_DIFFERS_FROM_READY],
-    check: Check::Tree(|tree| miscounts(tree, Ordering::Less)),
+    check: Check::Tree(understated),
     doc: Explanation {
         means: "A workload counts fewer existing, ready or available pods than it has; a Deployment, fewer than its \
                 ReplicaSets report.",
@@ -102,7 +92,7 @@ pub(crate) static GROUPS_OVERSTATED: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&NEGATIVE, &COUNTER_ORDER],
-    check: Check::Tree(|tree| miscounts(tree, Ordering::Greater)),
+    check: Check::Tree(overstated),
     doc: Explanation {
         means: "A LeaderWorkerSet counts a group as ready whose leader or workers are not.",
         matters: "It says Available, and rolls an update on, over groups that cannot serve.",
@@ -123,7 +113,7 @@ pub(crate) static GROUPS_UNDERSTATED: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&NEGATIVE],
-    check: Check::Tree(|tree| miscounts(tree, Ordering::Less)),
+    check: Check::Tree(understated),
     doc: Explanation {
         means: "A LeaderWorkerSet counts fewer ready groups than it has.",
         matters: "It does not turn Available, and its rollout waits for groups that are ready.",
