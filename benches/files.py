@@ -50,7 +50,9 @@ def replay(bench: Bench) -> None:
         logs = {"reviews": (itertools.repeat(compact(REVIEW) + "\n"), 11), "audit events": (audit_log(), 6)}
         for name, (lines, least) in logs.items():
             count, label = write(bench, "input", lines, 200 * scale), f"{200 * scale:,} MB of {name}"
-            jq, ours = bench.in_turns(["jq empty input", f"{bench.binary} replay input"], bench.rounds_at(scale))
+            # `replay` takes under a second at the usual size, so one busy moment can spoil a round.
+            rounds = 3 * bench.rounds_at(scale)
+            jq, ours = bench.in_turns(["jq empty input", f"{bench.binary} replay input"], rounds)
             bench.expect_checked(count if name == "reviews" else count * 3 // 4)
             rows += [[label, "replay", *ours.cells()], [label, "jq empty", *jq.cells()]]
             at_least(f"jq's time for {label}, against replay's", ratios(jq.seconds, ours.seconds), least)
