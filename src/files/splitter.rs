@@ -40,7 +40,7 @@ pub(super) fn unchecked_lines<'a>(file: &'a Arc<Path>, chunk: &'a Chunk) -> Opti
         return None;
     }
     let mut records = Vec::new();
-    for (index, json) in json::lines(str::from_utf8(&chunk.text).ok()?).enumerate() {
+    for (index, json) in json::lines(simdutf8::basic::from_utf8(&chunk.text).ok()?).enumerate() {
         let outline = Outline::of(json);
         let kind = match outline.own.kind.as_str() {
             "AdmissionReview" => RecordKind::Review(Form::Whole),

@@ -104,7 +104,7 @@ pub(crate) fn cause(error: &serde_json::Error) -> String {
 /// As `String::from_utf8_lossy`, which is many times slower on text that is valid.
 #[cfg(feature = "cli")]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The value that `text` starts with. A `RawValue` would be scanned twice.

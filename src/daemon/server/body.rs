@@ -106,6 +106,7 @@ impl Reader<'_> {
             match frame.into_data() {
                 Ok(all) if all.len() == self.announced && (1..=HARMLESS_BYTES).contains(&self.announced) => {
                     self.received.whole = Some(all);
+                    return;
                 }
                 Ok(chunk) => self.push(&chunk).await,
                 Err(_trailers) => {}
