@@ -80,10 +80,11 @@ views! {
         container_id: String,
     }
 
+    /// Most containers run, so the two large states are boxed.
     struct ContainerState {
-        waiting: Option<Waiting>,
+        waiting: Option<Box<Waiting>>,
         running: Option<Running>,
-        terminated: Option<Exit>,
+        terminated: Option<Box<Exit>>,
     }
 
     struct Waiting {
@@ -227,16 +228,16 @@ impl<'a> Container<'a> {
     }
 
     pub fn terminated(&self) -> Option<&'a Exit> {
-        if self.is_running() { None } else { self.status?.state.terminated.as_ref() }
+        if self.is_running() { None } else { self.status?.state.terminated.as_deref() }
     }
 
     pub fn waiting(&self) -> Option<&'a Waiting> {
-        if self.is_running() || self.terminated().is_some() { None } else { self.status?.state.waiting.as_ref() }
+        if self.is_running() || self.terminated().is_some() { None } else { self.status?.state.waiting.as_deref() }
     }
 
     /// How it last ended, unless it is running again.
     pub fn exit(&self) -> Option<&'a Exit> {
-        self.terminated().or_else(|| self.waiting().and(self.status?.last_state.terminated.as_ref()))
+        self.terminated().or_else(|| self.waiting().and(self.status?.last_state.terminated.as_deref()))
     }
 
     pub fn has_succeeded(&self) -> bool {

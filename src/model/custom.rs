@@ -71,15 +71,18 @@ pub(crate) fn conditions(entries: &Value) -> Conditions {
 }
 
 fn condition(name: &str, entry: &Value) -> Condition {
-    let text = |key: &str| entry[key].as_str().unwrap_or_default();
-    let time = |key: &str| entry[key].as_str()?.parse().ok();
-    Condition {
-        name: entry["type"].as_str().unwrap_or(name).into(),
-        status: serde::Deserialize::deserialize(&entry["status"]).unwrap_or_default(),
-        reason: text("reason").into(),
-        message: text("message").to_owned(),
-        observed_generation: entry["observedGeneration"].as_i64(),
-        last_transition_time: time("lastTransitionTime"),
-        last_update_time: time("lastUpdateTime"),
+    let mut condition = Condition { name: name.into(), ..Condition::default() };
+    for (key, value) in entry.as_object().into_iter().flatten() {
+        match (key.as_str(), value.as_str()) {
+            ("type", Some(text)) => condition.name = text.into(),
+            ("status", _) => condition.status = serde::Deserialize::deserialize(value).unwrap_or_default(),
+            ("reason", Some(text)) => condition.reason = text.into(),
+            ("message", Some(text)) => condition.message = text.to_owned(),
+            ("observedGeneration", _) => condition.observed_generation = value.as_i64(),
+            ("lastTransitionTime", Some(text)) => condition.last_transition_time = text.parse().ok(),
+            ("lastUpdateTime", Some(text)) => condition.last_update_time = text.parse().ok(),
+            _ => {}
+        }
     }
+    condition
 }

@@ -1,10 +1,10 @@
 //! A Pod.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
+use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
@@ -208,9 +208,11 @@ impl Pod {
 }
 
 fn index_statuses(declared: &mut [ContainerSpec], statuses: &[ContainerStatus]) {
-    // The usual pod with one container needs no table.
-    if let ([spec], [status]) = (&mut *declared, statuses) {
-        spec.status_index = (spec.name == status.name).then_some(0);
+    const WORTH_A_TABLE: usize = 16;
+    if statuses.len() < WORTH_A_TABLE {
+        for spec in declared {
+            spec.status_index = statuses.iter().position(|status| status.name == spec.name);
+        }
         return;
     }
     let first: HashMap<_, _> = statuses.iter().enumerate().rev().map(|(index, status)| (&status.name, index)).collect();

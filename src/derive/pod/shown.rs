@@ -87,7 +87,7 @@ fn read_inits(pod: &Pod, sidecars: &HashSet<&str>) -> Inits {
         if is_sidecar {
             inits.sidecar_restarts += i64::from(status.restart_count);
         }
-        let exit = status.state.terminated.as_ref();
+        let exit = status.state.terminated.as_deref();
         if exit.is_some_and(|exit| exit.exit_code == 0) {
             continue;
         }
@@ -108,12 +108,12 @@ fn instead_of_completed(pod: &Pod, one_serves: bool, version: KubeVersion) -> Op
         return Some("Running".to_owned());
     }
     let exits = pod.status.container_statuses.iter().filter(|it| waiting_reason(it).is_none());
-    let failure = exits.filter_map(|it| it.state.terminated.as_ref()).find(|exit| exit.exit_code != 0);
+    let failure = exits.filter_map(|it| it.state.terminated.as_deref()).find(|exit| exit.exit_code != 0);
     failure.filter(|_| version >= PREFERS_FAILURE).map(exit_label).or_else(|| one_serves.then(|| "NotReady".to_owned()))
 }
 
 fn app_label(status: &ContainerStatus) -> Option<String> {
-    waiting_reason(status).map(str::to_owned).or_else(|| status.state.terminated.as_ref().map(exit_label))
+    waiting_reason(status).map(str::to_owned).or_else(|| status.state.terminated.as_deref().map(exit_label))
 }
 
 fn waiting_reason(status: &ContainerStatus) -> Option<&str> {

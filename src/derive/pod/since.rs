@@ -66,7 +66,7 @@ fn earlier(time: Time, by: Duration) -> Time {
 }
 
 fn short_last_run(container: Container<'_>) -> Option<&Exit> {
-    container.status?.last_state.terminated.as_ref().filter(|exit| is_short(exit))
+    container.status?.last_state.terminated.as_deref().filter(|exit| is_short(exit))
 }
 
 fn is_short(exit: &Exit) -> bool {

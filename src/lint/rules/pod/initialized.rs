@@ -39,6 +39,10 @@ fn initialized_mismatch(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
         return None;
     }
     let condition = pod.conditions.get(INITIALIZED)?;
+    // The usual case needs no evidence put into words.
+    if condition.is_true() && pod.apps().any(|app| app.is_running()) {
+        return None;
+    }
     let (derived, why) = initialized(pod)?;
     let was_true = cx.old::<Pod>().is_none_or(|old| old.conditions.is_true(INITIALIZED));
     let may_be_kept = !derived && was_true && cx.version >= KEEPS_INITIALIZED;

@@ -215,7 +215,7 @@ fn times_impossible(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
 }
 
 fn impossible_time(container: Container<'_>, key: &str, state: &ContainerState) -> Option<Hit> {
-    let (exit, finished) = (state.terminated.as_ref()?, state.finished_at()?);
+    let (exit, finished) = (state.terminated.as_deref()?, state.finished_at()?);
     let failed_to_start = matches!(exit.reason.as_str(), "StartError" | "ContainerCannotRun");
     match exit.started_at {
         None if !failed_to_start && !exit.is_made_up() => {

@@ -6,7 +6,7 @@ use crate::derive::pod::shapes::{is_outdated_mirror, is_rejected};
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, or_absent};
 use crate::model::condition;
-use crate::model::container::{Container, ContainerStatus, Exit, Role};
+use crate::model::container::{Container, ContainerStatus, Role};
 use crate::model::kind::Kind;
 use crate::model::pod::{Pod, READY};
 
@@ -150,7 +150,7 @@ fn restart_count_decreased(old: &Pod, new: &Pod, _: &Context<'_>) -> Vec<Hit> {
     let mut hits = Vec::new();
     for (before, after) in pairs(old, new) {
         let Some((was, is)) = same_run(before, after) else { continue };
-        let was_guessed = was.state.terminated.iter().chain(&was.last_state.terminated).any(Exit::is_made_up);
+        let was_guessed = was.state.terminated.iter().chain(&was.last_state.terminated).any(|exit| exit.is_made_up());
         if is.restart_count < was.restart_count && !was_guessed {
             let (name, path) = (format!("the restart count of {after}"), after.path("restartCount"));
             hits.push(Hit::should_be(
