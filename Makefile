@@ -14,8 +14,10 @@ help: ## List these targets
 build: ## Build target/release/statuslint
 	$(CARGO) build --release --locked
 
+# At the usual threshold, serde_json's search for the end of a string is not inlined, which costs a tenth of a review.
 static: ## Build target/static/statuslint, which needs no system libraries
-	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) build --profile dist --locked --target $(RUST_TARGET)
+	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) rustc --bin statuslint --profile dist --locked --target $(RUST_TARGET) \
+		-- -C llvm-args=-inline-threshold=800
 	install -D "$(TARGET)/$(RUST_TARGET)/dist/statuslint" "$(TARGET)/static/statuslint"
 
 image: static ## Build target/statuslint-image.tar without a Docker daemon; IMAGE sets its name
