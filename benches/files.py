@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator
 
 from common import REVIEW, Bench, at_least, at_most, compact, ratios, table
@@ -21,6 +22,9 @@ def write(bench: Bench, name: str, parts: Iterable[str], megabytes: float = floa
             size, count = size + file.write(part), count + 1
             if size >= megabytes * MEGABYTE:
                 break
+        # Left to the kernel, this would take a core from the first rounds.
+        file.flush()
+        os.fsync(file.fileno())
     return count
 
 
