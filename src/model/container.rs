@@ -6,6 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use super::container_id;
 use super::scalar::Present;
 use super::time::Time;
 
@@ -77,6 +78,7 @@ views! {
         started: Option<bool>,
         restart_count: i32,
         #[serde(rename = "containerID")]
+        #[borsh(serialize_with = "container_id::pack", deserialize_with = "container_id::unpack")]
         container_id: String,
     }
 

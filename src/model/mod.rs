@@ -22,6 +22,7 @@ pub(crate) mod apps;
 pub(crate) mod batch;
 pub(crate) mod condition;
 pub(crate) mod container;
+mod container_id;
 pub(crate) mod custom;
 pub(crate) mod custom_spec;
 mod decode;

@@ -11,7 +11,7 @@ const DICTIONARY: &[u8] = b"\x07\0\0\0apps/v1\x0a\0\0\0ReplicaSet\x0a\0\0\0Deplo
     \x11\0\0\0pod-template-hash\x18\0\0\0controller-revision-hash\x16\0\0\0app.kubernetes.io/name\
     \x17\0\0\0kube-controller-manager\x07\0\0\0kubelet\x06\0\0\0status\
     \x19\0\0\0PodReadyToStartContainers\x0b\0\0\0Initialized\x0f\0\0\0ContainersReady\x0c\0\0\0PodScheduled\
-    \x09\0\0\0Burstable\x0a\0\0\0BestEffort\x0a\0\0\0Guaranteed\x4d\0\0\0containerd://\0\0\0\0\0\0\0\0";
+    \x09\0\0\0Burstable\x0a\0\0\0BestEffort\x0a\0\0\0Guaranteed\x0d\0\0\0containerd://\x01\0\0\0\0\0\0\0\0";
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Packed(Arc<[u8]>);
