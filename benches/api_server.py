@@ -83,9 +83,10 @@ class Api:
         """It has no status subresource, so its objects are created with their status."""
         self.send(connection, "POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition(kind))
         path = f"/apis/{GROUP}/v1/namespaces/default/{kind.lower()}s"
-        until(f"{kind} to be served", lambda: self.send(connection, "GET", path))
         for index in range(OBJECTS_PER_KIND):
-            self.send(connection, "POST", path, {**custom("", kind=kind), "metadata": {"name": f"thing-{index}"}})
+            thing = {**custom("", kind=kind), "metadata": {"name": f"thing-{index}"}}
+            # A new kind answers 404 at first, and can answer 503 even after it has been served.
+            until(f"a {kind} to be created", partial(self.send, connection, "POST", path, thing), seconds=120)
 
     def create_pod(self, connection: http.client.HTTPSConnection, namespace: str, name: str) -> None:
         pods = f"/api/v1/namespaces/{namespace}/pods"

@@ -43,13 +43,16 @@ def main() -> None:
         line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
     ]
     print(f"{os.cpu_count()} cores of {models[0] if models else platform.machine()}", flush=True)
-    for part in args.parts:
-        print(f"\n## {part} (load average {os.getloadavg()[0]:.1f})", flush=True)
-        with Bench(args.target.resolve(), args.scales, args.rounds) as bench:
-            PARTS[part](bench)
-    if BUDGETS:
-        print("\n## budgets")
-        table(["Work", "Measured", "Budget", "Held"], BUDGETS)
+    try:
+        for part in args.parts:
+            print(f"\n## {part} (load average {os.getloadavg()[0]:.1f})", flush=True)
+            with Bench(args.target.resolve(), args.scales, args.rounds) as bench:
+                PARTS[part](bench)
+    finally:
+        # A part that fails must not cost the results of the hour before it.
+        if BUDGETS:
+            print("\n## budgets")
+            table(["Work", "Measured", "Budget", "Held"], BUDGETS)
 
 
 if __name__ == "__main__":
