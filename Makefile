@@ -4,6 +4,9 @@ IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.
 PARTS ?= reviews replay lists bundle pods custom events latency scan growth overload install
 SCALES ?= 1 10
 RUST_TARGET ?= $(shell rustc --print host-tuple)
+BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) rustc --profile dist --locked --target $(RUST_TARGET)
+# At the usual threshold, serde_json's search for the end of a string is not inlined, which costs a tenth of a review.
+INLINE_MORE := -C llvm-args=-inline-threshold=800
 
 .DEFAULT_GOAL := help
 .PHONY: help build static image demo test e2e bench soak lint check docs manifests certs
@@ -14,10 +17,8 @@ help: ## List these targets
 build: ## Build target/release/statuslint
 	$(CARGO) build --release --locked
 
-# At the usual threshold, serde_json's search for the end of a string is not inlined, which costs a tenth of a review.
 static: ## Build target/static/statuslint, which needs no system libraries
-	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) rustc --bin statuslint --profile dist --locked --target $(RUST_TARGET) \
-		-- -C llvm-args=-inline-threshold=800
+	$(BUILD_STATIC) --bin statuslint -- $(INLINE_MORE)
 	install -D "$(TARGET)/$(RUST_TARGET)/dist/statuslint" "$(TARGET)/static/statuslint"
 
 image: static ## Build target/statuslint-image.tar without a Docker daemon; IMAGE sets its name
@@ -36,7 +37,8 @@ e2e: ## Test against a real etcd, API server and controller manager
 
 bench: build static ## Measure beside OPA, jq and kubectl, for over an hour; PARTS and SCALES pick some
 	tests/e2e/tools.sh "$(TARGET)/e2e" opa
-	$(CARGO) build --release --locked --example floor
+	$(BUILD_STATIC) --example floor -- $(INLINE_MORE)
+	install -D "$(TARGET)/$(RUST_TARGET)/dist/examples/floor" "$(TARGET)/static/floor"
 	PATH="$(TARGET)/e2e/bin:$$PATH" benches/run.py "$(TARGET)" $(PARTS) --scales $(SCALES)
 
 soak: build static ## Send good and bad requests for ten minutes, and watch the memory

@@ -179,7 +179,7 @@ class Bench(ExitStack):
 
     def floor(self) -> Server:
         port = free_port()
-        return self.start(f"{self.target}/release/examples/floor {port} tls.crt tls.key", port)
+        return self.start(f"{self.target}/static/floor {port} tls.crt tls.key", port)
 
     def connect(self, port: int) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection("127.0.0.1", port, context=self.tls, timeout=60)
