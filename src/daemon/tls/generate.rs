@@ -2,7 +2,6 @@
 //!
 //! Keys are ECDSA P-256, whose handshakes are cheap: the API server opens new connections in every burst.
 
-use std::io::Write;
 use std::net::IpAddr;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -12,6 +11,8 @@ use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
 use rustls::pki_types::DnsName;
+
+use crate::files::{Access, Staged};
 
 pub(crate) const LOCAL_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 /// The API server's clock may be behind ours.
@@ -87,17 +88,13 @@ impl Bundle {
             );
         }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        files.into_iter().try_for_each(|(name, pem, mode)| {
-            write_file(folder, name, pem, mode).with_context(|| format!("cannot write {}", folder.join(name).display()))
-        })
+        // All three are written before any is replaced, so that a full disk leaves no key beside another's certificate.
+        let mut staged = Vec::new();
+        for (name, pem, mode) in files {
+            let path = folder.join(name);
+            let failure = format!("cannot write {}", path.display());
+            staged.push((Staged::new(&path, pem.as_bytes(), Access::Mode(mode)).context(failure.clone())?, failure));
+        }
+        staged.into_iter().try_for_each(|(file, failure)| file.commit().context(failure))
     }
-}
-
-/// The file is private from its creation, and appears under its name only when whole.
-fn write_file(folder: &Path, name: &str, text: &str, mode: u32) -> std::io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
-    file.persist(folder.join(name))?;
-    Ok(())
 }

@@ -1,16 +1,13 @@
 //! The baseline as a file: YAML with one finding a line, sorted, so that a diff shows just what came and went.
 
 use std::collections::BTreeMap;
-use std::fs::Permissions;
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::Key;
-use crate::files::read_text;
+use crate::files::{self, read_text};
 use crate::lint::config::ConfigError;
 use crate::lint::finding::Workload;
 use crate::text::display::printable_json;
@@ -90,21 +87,9 @@ fn parse(text: &str) -> Result<Accepted, ConfigError> {
     Ok(accepted)
 }
 
-/// The file appears under its name only when whole.
 pub(super) fn write(path: &Path, accepted: &Accepted) -> anyhow::Result<()> {
-    let replace = || -> io::Result<()> {
-        let text = text_of(accepted)?;
-        // A link, a pipe or a device is written through, not replaced.
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return std::fs::write(path, text);
-        }
-        let folder = path.parent().unwrap_or(path);
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path)?;
-        Ok(())
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))
+    let text = text_of(accepted)?;
+    files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn text_of(accepted: &Accepted) -> serde_json::Result<String> {
