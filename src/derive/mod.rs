@@ -22,6 +22,7 @@ use crate::mapping::{Contract, Mappings};
 use crate::model::condition::Condition;
 use crate::model::object::{Body, Object};
 use crate::model::state::State;
+use crate::text::secrets::redacted;
 
 /// What is true of an object, whatever kubectl shows for it.
 ///
@@ -51,7 +52,7 @@ impl Derived {
         Self {
             state,
             status: status.into(),
-            message: message.into(),
+            message: redacted(&message.into()).into_owned(),
             containers: Vec::new(),
             replicas: None,
             job: None,

@@ -14,6 +14,7 @@ use crate::model::time::Time;
 use crate::text::diff::is_elided;
 use crate::text::display::unquoted;
 use crate::text::path::FieldPath;
+use crate::text::secrets::{HIDDEN, is_secret};
 
 /// What the paths of a mapping are read from.
 #[derive(Clone, Copy)]
@@ -82,6 +83,7 @@ impl MappedPath {
         match self.read(scope) {
             None => "absent".to_owned(),
             Some(value) if value.is_array() || value.is_object() || is_elided(value) => "set".to_owned(),
+            Some(value) if is_secret(&self.to_string(), value) => HIDDEN.to_owned(),
             Some(scalar) => scalar_text(scalar),
         }
     }

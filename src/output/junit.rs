@@ -9,6 +9,8 @@ use std::time::Duration;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use crate::text::display::printable;
+
 /// Azure Pipelines refuses longer names.
 const LONGEST_NAME: usize = 240;
 
@@ -144,10 +146,8 @@ fn write_case(xml: &mut Writer<impl Write>, case: &Case, classname: String, name
 
 fn write_detail(xml: &mut Writer<impl Write>, element: &str, detail: &Detail) -> io::Result<()> {
     let attributes = [("type", one_line(&detail.kind)), ("message", one_line(&detail.message))];
-    let text = if detail.text.is_empty() { &detail.message } else { &detail.text };
-    xml.create_element(element)
-        .with_attributes(borrowed(&attributes))
-        .write_text_content(BytesText::new(&legal(text)))?;
+    let text = if detail.text.is_empty() { one_line(&detail.message) } else { legal(&detail.text) };
+    xml.create_element(element).with_attributes(borrowed(&attributes)).write_text_content(BytesText::new(&text))?;
     Ok(())
 }
 
@@ -159,23 +159,15 @@ fn seconds(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64())
 }
 
-/// XML 1.0 cannot hold most control characters, even as references, so they are spelled out.
+/// Lines of [`printable`] text. XML 1.0 cannot hold most control characters, even as references.
 fn legal(text: &str) -> String {
-    let mut legal = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\n' | '\t' => legal.push(character),
-            '\u{fffe}' | '\u{ffff}' => legal.extend(character.escape_unicode()),
-            _ if character.is_control() => legal.extend(character.escape_unicode()),
-            _ => legal.push(character),
-        }
-    }
+    let legal = Vec::from_iter(text.split('\n').map(printable)).join("\n");
     // GitLab and Jenkins take this marker in a case's output as the name of a file to publish.
     legal.replace("[[ATTACHMENT|", "[[ATTACHMENT |")
 }
 
 fn one_line(text: &str) -> String {
-    legal(text).replace(['\n', '\t'], " ")
+    legal(&printable(text))
 }
 
 fn shortened(name: &str) -> String {
@@ -212,10 +204,11 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let text = "</failure>\"&\u{0}\u{1b}[31m\u{ffff}\n[[ATTACHMENT|a]]";
+        let text = "</failure>\"&\u{0}\u{1b}[31m\u{ffff}\u{202e}\n[[ATTACHMENT|a]]";
         let xml =
             written(vec![Case { output: text.to_owned(), ..Case::new(text, text, Outcome::Failure(detail(text))) }]);
         assert_eq!(xml.matches("</failure>").count(), 1);
-        assert!(!xml.contains(['\u{0}', '\u{1b}', '\u{ffff}']) && !xml.contains("[[ATTACHMENT|"), "{xml}");
+        assert_eq!(xml.matches("\n[[ATTACHMENT").count(), 1, "only the output has lines: {xml}");
+        assert!(!xml.contains(['\u{0}', '\u{1b}', '\u{ffff}', '\u{202e}']) && !xml.contains("[[ATTACHMENT|"), "{xml}");
     }
 }

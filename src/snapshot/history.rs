@@ -9,6 +9,7 @@ use crate::model::object::{Body, Object};
 use crate::model::time::Time;
 use crate::text::diff::{self, ChangeKind, FieldChange};
 use crate::text::display::clipped;
+use crate::text::secrets::is_secret;
 
 /// Writes further apart than this are no pattern.
 const MEMORY: Duration = Duration::from_secs(10 * 60);
@@ -77,6 +78,8 @@ pub(crate) struct Oscillation {
     pub path: String,
     /// The present value, and the one before.
     pub values: [String; 2],
+    /// Whether those must not be shown.
+    pub is_secret: bool,
     /// For a condition, its reasons with those.
     pub reasons: [String; 2],
     /// Of the present value and the two before, so that a cycle of three is found too.
@@ -162,11 +165,12 @@ impl History {
     fn record_value(&mut self, change: &FieldChange<'_>, reasons: [String; 2], writer: Option<&str>, time: Time) {
         let (from, to) = (diff::meaning(change.from), diff::meaning(change.to));
         let (path, values) = (clipped(&change.path, TEXT_BYTES), [diff::shown(change.to), diff::shown(change.from)]);
+        let is_secret = is_secret(&change.path, change.to) || is_secret(&change.path, change.from);
         let known = self.oscillations.iter().position(|it| it.path == path);
         if let Some(known) = known.map(|index| &mut self.oscillations[index]).filter(|it| it.hashes.contains(&to)) {
             known.is_toggle &= known.hashes[1] == to;
             known.hashes = [to, from, known.hashes[1]];
-            (known.values, known.reasons) = (values, reasons);
+            (known.values, known.is_secret, known.reasons) = (values, is_secret, reasons);
             known.run.extend(writer, time);
             return;
         }
@@ -179,7 +183,8 @@ impl History {
             self.oscillations.remove(index);
         }
         let run = Run::new(writer, time);
-        self.oscillations.push(Oscillation { run, path, values, reasons, hashes: [to, from, oldest], is_toggle: true });
+        let hashes = [to, from, oldest];
+        self.oscillations.push(Oscillation { run, path, values, is_secret, reasons, hashes, is_toggle: true });
     }
 
     fn note_writer(&mut self, writer: &str) {

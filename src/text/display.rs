@@ -1,9 +1,13 @@
 //! Turns untrusted text into something safe to show, and small helpers for sentences.
 
+use super::secrets::redacted;
+
 /// Whether `c` could move a cursor, break a line or header, or reorder what a reader sees.
 fn is_dangerous(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        // Neither XML nor YAML may hold these.
+        || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` with dangerous characters escaped.
@@ -26,8 +30,9 @@ pub(crate) fn printable_json(json: String) -> String {
     safe
 }
 
-/// [`printable`] text of at most `limit` bytes, ending in `...` when it was cut.
+/// [`printable`] text without secrets, of at most `limit` bytes, ending in `...` when it was cut.
 pub(crate) fn clipped(text: &str, limit: usize) -> String {
+    let text = redacted(text);
     let mut safe = printable(&text[..text.ceil_char_boundary(limit + 1)]);
     if safe.len() > limit {
         safe.truncate(safe.floor_char_boundary(limit.saturating_sub(3)));

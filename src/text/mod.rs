@@ -7,4 +7,5 @@ pub(crate) mod display;
 pub(crate) mod duration;
 pub(crate) mod json;
 pub(crate) mod path;
+pub(crate) mod secrets;
 pub(crate) mod yaml;

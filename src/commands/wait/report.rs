@@ -73,7 +73,7 @@ impl Report {
     }
 
     fn case(&self, standing: &Standing) -> Case {
-        let account = format!("{}{}: {}", label(standing), self.age(standing), standing.why());
+        let account = printable(&format!("{}{}: {}", label(standing), self.age(standing), standing.why()));
         let detail = |kind: &str| Detail { kind: kind.to_owned(), message: account.clone(), text: String::new() };
         let outcome = match (standing.verdict, self.outcome) {
             (Verdict::Pass, _) => junit::Outcome::Passed,

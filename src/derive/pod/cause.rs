@@ -2,6 +2,7 @@
 
 use crate::model::container::{Container, Exit, Waiting};
 use crate::model::pod::Pod;
+use crate::text::secrets::redacted;
 
 /// The most that is quoted of a message.
 const QUOTE_BYTES: usize = 160;
@@ -70,7 +71,7 @@ fn quoted(pod: &Pod, message: &str) -> String {
     if message.contains("OCI runtime") && message.contains("environment variable") {
         return "the runtime refused one of its environment variables".to_owned();
     }
-    let mut line = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut line = redacted(message).split_whitespace().collect::<Vec<_>>().join(" ");
     let (name, namespace, uid) = (&pod.meta.name, &pod.meta.namespace, &pod.meta.uid);
     if uid.len() == UID_BYTES {
         for identity in [format!("{name}_{namespace}({uid})"), format!("{name}_{namespace}_{uid}"), uid.clone()] {

@@ -8,14 +8,10 @@ use serde_json::Value;
 use crate::model::object::{Body, Object};
 use crate::text::diff::{self, ChangeKind};
 use crate::text::display::clipped;
+use crate::text::secrets::{HIDDEN, is_secret};
 
 const VALUE_BYTES: usize = 160;
 const PATH_BYTES: usize = 200;
-const HIDDEN: &str = "(hidden)";
-/// Some operators copy templates and credentials into a status.
-const SENSITIVE_KEYS: [&str; 6] = ["env", "envs", "data", "stringdata", "args", "command"];
-const SENSITIVE_WORDS: [&str; 9] =
-    ["envvar", "environment", "secret", "password", "token", "credential", "privatekey", "apikey", "connectionstring"];
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,8 +37,11 @@ pub(crate) struct FieldChange {
 }
 
 impl FieldChange {
-    fn of(change: &diff::FieldChange<'_>, shows_values: bool) -> Self {
-        let text = |value: &Value| if shows_values || value.is_null() { shown(value) } else { HIDDEN.to_owned() };
+    fn of(change: &diff::FieldChange<'_>, shows_text: bool) -> Self {
+        let text = |value: &Value| {
+            let is_hidden = (value.is_string() && !shows_text) || is_secret(&change.path, value);
+            if is_hidden { HIDDEN.to_owned() } else { shown(value) }
+        };
         let numbers = change.to.as_f64().zip(change.from.as_f64());
         Self {
             path: clipped(&change.path, PATH_BYTES),
@@ -76,15 +75,13 @@ pub(super) fn changes(old: &Object, new: &Object) -> Vec<FieldChange> {
     }
     for change in diff::changes("spec", &old_spec, &new_spec) {
         // Any text in the spec of an unknown kind may be a secret.
-        let is_text = change.from.is_string() || change.to.is_string();
-        let is_harmless = !is_sensitive(&change.path) && (!is_text || change.path.ends_with(".image"));
-        changes.push(FieldChange::of(&change, !is_custom || is_harmless));
+        changes.push(FieldChange::of(&change, !is_custom || change.path.ends_with(".image")));
     }
     let nothing = Value::Object(serde_json::Map::new());
     let old_status = if old_status.is_null() { &nothing } else { &*old_status };
     let new_status = if new_status.is_null() { &nothing } else { &*new_status };
     for change in diff::changes("status", old_status, new_status) {
-        changes.push(FieldChange::of(&change, !is_custom || !is_sensitive(&change.path)));
+        changes.push(FieldChange::of(&change, true));
     }
     changes
 }
@@ -116,16 +113,6 @@ fn spec(object: &Object) -> Value {
         Body::Definition(_) | Body::Other(_) => Ok(Value::Null),
     };
     spec.unwrap_or_default()
-}
-
-fn is_sensitive(path: &str) -> bool {
-    // A condition is meant to be read, even one called SecretSynced.
-    if path.starts_with("status.conditions[") {
-        return false;
-    }
-    let path = path.to_lowercase();
-    let is_sensitive_key = |key: &str| SENSITIVE_KEYS.contains(&key) || key.ends_with("env");
-    path.split(['.', '[']).any(is_sensitive_key) || SENSITIVE_WORDS.iter().any(|word| path.contains(word))
 }
 
 fn shown(value: &Value) -> String {

@@ -44,6 +44,15 @@ fn name(path: &str) -> &str {
     }
 }
 
+/// `False and True`, in an order that stays the same from write to write.
+fn both_values(field: &Oscillation) -> String {
+    let [present, previous] = &field.values;
+    if field.is_secret {
+        return "two hidden values".to_owned();
+    }
+    format!("{} and {}", present.min(previous), present.max(previous))
+}
+
 /// Whether it passes through work in progress, as every periodic reconcile and every retry does.
 fn is_passing(field: &Oscillation) -> bool {
     let is_progress = |text: &str| text == "Unknown" || vocabulary::meaning(text).is_some_and(Meaning::is_progress);
@@ -93,9 +102,7 @@ fn writers_fight(history: &History, _: &Context<'_>) -> Option<Hit> {
         field.run.turns >= FIGHT_TURNS && (!is_passing(field) || field.run.interval() <= RAPID_INTERVAL)
     };
     let (path, run, what) = match by_importance(history).into_iter().find(is_fight) {
-        Some(field) => {
-            (&field.path, &field.run, format!("switched it between {} and {}", field.values[1], field.values[0]))
-        }
+        Some(field) => (&field.path, &field.run, format!("switched it between {}", both_values(field))),
         None => {
             let idle =
                 history.idle.as_ref().filter(|idle| idle.kind == ChangeKind::Order && idle.run.turns >= FIGHT_TURNS)?;
@@ -186,11 +193,10 @@ fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {
     if !is_rapid(&field.run) && follows_dependents(&field.run, cx) {
         return None;
     }
-    let [present, previous] = &field.values;
-    let (first, second) = (present.min(previous), present.max(previous));
     let message = format!(
-        "{} is flapping but should be steady. It went between {first} and {second} {}",
+        "{} is flapping but should be steady. It went between {} {}",
         name(&field.path),
+        both_values(field),
         rate(&field.run)
     );
     Some(Hit::new(&field.path, "flapping", "steady", message).since(Some(field.run.first)))
