@@ -28,6 +28,8 @@ use crate::files::read_text;
 use crate::lint::config::{Config, ConfigFile};
 use crate::output::terminal::{self, Exit};
 
+const MAX_CONFIG_BYTES: usize = 4 << 20;
+
 /// Notices when a Kubernetes workload's status contradicts itself or misleads.
 #[derive(Parser)]
 #[command(
@@ -114,7 +116,7 @@ fn load_config(path: &Path) -> anyhow::Result<Config> {
 }
 
 fn read_file(path: &Path) -> anyhow::Result<String> {
-    read_text(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    read_text(path, MAX_CONFIG_BYTES).map_err(|cause| anyhow!("{}: {cause}", path.display()))
 }
 
 fn parse_config(path: &Path, text: &str) -> anyhow::Result<Config> {

@@ -10,7 +10,6 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const OTHER_COMPRESSORS: [(&[u8], &str); 4] =
     [(b"\xfd7zX", "xz -dc"), (b"\x28\xb5\x2f\xfd", "zstd -dc"), (b"BZh9", "bzip2 -dc"), (b"PK\x03\x04", "unzip -p")];
 const MAGIC_BYTES: usize = 4;
-const CONFIG_BYTES: u64 = 4 << 20;
 
 pub(super) type Stream<'a> = Box<dyn Read + 'a>;
 
@@ -57,13 +56,13 @@ pub(super) fn decode(stream: Stream<'_>) -> Stream<'_> {
     Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream))
 }
 
-/// A small file, whole.
-pub(crate) fn read_text(path: &Path) -> Result<String, String> {
+/// A file of at most `max_bytes`, whole.
+pub(crate) fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
     let (stream, _) = open(path).and_then(decompress).map_err(|error| unreadable(&error))?;
     let mut bytes = Vec::new();
-    decode(stream).take(CONFIG_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
-    if bytes.len() as u64 > CONFIG_BYTES {
-        return Err(format!("is larger than {} MiB", CONFIG_BYTES >> 20));
+    decode(stream).take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+    if bytes.len() > max_bytes {
+        return Err(format!("is larger than {} MiB", max_bytes >> 20));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -75,11 +75,15 @@ pub(super) fn run(
 
     let errors = cluster::runtime().block_on(attend(args, &journal, access));
     let verdict = Verdict::new(lock(&journal).close(errors), args.fail_on.unwrap_or(FailOn::Contradiction));
-    for file in files {
-        file.write(&verdict)?;
+    // One output that fails must not cost the others.
+    let mut outputs: Vec<_> = files.into_iter().map(|file| file.write(&verdict)).collect();
+    outputs.push(verdict.print());
+    let mut exit = verdict.exit();
+    for error in outputs.into_iter().filter_map(Result::err) {
+        terminal::complain(format_args!("{error:#}"));
+        exit = Exit::Trouble;
     }
-    verdict.print()?;
-    Ok(verdict.exit())
+    Ok(exit)
 }
 
 fn lock(journal: &Mutex<Journal>) -> MutexGuard<'_, Journal> {

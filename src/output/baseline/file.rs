@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Key;
@@ -15,6 +15,8 @@ use crate::text::json::{self, FieldError};
 use crate::text::yaml;
 
 const VERSION: i64 = 1;
+/// Room for about two million entries. It holds for reading and writing alike.
+const MAX_BYTES: usize = 256 << 20;
 const HEADING: &str = "# Findings that statuslint accepts with --baseline. An entry may be given a \"reason\".";
 
 /// Each accepted finding, with the reason that someone has given for it.
@@ -57,7 +59,7 @@ impl Entry {
 }
 
 pub(super) fn read(path: &Path) -> anyhow::Result<Accepted> {
-    let text = read_text(path).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
+    let text = read_text(path, MAX_BYTES).map_err(|cause| anyhow!("{}: {cause}", path.display()))?;
     parse(&text).map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.message))
 }
 
@@ -89,6 +91,7 @@ fn parse(text: &str) -> Result<Accepted, ConfigError> {
 
 pub(super) fn write(path: &Path, accepted: &Accepted) -> anyhow::Result<()> {
     let text = text_of(accepted)?;
+    ensure!(text.len() <= MAX_BYTES, "{} was not written: it would exceed {} MiB", path.display(), MAX_BYTES >> 20);
     files::replace(path, text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 

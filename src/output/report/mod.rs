@@ -48,6 +48,11 @@ impl FailOn {
             Self::Never => false,
         }
     }
+
+    fn is_met_by(self, totals: &Totals) -> bool {
+        let counts = [(Class::Contradiction, totals.contradictions), (Class::Misleading, totals.misleading)];
+        counts.into_iter().any(|(class, count)| count > 0 && self.includes(class))
+    }
 }
 
 /// How to report one run.
@@ -74,7 +79,7 @@ struct Printer<'a> {
     cases: Vec<Case>,
 }
 
-/// Prints what `judge` tells its listener. A reader that has gone away stops it.
+/// Prints what `judge` tells its listener.
 pub(crate) fn print(
     options: Options,
     judge: impl FnOnce(&mut Listener<'_>) -> io::Result<Summary>,
@@ -86,7 +91,7 @@ pub(crate) fn print(
         let (ledger, baseline, totals) = (&*ledger, &mut baseline, &mut totals);
         let (closing, cases) = (Closing::default(), Vec::new());
         let mut printer = Printer { out, format, fail_on, ledger, baseline, has_read_baseline, totals, closing, cases };
-        let summary = judge(&mut |notice| printer.take(notice))?;
+        let summary = judge(&mut |notice| printer.take_despite_closed_pipe(notice))?;
         printer.finish(summary)
     };
     if format == Format::Text {
@@ -100,10 +105,16 @@ pub(crate) fn print(
         let entries = baseline.write(&path)?;
         terminal::note(format_args!("wrote {} to {}", counted(entries, "accepted finding"), path.display()));
     }
-    let counts = [(Class::Contradiction, totals.contradictions), (Class::Misleading, totals.misleading)];
-    let is_failing = counts.into_iter().any(|(class, count)| count > 0 && fail_on.includes(class));
-    let exit = if is_failing { Exit::Findings } else { Exit::Clean };
-    Ok((if totals.errors > 0 { Exit::Trouble } else { exit }, totals))
+    let exit = if totals.errors > 0 {
+        Exit::Trouble
+    } else if fail_on.is_met_by(&totals) {
+        Exit::Findings
+    } else if totals.summary.is_none() {
+        Exit::Signal(rustix::process::Signal::PIPE.as_raw())
+    } else {
+        Exit::Clean
+    };
+    Ok((exit, totals))
 }
 
 /// For a run that could not begin. A CI server shows only what is in the report, so that needs the error too.
@@ -121,6 +132,15 @@ fn nested(value: &impl Serialize, indent: &str) -> io::Result<String> {
 }
 
 impl Printer<'_> {
+    /// When the reader of the output has gone, as with `| head`, the exit code must still tell of the whole input. So
+    /// the judging goes on until the run has failed, or until a stream, which may never end, pauses.
+    fn take_despite_closed_pipe(&mut self, notice: Notice) -> io::Result<()> {
+        let is_pause = matches!(notice, Notice::Idle);
+        let taken = self.take(notice);
+        let is_closed = taken.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if is_closed && !is_pause && !self.fail_on.is_met_by(self.totals) { Ok(()) } else { taken }
+    }
+
     fn take(&mut self, notice: Notice) -> io::Result<()> {
         match notice {
             Notice::Finding(located) => {
