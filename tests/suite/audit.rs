@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::admission::{RULE, faulty_pod};
 use crate::fixtures::{base, edited};
-use crate::harness::{BINARY, Scratch, audit_event, pipe, run, trace};
+use crate::harness::{BINARY, NOON, Scratch, audit_event, pipe, run, trace};
 use crate::support::server::Launch;
 use crate::support::until;
 
@@ -123,4 +123,70 @@ fn a_workload_that_never_got_a_status_counts_against_its_owner_only_in_a_complet
     let partial = pipe(&args[..args.len() - 1], &log);
     assert!(partial.rules("findings").is_empty());
     assert!(partial.stderr.contains("no status for 1 new workload"), "{}", partial.stderr);
+}
+
+/// The states that a log leaves its objects in.
+fn states(events: &[Value]) -> Vec<Value> {
+    let items = pipe(&["get", "-f", "-", "-o", "json"], batch(events)).json()["items"].take();
+    items.as_array().into_iter().flatten().map(|item| item["state"].clone()).collect()
+}
+
+fn deletion(verb: &str, revision: u32, request: Value, response: Value) -> Value {
+    let edits = [("verb", json!(verb)), ("objectRef.subresource", Value::Null), ("requestObject", request)];
+    edited(audit_event("admin", revision, response), edits)
+}
+
+#[test]
+fn a_dry_run_deletes_nothing_however_it_shows() {
+    let stored = audit_event("kubelet", 1, base("ready-pod"));
+    let deleting = edited(
+        base("ready-pod"),
+        [("metadata.deletionTimestamp", json!(NOON)), ("metadata.deletionGracePeriodSeconds", json!(30))],
+    );
+    let options = json!({"dryRun": ["All"]});
+    let eviction = [("objectRef.subresource", json!("eviction")), ("responseObject", Value::Null)];
+    for dry_run in [
+        deletion("delete", 2, options.clone(), deleting.clone()),
+        deletion("delete", 1, Value::Null, deleting.clone()),
+        edited(deletion("create", 2, json!({"deleteOptions": options}), json!({})), eviction),
+    ] {
+        let results = pipe(&["replay", "-", "-o", "json"], batch(&[stored.clone(), dry_run])).json();
+        assert_eq!(results["summary"]["skippedEvents"], json!({"dry_run": 1}));
+    }
+    assert_eq!(states(&[stored, deletion("delete", 2, Value::Null, deleting)]), ["Terminating"]);
+}
+
+#[test]
+fn an_object_that_is_written_long_after_its_deletion_is_judged_again() {
+    let terse = edited(deletion("delete", 2, Value::Null, json!({})), [("responseObject", Value::Null)]);
+    let faulty = edited(base("deployment"), [("status.observedGeneration", json!(9))]);
+    for (time, rules) in [("12:00:01", 0), ("12:05:00", 1)] {
+        let later = edited(
+            audit_event("culprit", 3, faulty.clone()),
+            [("stageTimestamp", json!(format!("2025-06-10T{time}Z")))],
+        );
+        let log = batch(&[audit_event("controller", 1, base("deployment")), terse.clone(), later]);
+        assert_eq!(pipe(&["replay", "-", "-o", "json"], log).rules("findings").len(), rules);
+    }
+}
+
+#[test]
+fn a_deleted_collection_is_gone_or_no_longer_known() {
+    let other =
+        edited(audit_event("controller", 1, base("deployment")), [("objectRef.resource", json!("deployments"))]);
+    let stored = [other, audit_event("kubelet", 1, base("ready-pod"))];
+    let list = json!({"apiVersion": "v1", "kind": "PodList", "items": [base("ready-pod")]});
+    let collection =
+        |options| edited(deletion("deletecollection", 2, options, list.clone()), [("objectRef.name", Value::Null)]);
+    // How many objects are still known, and whether the pod is known to have gone.
+    let left_by = |event: Value| {
+        let events = [&stored[..], &[event]].concat();
+        let timeline = pipe(&["timeline", "pod/web", "-f", "-"], batch(&events)).stdout;
+        (states(&events).len(), timeline.contains("deleted"))
+    };
+
+    assert_eq!(left_by(collection(json!({"gracePeriodSeconds": 0}))), (1, true));
+    assert_eq!(left_by(collection(json!({}))), (1, false));
+    assert_eq!(left_by(edited(collection(json!({})), [("responseObject", Value::Null)])), (1, false));
+    assert_eq!(left_by(collection(json!({"dryRun": ["All"]}))), (2, false));
 }

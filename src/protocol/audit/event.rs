@@ -3,7 +3,9 @@
 use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
+use super::deletion::{self, DeleteOptions, Removal};
 use crate::model::object::{Body, Object};
 use crate::model::scalar::Present;
 use crate::model::time::Time;
@@ -50,8 +52,8 @@ impl Skip {
 
 /// `O` is what the stored object is read as.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "O: Default + Deserialize<'de>")]
-struct Wire<O> {
+#[serde(default, rename_all = "camelCase", bound = "O: Default + Deserialize<'de>, 'de: 'a")]
+struct Wire<'a, O> {
     #[serde(rename = "auditID")]
     audit_id: Option<String>,
     stage: Option<CompactString>,
@@ -65,6 +67,8 @@ struct Wire<O> {
     response_status: Option<ResponseStatus>,
     stage_timestamp: Option<String>,
     annotations: Option<Annotations>,
+    /// Read only for a deletion, whose options it holds.
+    request_object: Option<&'a RawValue>,
     response_object: Option<O>,
 }
 
@@ -87,6 +91,20 @@ views! {
     }
 }
 
+impl ObjectRef {
+    /// A hash that stands for the resource.
+    pub(super) fn resource_key(&self) -> u64 {
+        hash((&self.api_group, &self.resource))
+    }
+
+    /// A hash that stands for the object of this resource and namespace that is called `name`.
+    pub(super) fn key_of(&self, name: &str) -> u64 {
+        // The API server gives a namespace as its own namespace.
+        let namespace = if self.resource == "namespaces" { "" } else { &self.namespace };
+        hash((&self.api_group, &self.resource, namespace, name))
+    }
+}
+
 pub(crate) struct Event {
     pub time: Option<Time>,
     /// What was stored, or why nothing was.
@@ -100,6 +118,7 @@ pub(super) enum Action {
     WriteStatus,
     Evict,
     Delete,
+    DeleteCollection,
 }
 
 pub(super) struct Write {
@@ -113,6 +132,8 @@ pub(super) struct Write {
     pub user: User,
     /// The object as stored, or why the event does not show it.
     pub result: Result<Object, Skip>,
+    /// For the deletion of a collection, what was in it, if the event tells.
+    pub removals: Option<Vec<Removal>>,
     /// That of the result.
     pub revision: Option<u64>,
     /// About what it takes in memory.
@@ -121,11 +142,11 @@ pub(super) struct Write {
 
 impl Event {
     pub fn read(text: &str) -> Result<Self, FieldError> {
-        let error = match json::decode::<Wire<Draft<'_>>>(text) {
+        let error = match json::decode::<Wire<'_, Draft<'_>>>(text) {
             Ok(wire) => {
                 let finished = wire.finished()?;
                 let write = match wire.action() {
-                    Ok(action) => Ok(Box::new(wire.write(action, finished, text.len())?)),
+                    Ok(action) => Ok(Box::new(wire.write(action, finished, text)?)),
                     Err(skip) => Err(skip),
                 };
                 return Ok(Self { time: finished.map(Time::from), write });
@@ -133,7 +154,7 @@ impl Event {
             Err(error) => error,
         };
         // The response to anything but a write need not be an object that can be read.
-        let wire: Wire<IgnoredAny> = json::decode(text)?;
+        let wire: Wire<'_, IgnoredAny> = json::decode(text)?;
         let time = wire.finished()?.map(Time::from);
         match wire.action() {
             Ok(_) => Err(error),
@@ -142,23 +163,27 @@ impl Event {
     }
 }
 
-impl<O> Wire<O> {
+impl<O> Wire<'_, O> {
     fn finished(&self) -> Result<Option<jiff::Timestamp>, FieldError> {
         let time = self.stage_timestamp.as_deref().map(str::parse).transpose();
         time.map_err(|_| FieldError::new("stageTimestamp", Time::MALFORMED))
     }
 
+    fn query(&self) -> &str {
+        self.request_uri.as_deref().and_then(|uri| uri.split_once('?')).map_or("", |(_, query)| query)
+    }
+
     fn action(&self) -> Result<Action, Skip> {
-        let query = self.request_uri.as_deref().and_then(|uri| uri.split_once('?')).map_or("", |(_, query)| query);
         let verb = self.verb.as_deref().unwrap_or_default();
-        if !["create", "update", "patch", "delete"].contains(&verb) || self.stage.as_deref() != Some("ResponseComplete")
-        {
+        let is_write = ["create", "update", "patch", "delete", "deletecollection"].contains(&verb);
+        if !is_write || self.stage.as_deref() != Some("ResponseComplete") {
             return Err(Skip::NotAWrite);
         }
         if self.response_status.as_ref().is_none_or(|status| !(200..300).contains(&status.code)) {
             return Err(Skip::Refused);
         }
-        if query.split('&').any(|parameter| parameter.starts_with("dryRun=")) {
+        let is_deletion = verb.starts_with("delete") || self.object_ref.subresource == "eviction";
+        if DeleteOptions::of(self.query(), self.request_object.filter(|_| is_deletion)).is_dry_run() {
             return Err(Skip::DryRun);
         }
         match (verb, self.object_ref.subresource.as_str()) {
@@ -166,6 +191,7 @@ impl<O> Wire<O> {
             (_, "eviction") => Ok(Action::Evict),
             ("create", "") => Ok(Action::Create),
             ("delete", _) => Ok(Action::Delete),
+            ("deletecollection", _) => Ok(Action::DeleteCollection),
             (_, "" | "resize" | "ephemeralcontainers" | "approval") => Ok(Action::Edit),
             // Binding and scaling leave the status to a write of its own.
             _ => Err(Skip::NothingToJudge),
@@ -173,11 +199,16 @@ impl<O> Wire<O> {
     }
 }
 
-impl Wire<Draft<'_>> {
-    fn write(self, action: Action, finished: Option<jiff::Timestamp>, event_bytes: usize) -> Result<Write, FieldError> {
+impl Wire<'_, Draft<'_>> {
+    fn write(self, action: Action, finished: Option<jiff::Timestamp>, text: &str) -> Result<Write, FieldError> {
+        let removals = match action {
+            Action::DeleteCollection => deletion::removals(text, &DeleteOptions::of(self.query(), self.request_object)),
+            _ => None,
+        };
         let is_truncated = self.annotations.is_some_and(|it| it.truncated.is_some());
         let object = self.response_object.map(|draft| draft.finish(&TypeMeta::default())).transpose();
         let result = match object.map_err(|error| error.under("responseObject"))? {
+            _ if action == Action::DeleteCollection => Err(Skip::NothingToJudge),
             Some(object)
                 if object.known_kind().is_some()
                     || object.is_node()
@@ -192,26 +223,25 @@ impl Wire<Draft<'_>> {
         let target = self.object_ref;
         // A request that generates a name has none in its reference.
         let name = result.as_ref().map_or(target.name.as_str(), Object::name);
-        // The API server gives a namespace as its own namespace.
-        let namespace = if target.resource == "namespaces" { "" } else { &target.namespace };
         // These requests hold the object once more.
         let is_doubled = matches!(self.verb.as_deref(), Some("create" | "update"));
-        let body_bytes = if is_doubled { event_bytes / 2 } else { event_bytes };
+        let body_bytes = if is_doubled { text.len() / 2 } else { text.len() };
         Ok(Write {
-            key: hash((&target.api_group, &target.resource, namespace, name)),
+            key: target.key_of(name),
             audit_id: self.audit_id.filter(|id| !id.is_empty()).map(|id| hash((id, &self.stage_timestamp))),
             finished,
             bytes: size_of::<Write>()
                 + match &result {
                     Ok(object) if matches!(object.body(), Body::Custom(_)) => body_bytes * 2,
                     Ok(_) => body_bytes / 3,
-                    Err(_) => 0,
+                    Err(_) => removals.as_ref().map_or(0, |removals| size_of_val(&removals[..])),
                 },
             revision: result.as_ref().ok().and_then(|object| object.header().revision()),
             user: self.impersonated_user.or(self.user).unwrap_or_default(),
             target,
             action,
             result,
+            removals,
         })
     }
 }

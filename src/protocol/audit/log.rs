@@ -1,26 +1,32 @@
 //! Tells a recording what each write did to its object. Events name objects, so this knows which one bears each name.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use lru::LruCache;
 
-use super::event::{Action, Skip, Write};
+use super::deletion::Removal;
+use super::event::{Action, ObjectRef, Skip, Write};
 use super::reorder::Released;
 use crate::lint::config::Config;
 use crate::model::header::Certainty;
 use crate::model::object::{Body, Object};
+use crate::model::time::Time;
 use crate::monitor::{Recording, Sighting};
 use crate::snapshot::{self, Id};
 use crate::text::diff::hash;
 
 const MOST_NAMES: usize = 500_000;
 const MOST_DELETED_NAMES: usize = 20_000;
+/// The API server gives up on a write after this long, so one that ends later than that after a delete came after it.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 struct Bearer {
     id: Id,
     revision: Option<u64>,
     namespace: u64,
+    resource: u64,
 }
 
 /// What became of one event.
@@ -36,7 +42,7 @@ pub(crate) struct Applied {
 pub(crate) struct AuditLog {
     bearers: LruCache<u64, Bearer>,
     /// So that a write which is logged after the delete does not bring the object back.
-    deleted: LruCache<u64, Id>,
+    deleted: LruCache<u64, (Id, Option<Time>)>,
     /// The names that have been in each namespace, for the deletion of that, whose sweep is rarely logged.
     namespaces: HashMap<u64, Vec<u64>>,
     /// Whether every write is known to be logged.
@@ -56,9 +62,12 @@ impl AuditLog {
 
     /// The caller has advanced the recording to the event's time.
     pub fn apply<Tag>(&mut self, event: Released<Tag>, recording: &mut Recording, config: &Config) -> (Tag, Applied) {
-        let Write { target, key, action, user, result, revision, .. } = *event.write;
+        let Write { target, key, action, user, result, removals, revision, .. } = *event.write;
         if target.resource == "namespaces" && action == Action::Delete {
             self.sweep(hash(&target.name), recording);
+        }
+        if action == Action::DeleteCollection {
+            self.delete_collection(&target, removals, user.name(), recording);
         }
         let mut applied = Applied { object: None, skip: None, unseen_resource: None };
         let mut object = match result {
@@ -72,8 +81,13 @@ impl AuditLog {
         let id = Id::of(object.header());
         let bearer = self.bearers.get(&key).copied();
         let is_replaced = revision.is_some() && bearer.is_some_and(|bearer| revision < bearer.revision);
-        if is_replaced || (self.deleted.peek(&key) == Some(&id) && action != Action::Create) {
+        if is_replaced || (action != Action::Create && self.has_just_deleted(key, id, event.time)) {
             return (event.tag, Applied { skip: Some(Skip::Late), ..applied });
+        }
+        let is_same_revision = revision.is_some() && bearer.is_some_and(|bearer| revision == bearer.revision);
+        if action == Action::Delete && is_same_revision && is_newly_deleting(&object, recording) {
+            // Storing that would have raised the revision. Cloud exports leave out the options that ask for a dry run.
+            return (event.tag, Applied { skip: Some(Skip::DryRun), ..applied });
         }
         if let Some(predecessor) = bearer.filter(|bearer| bearer.id != id) {
             recording.delete(predecessor.id, None);
@@ -84,6 +98,7 @@ impl AuditLog {
                 id,
                 revision: revision.max(bearer.and_then(|it| it.revision)),
                 namespace: hash(&target.namespace),
+                resource: target.resource_key(),
             },
         );
         if action == Action::Delete && is_garbage_collector(user.name()) {
@@ -98,7 +113,7 @@ impl AuditLog {
         let sighting = match action {
             Action::Create => Sighting::Created,
             Action::WriteStatus => Sighting::StatusWritten,
-            Action::Edit | Action::Evict | Action::Delete => Sighting::Changed,
+            Action::Edit | Action::Evict | Action::Delete | Action::DeleteCollection => Sighting::Changed,
         };
         let has_changed = recording.observe(object, sighting, user.name().map(str::to_owned));
         if is_gone {
@@ -107,6 +122,45 @@ impl AuditLog {
         let is_judged = has_status && (sighting != Sighting::Changed || has_changed || !user.is_control_plane(config));
         (applied.object, applied.skip) = (Some(id), (!is_judged).then_some(Skip::NothingToJudge));
         (event.tag, applied)
+    }
+
+    /// Whether a write at `time` may have come before the object's deletion. A later one shows that to have been a dry
+    /// run, or held up by a finalizer.
+    fn has_just_deleted(&self, key: u64, id: Id, time: Option<Time>) -> bool {
+        let Some((deleted, deleted_at)) = self.deleted.peek(&key) else { return false };
+        *deleted == id
+            && time.zip(*deleted_at).is_none_or(|(time, deleted_at)| time.since(deleted_at) <= REQUEST_TIMEOUT)
+    }
+
+    fn delete_collection(
+        &mut self,
+        target: &ObjectRef,
+        removals: Option<Vec<Removal>>,
+        user: Option<&str>,
+        recording: &mut Recording,
+    ) {
+        let Some(removals) = removals else {
+            let names = self.namespaces.get(&hash(&target.namespace)).into_iter().flatten();
+            let bearers = names.filter_map(|key| self.bearers.peek(key));
+            for bearer in bearers.filter(|bearer| bearer.resource == target.resource_key()) {
+                recording.doubt(bearer.id, Certainty::Unknown);
+            }
+            return;
+        };
+        for Removal { name, uid, is_gone } in removals {
+            let key = target.key_of(&name);
+            let Some(id) = self.bearers.peek(&key).map(|bearer| bearer.id) else { continue };
+            let known = recording.monitor().snapshot().get(id);
+            // Its successor may have been created while the request went on.
+            if known.is_some_and(|object| object.header().meta.uid != uid) {
+                continue;
+            }
+            if is_gone {
+                self.delete(key, user, recording);
+            } else {
+                recording.doubt(id, Certainty::Unknown);
+            }
+        }
     }
 
     fn apply_unseen(&mut self, key: u64, action: Action, user: Option<&str>, recording: &mut Recording) {
@@ -146,7 +200,7 @@ impl AuditLog {
     fn delete(&mut self, key: u64, user: Option<&str>, recording: &mut Recording) {
         let Some(bearer) = self.bearers.pop(&key) else { return };
         recording.delete(bearer.id, user);
-        self.deleted.put(key, bearer.id);
+        self.deleted.put(key, (bearer.id, recording.clock()));
         if self.deleted.len() > MOST_DELETED_NAMES {
             self.deleted.pop_lru();
         }
@@ -166,6 +220,12 @@ impl AuditLog {
             recording.doubt(bearer.id, Certainty::Unknown);
         }
     }
+}
+
+/// Whether `object` is being deleted, and the version that the recording holds is not.
+fn is_newly_deleting(object: &Object, recording: &Recording) -> bool {
+    let known = recording.monitor().snapshot().get(Id::of(object.header()));
+    object.header().is_deleting() && known.is_some_and(|known| !known.header().is_deleting())
 }
 
 fn is_garbage_collector(user: Option<&str>) -> bool {

@@ -1,5 +1,6 @@
 //! Audit events as observations.
 
+mod deletion;
 mod event;
 mod log;
 mod reorder;
