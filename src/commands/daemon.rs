@@ -18,6 +18,7 @@ use crate::daemon::shared::{Shared, shared};
 use crate::daemon::telemetry::logs;
 use crate::daemon::telemetry::metrics::Registry;
 use crate::lint::config::Config;
+use crate::lint::finding::Audience;
 use crate::lint::linter::Linter;
 use crate::output::terminal::Exit;
 
@@ -60,10 +61,15 @@ pub(super) struct Daemon {
 }
 
 impl Daemon {
-    pub fn start(args: &Args, config: Config, config_path: Option<PathBuf>) -> anyhow::Result<Self> {
+    pub fn start(
+        args: &Args,
+        config: Config,
+        config_path: Option<PathBuf>,
+        audience: Audience,
+    ) -> anyhow::Result<Self> {
         let mut registry = Registry::default();
         let _flush_logs = logs::start(args.log_format, args.log_level, &mut registry);
-        let linter = shared(args.judging.linter(config));
+        let linter = shared(args.judging.linter(config).with_audience(audience));
         let reloader = Reloader::new(&mut registry);
         // A pipe can be read only once.
         if let Some(path) = config_path.filter(|path| path.is_file()) {

@@ -9,6 +9,7 @@ use super::serving_certificate::Certificates;
 use super::watch::Watching;
 use crate::daemon::server::{AuditBackend, Calls, Settings, Webhook};
 use crate::lint::config::Config;
+use crate::lint::finding::Audience;
 use crate::model::version::KubeVersion;
 use crate::output::terminal::Exit;
 use crate::text::duration;
@@ -34,7 +35,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, config: Config, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
-    let mut daemon = Daemon::start(&args.daemon, config, config_path)?;
+    let mut daemon = Daemon::start(&args.daemon, config, config_path, Audience::Cluster)?;
     let needs_cluster = args.watch || args.certificates.needs_cluster() || args.daemon.cluster.is_given();
     let access = match args.daemon.cluster.configure() {
         Err(error) if needs_cluster => return Err(error),

@@ -14,7 +14,7 @@ use crate::daemon::server::{self, Stage};
 use crate::daemon::shared::Shared;
 use crate::daemon::watcher::{self, LeaseName, OpenFindings};
 use crate::lint::config::Config;
-use crate::lint::finding::Class;
+use crate::lint::finding::{Audience, Class};
 use crate::output::terminal::Exit;
 
 #[derive(clap::Args)]
@@ -127,7 +127,8 @@ pub(super) fn run(args: &Args, config: Config, config_path: Option<PathBuf>) -> 
     let reach = async { cluster::version::ask(&cluster::connect(&access)?).await };
     cluster::runtime().block_on(reach).map_err(|error| anyhow!("{}: {error}", access.cluster_url))?;
 
-    let mut daemon = Daemon::start(&args.daemon, config, config_path)?;
+    let audience = if args.test_run.is_some() { Audience::User } else { Audience::Cluster };
+    let mut daemon = Daemon::start(&args.daemon, config, config_path, audience)?;
     daemon.follow_version(&args.daemon, &access);
     if let Some(test_run) = &args.test_run {
         return test_run::run(test_run, daemon, args.watching.settings(&args.daemon, &access), &access);

@@ -40,14 +40,14 @@ impl Freshness {
             Some(path) => custom.get(path).and_then(|value| value.as_i64().or_else(|| value.as_str()?.parse().ok())),
             None => custom.observed_generation,
         };
-        Self::compare(observed, custom.meta.generation, slack(custom, contract))
+        Self::compare(observed, comparable_generation(custom, contract), slack(custom, contract))
     }
 
     /// Of one condition, by its own observed generation. Zero there means unknown.
     pub fn of_condition(condition: &Condition, header: &Header, contract: Contract<'_>) -> Self {
         Self::compare(
             condition.observed_generation.filter(|it| *it > 0),
-            header.meta.generation,
+            comparable_generation(header, contract),
             slack(header, contract),
         )
     }
@@ -69,6 +69,11 @@ impl Freshness {
     pub fn stated(self) -> Option<bool> {
         (self != Self::Unstated).then(|| !self.is_behind())
     }
+}
+
+/// The generation that the observed ones in the status refer to, if that is the object's own.
+fn comparable_generation(header: &Header, contract: Contract<'_>) -> Option<i64> {
+    header.meta.generation.filter(|_| contract.mapping.is_none_or(|mapping| !mapping.foreign_generations))
 }
 
 /// Without a status subresource, the write of a status raises the generation past the one that it names.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use crate::derive::tree::assessment::Cause;
 use crate::model::condition::Condition;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -32,6 +33,10 @@ pub(crate) struct Hit {
     pub grace: Option<Duration>,
     /// The other fields that it rests on, if it rests on no more. A fault elsewhere then does not explain it.
     pub evidence: Option<Vec<String>>,
+    /// The other object that explains it. It is kept apart from the message, since not every reader may see its words.
+    pub cause: Option<Cause>,
+    /// False if the object's kind never promised what it breaks. The finding is then at most misleading.
+    pub is_promised: bool,
 }
 
 impl Hit {
@@ -44,6 +49,8 @@ impl Hit {
             onset: Onset::LastChange,
             grace: None,
             evidence: None,
+            cause: None,
+            is_promised: true,
         }
     }
 
@@ -83,6 +90,14 @@ impl Hit {
 
     pub fn resting_on<Path: Display>(self, paths: impl IntoIterator<Item = Path>) -> Self {
         Self { evidence: Some(paths.into_iter().map(|path| path.to_string()).collect()), ..self }
+    }
+
+    pub fn caused_by(self, cause: Option<Cause>) -> Self {
+        Self { cause, ..self }
+    }
+
+    pub fn promised_if(self, is_promised: bool) -> Self {
+        Self { is_promised, ..self }
     }
 
     /// Whether this could be a consequence of the fault at `cause`.

@@ -11,12 +11,12 @@ use crate::derive::tree::Scene;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::finding::Class;
 use crate::mapping::{Mapping, Reliance};
-use crate::model::kind::Kind;
+use crate::model::kind::{Kind, is_kubernetes_group};
 use crate::model::object::{Object, View};
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
+use crate::snapshot::Dependents;
 use crate::snapshot::history::History;
-use crate::snapshot::{self, Dependents};
 
 /// The grace period of a rule that has no reason for another.
 pub(crate) const USUAL_GRACE: Option<Duration> = Some(Duration::from_secs(60));
@@ -109,7 +109,7 @@ impl<'a> Tree<'a> {
 
     /// Whether the mapping of one of its owners says that what lies below may rightly be unready.
     pub fn is_excused_by_owner(&self) -> bool {
-        let owners = snapshot::owners(self.cx.object).filter_map(|id| self.scene.snapshot.get(id));
+        let owners = self.scene.snapshot.owners(self.cx.object);
         owners.filter_map(|owner| self.scene.mappings.find(&owner)).any(|it| it.dependents != Reliance::Needed)
     }
 
@@ -230,6 +230,14 @@ impl<'a> Context<'a> {
     /// The object among the others, where those are known.
     pub fn tree(&'a self) -> Option<Tree<'a>> {
         Some(Tree { cx: self, dependents: self.dependents?, scene: self.scene? })
+    }
+
+    /// Whether the object's kind is held to the API conventions: Kubernetes' own kinds are, and a custom kind if its
+    /// mapping `vouches` for the field in question.
+    pub fn keeps_conventions(&self, vouches: impl Fn(&Mapping) -> bool) -> bool {
+        let is_custom =
+            self.object.known_kind() == Some(Kind::Custom) && !is_kubernetes_group(self.object.header().group());
+        !is_custom || self.mapping.is_some_and(vouches)
     }
 
     pub fn old<T: View>(&self) -> Option<&'a T> {

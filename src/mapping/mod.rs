@@ -21,6 +21,9 @@ use crate::text::json;
 use crate::text::path::{FieldPath, Step};
 use crate::text::yaml::{self, Document};
 
+/// What stands for the file of a mapping that the user wrote.
+pub(crate) const CONFIG_FILE: &str = "the config";
+
 /// The name and text of each file in `shipped/`; see build.rs.
 const SHIPPED_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
 

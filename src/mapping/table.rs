@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::CONFIG_FILE;
 use super::comparison::{Comparison, MappedPath};
 use super::test::Test;
+use crate::model::condition::split_path;
 use crate::model::header::Header;
 use crate::model::kind::Kind;
 use crate::model::state::State;
@@ -28,6 +30,9 @@ pub(crate) struct Mapping {
     /// True if the controller leaves its observed generation behind after some edits, so that the state ignores it.
     #[serde(default)]
     pub generation_lags: bool,
+    /// True if the observed generations in the status are another object's, so that none is compared with its own.
+    #[serde(default)]
+    pub foreign_generations: bool,
     /// False when the kind has no status subresource, so that each status write raises its generation.
     #[serde(default = "yes")]
     pub status_subresource: bool,
@@ -261,6 +266,19 @@ impl Mapping {
             all.extend(test.paths().into_iter().filter(|path| !path.is_in_item()).map(|path| (key.clone(), path)));
         }
         all
+    }
+
+    /// Whether it holds the condition of this type to the API conventions. A shipped mapping vouches only for the
+    /// conditions that it reads: a project may bend the rules for any other, in any release.
+    pub fn vouches_for(&self, condition_type: &str) -> bool {
+        let is_read = |path: &MappedPath| split_path(&path.to_string()).is_some_and(|(name, _)| name == condition_type);
+        self.file == CONFIG_FILE
+            || self.paths().into_iter().any(|(_, path)| is_read(path))
+            || self
+                .terminal_conditions
+                .iter()
+                .chain(self.exclusive_conditions.iter().flatten())
+                .any(|name| name == condition_type)
     }
 
     pub fn status_counters(&self) -> impl Iterator<Item = &FieldPath> {

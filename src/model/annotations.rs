@@ -23,6 +23,8 @@ pub(crate) struct Annotations {
     pub mirror: Option<Scalar>,
     /// On a ReplicaSet, its Deployment's revision.
     pub revision: Option<i64>,
+    /// On a DaemonSet, the generation of its template, which its newest pods carry as a label.
+    pub template_generation: Option<i64>,
     /// The key of an annotation that asks for a pause.
     pub pause: Option<String>,
 }
@@ -61,6 +63,9 @@ impl<'de> Visitor<'de> for AnnotationsVisitor {
                 "statuslint/findings" => read.findings = map.next_value()?,
                 "kubernetes.io/config.mirror" => read.mirror = map.next_value()?,
                 "deployment.kubernetes.io/revision" => read.revision = map.next_value::<Scalar>()?.parse().ok(),
+                "deprecated.daemonset.template.generation" => {
+                    read.template_generation = map.next_value::<Scalar>()?.parse().ok();
+                }
                 other if may_pause(other) => {
                     let value: Scalar = map.next_value()?;
                     if !["false", "off", "no", "disabled"].iter().any(|word| value.eq_ignore_ascii_case(word)) {

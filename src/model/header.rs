@@ -33,6 +33,8 @@ pub(crate) struct Observed {
     pub status_changed: Option<Time>,
     /// When a node, a Lease or an Event last showed that the cluster was alive.
     pub heartbeat: Option<Time>,
+    /// Of an Event, the node that it is from, if any.
+    pub reporting_node: CompactString,
 }
 
 /// How far the version at hand can be taken for the object as it is.
@@ -125,12 +127,17 @@ impl Header {
         self.controller().is_some()
     }
 
+    /// Whether an owner reference from `dependent` can reach this object. None reaches into another namespace.
+    pub fn may_own(&self, dependent: &Self) -> bool {
+        let (own, theirs) = (&self.meta.namespace, &dependent.meta.namespace);
+        own.is_empty() || theirs.is_empty() || own == theirs
+    }
+
     pub fn label(&self, key: &str) -> Option<&str> {
         self.meta.labels.get(key).map(|value| &**value)
     }
 
     /// The API server's resource versions rise with every write to one kind.
-    #[cfg(feature = "cli")]
     pub fn revision(&self) -> Option<u64> {
         self.meta.resource_version.parse().ok()
     }

@@ -76,6 +76,11 @@ impl Kind {
     }
 }
 
+/// Whether the Kubernetes project defines the kinds of this API group.
+pub(crate) fn is_kubernetes_group(group: &str) -> bool {
+    !group.contains('.') || group.ends_with(".k8s.io")
+}
+
 /// A kind with rules of its own, under the names that the API and kubectl know it by. All are served as `v1`.
 #[cfg(feature = "cli")]
 pub(crate) struct Named {

@@ -20,6 +20,7 @@ pub(crate) use views;
 mod annotations;
 pub(crate) mod apps;
 pub(crate) mod batch;
+pub(crate) mod clock;
 pub(crate) mod condition;
 pub(crate) mod container;
 mod container_id;

@@ -223,6 +223,12 @@ impl Object {
 
     /// The last moment at which the status is known to have changed.
     pub(crate) fn status_changed(&self) -> Option<Time> {
+        let by_others = [self.header().status_written(), self.header().observed.status_changed];
+        by_others.into_iter().flatten().filter(Time::is_real).max().max(self.last_status_event())
+    }
+
+    /// The newest event that the status itself dates, by the clock of its writer.
+    pub(super) fn last_status_event(&self) -> Option<Time> {
         let header = self.header();
         let conditions = header.conditions.iter().flat_map(|it| [it.last_transition_time, it.last_update_time]);
         let own = match self.body() {
@@ -231,20 +237,13 @@ impl Object {
             Body::CronJob(cron) => [cron.status.last_schedule_time, cron.status.last_successful_time],
             _ => [None, None],
         };
-        conditions
-            .chain(own)
-            .chain([header.status_written(), header.observed.status_changed])
-            .flatten()
-            .filter(Time::is_real)
-            .max()
+        conditions.chain(own).flatten().filter(Time::is_real).max()
     }
 
-    /// The newest past event that the object records. `deletionTimestamp` is a deadline, so it never counts.
+    /// The newest past event that the object records.
     #[cfg(feature = "cli")]
     pub(crate) fn newest_timestamp(&self) -> Option<Time> {
-        let meta = &self.header().meta;
-        let edits = meta.managed_fields.iter().map(|entry| entry.time);
-        edits.chain([meta.creation_timestamp, self.status_changed(), self.header().observed.heartbeat]).flatten().max()
+        super::clock::Newest::of(self).time()
     }
 }
 

@@ -22,6 +22,10 @@ impl Time {
         Self(self.0.saturating_add_unsigned(duration.as_secs()))
     }
 
+    pub fn minus(self, duration: Duration) -> Self {
+        Self(self.0.saturating_sub_unsigned(duration.as_secs()))
+    }
+
     /// False for the zero values that Go and container runtimes write in place of "never".
     pub fn is_real(&self) -> bool {
         self.0 > 0

@@ -206,8 +206,14 @@ impl Snapshot {
     /// The children of `object`, by kind and name.
     pub fn dependents(&self, object: &Header) -> Vec<Object> {
         let mut all: Vec<_> = self.children(Id::of(object)).filter_map(|child| self.get(child)).collect();
+        all.retain(|child| object.may_own(child.header()));
         all.sort_unstable_by(|a, b| (a.kind(), a.name()).cmp(&(b.kind(), b.name())));
         all
+    }
+
+    /// The owners of `object` that are at hand.
+    pub fn owners(&self, object: &Object) -> impl Iterator<Item = Object> {
+        owners(object).filter_map(|id| self.get(id)).filter(|owner| owner.header().may_own(object.header()))
     }
 
     pub fn node(&self, name: &str) -> Option<Object> {

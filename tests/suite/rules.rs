@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use statuslint::{Explanation, Linter, Report, rules};
+use serde_json::json;
+use statuslint::{Class, Config, Explanation, Linter, Report, rules};
 
 use crate::fixtures::{BASES, Case, base, cases_of, edited};
 use crate::harness::{NOON, object, run, time};
@@ -136,19 +137,40 @@ fn the_commands_list_and_explain_the_catalogue() {
 #[test]
 fn what_a_write_introduces_is_as_young_as_the_write() {
     let old = base("leaderworkerset");
-    let new = edited(old.clone(), [("status.replicas", serde_json::json!(1))]);
+    let new = edited(old.clone(), [("status.replicas", json!(1))]);
     let report = Linter::default().check_write(&object(&old), &object(&new), time(NOON));
     assert_eq!((report.findings.len(), report.unconfirmed[0].grace.unwrap().age_seconds), (0, Some(0)));
 }
 
 #[test]
 fn a_cause_explains_its_own_field_and_no_other() {
-    let negative = [("status.updatedReplicas", serde_json::json!(-1))];
-    let apart = [("status.readyReplicas", serde_json::json!(9))];
+    let negative = [("status.updatedReplicas", json!(-1))];
+    let apart = [("status.readyReplicas", json!(9))];
     let rules = |edits: &[(&str, serde_json::Value)]| {
         let report = Linter::default().check(&object(&edited(base("deployment"), edits.to_vec())), time(NOON));
         BTreeSet::from_iter(report.findings.iter().map(|finding| finding.rule))
     };
     assert_eq!(rules(&negative), BTreeSet::from(["counter-negative"]));
     assert_eq!(rules(&[negative, apart].concat()), BTreeSet::from(["counter-negative", "counter-order"]));
+}
+
+#[test]
+fn a_bent_convention_is_a_contradiction_only_where_it_was_promised() {
+    let mapped = Config::from_yaml("version: 1\nmappings: [{group: example.com, kinds: [Widget]}]").unwrap();
+    let bends = [
+        ("status.conditions[type=Extra].status", json!("enabled")),
+        ("status.conditions[type=Extra]", json!({"status": "True", "observedGeneration": 9})),
+        ("status.conditions", json!([{"type": "Extra", "status": "True"}, {"type": "Extra", "status": "False"}])),
+    ];
+    let percona = [("apiVersion", json!("psmdb.percona.com/v1")), ("kind", json!("PerconaServerMongoDBBackup"))];
+    for bend in bends {
+        let classes = |linter: Linter, unbent| {
+            let report = linter.check(&object(&edited(unbent, [bend.clone()])), time(NOON));
+            Vec::from_iter(report.findings.iter().map(|finding| finding.class))
+        };
+        assert_eq!(classes(Linter::default(), base("widget")), [Class::Misleading]);
+        assert_eq!(classes(Linter::default(), edited(base("widget"), percona.clone())), [Class::Misleading]);
+        assert_eq!(classes(Linter::new(mapped.clone()), base("widget")), [Class::Contradiction]);
+        assert_eq!(classes(Linter::default(), base("replicaset")), [Class::Contradiction]);
+    }
 }

@@ -101,7 +101,7 @@ fn with_command(api: &ApiServer, args: &[&str]) -> Output {
 #[test]
 fn a_fault_that_was_mended_and_deleted_at_once_still_fails_the_run() {
     let api = api_with_widgets();
-    let run = TestRun::begin(&api, &[]);
+    let run = TestRun::begin(&api, &["--fail-on", "misleading"]);
     api.delete(&live(&api, "brief", &[ready("Yes"), ready("True")]));
     let ended = run.end();
 
@@ -110,10 +110,7 @@ fn a_fault_that_was_mended_and_deleted_at_once_still_fails_the_run() {
     assert!(finding["resolved"].is_string());
     assert!(finding["timeline"]["entries"].as_array().unwrap().iter().any(|entry| entry["event"] == "deleted"));
     for report in [&ended.text, &ended.junit] {
-        assert!(
-            report.contains("contradiction[condition-status-invalid]") && report.contains("WHO AND WHAT"),
-            "{report}"
-        );
+        assert!(report.contains("misleading[condition-status-invalid]") && report.contains("WHO AND WHAT"), "{report}");
         assert!(!report.contains('\u{1b}') && !report.contains("u{1b}"), "{report}");
     }
     assert!(ended.junit.contains(r#"failures="1" errors="0""#), "{}", ended.junit);

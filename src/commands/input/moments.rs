@@ -12,6 +12,7 @@ use super::settings::{Goal, Settings};
 use crate::files::records::Record;
 use crate::files::{Place, Source};
 use crate::lint::fragment;
+use crate::model::clock::{Newest, Present};
 use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
 use crate::model::time::Time;
@@ -26,7 +27,7 @@ const MOST_PRECISE: usize = 20_000;
 pub(super) struct Saved {
     pub id: Id,
     pub revision: Option<u64>,
-    pub newest: Option<Time>,
+    pub newest: Newest,
     /// `None` for an object that matters only for its timestamps.
     pub object: Option<Packed>,
     /// `Kind (version)`, if it has a status that no rule reads.
@@ -49,7 +50,7 @@ impl Saved {
         Self {
             id: Id::of(header),
             revision: header.revision(),
-            newest: object.newest_timestamp(),
+            newest: Newest::of(&object),
             foreign_kind: is_foreign.then(|| format!("{} ({})", header.kind, header.api_version)),
             place: record.place(&[]),
             is_fresh: record.is_from_stdin(),
@@ -80,7 +81,7 @@ struct Entry {
 #[derive(Default)]
 struct File {
     entries: Vec<Entry>,
-    newest: Option<Time>,
+    present: Present,
     is_dump: bool,
     /// Where each object stands in `entries`, for those of which only one version counts.
     positions: HashMap<Id, usize>,
@@ -111,13 +112,15 @@ impl Moments {
 
     pub fn note_time(&mut self, time: Option<Time>) {
         if let Some(file) = self.files.last_mut() {
-            file.newest = file.newest.max(time);
+            file.present.note_time(time);
         }
     }
 
     /// Returns whether it was kept as a further object.
     pub fn add(&mut self, saved: Saved, order: usize) -> bool {
-        self.note_time(saved.newest);
+        if let Some(file) = self.files.last_mut() {
+            file.present.note(saved.newest);
+        }
         let Saved { id, revision, place, is_fresh, is_kind_guessed, is_fragment, .. } = saved;
         let (Some(file), Some(object)) = (self.files.last_mut(), saved.object) else { return false };
         let location =
@@ -177,7 +180,8 @@ impl Moments {
         settings: &Settings,
         listener: &mut Listener<'_>,
     ) -> io::Result<()> {
-        let newest = self.files[range.clone()].iter().filter_map(|file| file.newest).max();
+        let newest =
+            self.files[range.clone()].iter().map(|file| file.present).fold(Present::default(), Present::merge).time();
         let alone = Moment::new(settings.linter.clone(), Snapshot::default());
         for index in range {
             for entry in &self.files[index].entries {
@@ -204,6 +208,8 @@ impl Entry {
 
     fn notices(&self, settings: &Settings, moment: &Moment, now: Option<Time>) -> Option<Vec<Notice>> {
         let object = self.object.unpack();
+        // A pod's own timestamps are all from one clock, even if that is ahead of the others.
+        let now = if settings.now.is_some() { now } else { now.max(object.newest_timestamp()) };
         let mut remarks = Vec::from_iter(self.is_kind_guessed.then(|| fragment::assumption(&object)));
         let guess = fragment::lacks_spec(&object).then(|| fragment::read(&settings.linter, &object, now));
         let results = match (settings.goal, guess) {

@@ -16,8 +16,7 @@ use crate::derive::tree::assessment::{Assessment, Duty};
 use crate::lint::linter::Linter;
 use crate::model::TypeMeta;
 use crate::model::kind::Kind;
-use crate::model::object::{Body, Object, View};
-use crate::model::pod::Pod;
+use crate::model::object::{Body, Object};
 use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
@@ -202,7 +201,7 @@ impl Look<'_> {
         let is_ready_pod = |below: &&Assessment| below.object.kind == "Pod" && below.state() == State::Ready;
         for ready in assessment.all().into_iter().filter(is_ready_pod) {
             let Some(pod) = self.snapshot().get(Id::of_subject(&ready.object)) else { continue };
-            if Pod::of(&pod).is_some_and(|pod| crash_looping_since(pod, Some(self.now)).is_some()) {
+            if crash_looping_since(&pod, Some(self.now)).is_some() {
                 return Some(ready.object.name.clone());
             }
         }

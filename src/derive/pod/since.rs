@@ -1,10 +1,10 @@
 //! How long a pod has been as it is.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::restart::restarts_after;
 use crate::model::container::{Container, Exit, Role};
-use crate::model::object::Object;
+use crate::model::object::{Object, View};
 use crate::model::pod::{Pod, READY};
 use crate::model::time::Time;
 
@@ -21,31 +21,30 @@ const LOOP_RESTARTS: i32 = 2;
 pub(crate) fn readiness_since(pod: &Object) -> Option<Time> {
     let header = pod.header();
     let flipped = header.conditions.get(READY).and_then(|ready| ready.last_transition_time).filter(Time::is_real);
-    flipped.or_else(|| pod.status_changed()).or(header.meta.creation_timestamp)
+    flipped.or_else(|| pod.status_changed()).map(|time| pod.by_server_clock(time)).or(header.meta.creation_timestamp)
 }
 
 /// A time by which the pod's present crash loop had begun. It holds through the seconds in which the container runs
 /// and may be ready, until that run has clearly outlasted the one before.
 ///
 /// The restart count never dates a loop, since those restarts may be weeks old.
-pub(crate) fn crash_looping_since(pod: &Pod, now: Option<Time>) -> Option<Time> {
-    if !pod.phase().is_live() || pod.is_deleting() {
-        return None;
-    }
-    pod.containers().filter_map(|container| loop_start(pod, container, now)).min()
+pub(crate) fn crash_looping_since(object: &Object, now: Option<Time>) -> Option<Time> {
+    let pod = Pod::of(object).filter(|pod| pod.phase().is_live() && !pod.is_deleting())?;
+    let start = pod.containers().filter_map(|container| loop_start(object, pod, container, now)).min()?;
+    Some(object.by_server_clock(start))
 }
 
-fn loop_start(pod: &Pod, container: Container<'_>, now: Option<Time>) -> Option<Time> {
+fn loop_start(object: &Object, pod: &Pod, container: Container<'_>, now: Option<Time>) -> Option<Time> {
     let exit = looping_exit(pod, container)?;
     let started = run_start(exit)?;
     if container.is_running() {
-        let running_for = now?.since(container.started_at()?);
+        let running_for = now?.since(object.by_server_clock(container.started_at()?));
         let expected = (run_length(exit)? * 2 + RUN_SLACK).min(HEALTHY_RUN);
         return (running_for <= expected).then_some(started);
     }
     if let Some(pause) = announced_pause(container) {
         // The pauses before this one add up to at least as much, less the first.
-        return Some(earlier(started, pause.saturating_sub(FIRST_PAUSE)));
+        return Some(started.minus(pause.saturating_sub(FIRST_PAUSE)));
     }
     Some(short_last_run(container).and_then(run_start).unwrap_or(started))
 }
@@ -58,11 +57,6 @@ pub(super) fn looping_exit<'a>(pod: &Pod, container: Container<'a>) -> Option<&'
     let previous = short_last_run(container)?;
     let latest = container.terminated().unwrap_or(previous);
     (is_short(latest) && restarts_after(pod, container, latest)).then_some(latest)
-}
-
-fn earlier(time: Time, by: Duration) -> Time {
-    let epoch = Time::from(UNIX_EPOCH);
-    epoch.plus(time.since(epoch).saturating_sub(by))
 }
 
 fn short_last_run(container: Container<'_>) -> Option<&Exit> {
@@ -94,7 +88,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::model::object::View;
 
     fn at(clock: &str) -> String {
         format!("2025-06-10T{clock}Z")
@@ -109,7 +102,7 @@ mod tests {
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "db"}]},
             "status": {"phase": "Running", "containerStatuses": [status]}});
         let pod = Object::from_resource(&pod).unwrap();
-        crash_looping_since(Pod::of(&pod).unwrap(), at(now).parse().ok()).map(|time| time.to_string())
+        crash_looping_since(&pod, at(now).parse().ok()).map(|time| time.to_string())
     }
 
     #[test]

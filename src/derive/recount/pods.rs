@@ -40,11 +40,19 @@ pub(crate) fn recount<'a>(owner: &Object, dependents: &'a Dependents<'_>, now: O
     let Some(census) = census(owner, dependents) else { return Vec::new() };
     let left_out = i64::from(census.left_out.max(0));
     let departure = departure(owner, dependents);
+    let are_from_before_rollout = are_from_before_rollout(owner, &census.members);
+    let is_write_dated = owner.header().status_written().or(owner.header().observed.status_changed).is_some();
+    // A pod that the owner no longer counts may have gone between the two being saved.
+    let has_extra_pods =
+        !is_write_dated && usize::try_from(census.total.value).is_ok_and(|total| total < census.members.len());
+    let is_current = is_write_dated && dependents.is_complete("Pod");
     let recount = |counter, vote: &dyn Fn(&Member<'_>) -> (Vote, &'static str)| Recount {
         counter,
         votes: Vec::from_iter(census.members.iter().map(|member| {
             let (vote, state) = vote(member);
             let is_doubtful = !member.is_certain && vote.counts == Some(true);
+            let is_outdated = are_from_before_rollout || (has_extra_pods && is_older_version(member.object, owner));
+            let vote = if is_outdated && !is_current { Vote { since: None, ..vote } } else { vote };
             (if is_doubtful { Vote::ABSTAIN } else { vote }, Evidence::Pod { name: member.object.name(), state })
         })),
         unseen: unseen(i64::from(census.total.value) + left_out, census.members.len()),
@@ -60,6 +68,31 @@ pub(crate) fn recount<'a>(owner: &Object, dependents: &'a Dependents<'_>, now: O
         recount(counter, &|member| availability(member, wait, header, now))
     }));
     all
+}
+
+/// Whether the owner counts more pods of its newest template than are at hand, beside some of an older one. The pods
+/// were then saved before the owner, and cannot tell how long it has been wrong.
+fn are_from_before_rollout(owner: &Object, members: &[Member<'_>]) -> bool {
+    let (label, newest, counted) = match owner.body() {
+        Body::StatefulSet(set) if !set.status.update_revision.is_empty() => {
+            ("controller-revision-hash", set.status.update_revision.to_string(), set.status.updated_replicas)
+        }
+        Body::DaemonSet(set) => match set.meta.annotations.template_generation {
+            Some(generation) => {
+                ("pod-template-generation", generation.to_string(), set.status.updated_number_scheduled)
+            }
+            None => return false,
+        },
+        _ => return false,
+    };
+    let is_old = |member: &&Member<'_>| member.object.header().label(label).is_some_and(|value| value != newest);
+    let old = members.iter().filter(is_old).count();
+    old > 0 && usize::try_from(counted).is_ok_and(|counted| counted > members.len() - old)
+}
+
+/// Whether the pod was last written before its owner was.
+fn is_older_version(pod: &Object, owner: &Object) -> bool {
+    pod.header().revision().zip(owner.header().revision()).is_some_and(|(of_pod, of_owner)| of_pod < of_owner)
 }
 
 /// The pod that last left the count of a kind that leaves out finished and terminating ones.
@@ -102,10 +135,13 @@ fn availability(member: &Member<'_>, wait: Duration, owner: &Header, now: Option
     let matures = since.plus(wait);
     // A controller looks again a whole period after its last pass, which may have come just too early.
     if now >= matures.plus(wait) {
-        (Vote::new(true, Some(matures.plus(wait))), "has been ready for minReadySeconds")
+        (
+            Vote::new(true, readiness_since(member.object).max(Some(matures.plus(wait)))),
+            "has been ready for minReadySeconds",
+        )
     // A file's newest timestamp can be long before it was saved, so the time of the count must show it too.
     } else if owner.status_written().is_some_and(|written| written.max(now).plus(CLOCK_SKEW) < matures) {
-        (Vote::new(false, Some(since)), "has not been ready for minReadySeconds")
+        (Vote::new(false, readiness_since(member.object)), "has not been ready for minReadySeconds")
     } else {
         (Vote::ABSTAIN, "")
     }

@@ -44,7 +44,7 @@ pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, scene
             assessment.since = since;
         }
     }
-    let looping_since = crash_looping_since(pod, scene.now);
+    let looping_since = crash_looping_since(object, scene.now);
     if assessment.cause.is_none() && !assessment.is_well() {
         assessment.since = looping_since.or(assessment.since);
     }

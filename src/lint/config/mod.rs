@@ -113,7 +113,7 @@ impl Config {
         let file = json::decode_tracked::<ConfigFile>(&document.json).and_then(ConfigFile::validated);
         let file = file.map_err(|error| ConfigError::at_field(&error, &document))?;
         let mut mappings = file.mappings.unwrap_or_default();
-        mapping::locate(&mut mappings, "the config", &document, &FieldPath::key("mappings"));
+        mapping::locate(&mut mappings, mapping::CONFIG_FILE, &document, &FieldPath::key("mappings"));
         let mut warnings = Vec::new();
         for (index, mapping) in mappings.iter().enumerate() {
             for (key, cause) in doubts::at_load(mapping) {
@@ -155,7 +155,8 @@ impl Config {
     }
 
     /// Whether `controlPlaneUsers` matches `user`.
-    pub fn names_as_control_plane(&self, user: &str) -> bool {
+    #[cfg(feature = "cli")]
+    pub(crate) fn names_as_control_plane(&self, user: &str) -> bool {
         self.control_plane_users.iter().any(|pattern| pattern.matches(user))
     }
 

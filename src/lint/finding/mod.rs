@@ -1,5 +1,6 @@
 //! Findings: plain data that every output is rendered from.
 
+mod audience;
 #[cfg(feature = "cli")]
 mod workload;
 
@@ -8,6 +9,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
+pub(crate) use self::audience::{Audience, without_quotes};
 #[cfg(feature = "cli")]
 pub(crate) use self::workload::Workload;
 use crate::lint::config::Mode;

@@ -23,7 +23,7 @@ use crate::derive::tree::assessment::Assessment;
 use crate::lint::config::{Config, Mode};
 #[cfg(feature = "cli")]
 use crate::lint::finding::Workload;
-use crate::lint::finding::{Finding, Grace, Report, Subject};
+use crate::lint::finding::{Audience, Class, Finding, Grace, Report, Subject, without_quotes};
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
 use crate::lint::rules::{self, ByKind};
 use crate::mapping::Contract;
@@ -52,6 +52,7 @@ pub struct Linter {
     pub(crate) rules: ByKind,
     pub(crate) version: KubeVersion,
     pub(crate) grace: Option<Duration>,
+    audience: Audience,
     /// What a watcher in this process knows. It is read only for a finding that an exemption may cover.
     pub(crate) namespaces: Namespaces,
     #[cfg(feature = "cli")]
@@ -157,6 +158,7 @@ impl Linter {
             rules: ByKind::new(rules::rules()),
             version: KubeVersion::NEWEST,
             grace: None,
+            audience: Audience::User,
             namespaces: Namespaces::default(),
             #[cfg(feature = "cli")]
             ledger: None,
@@ -179,6 +181,11 @@ impl Linter {
     #[must_use]
     pub fn with_grace(self, grace: Duration) -> Self {
         Self { grace: Some(grace), ..self }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_audience(self, audience: Audience) -> Self {
+        Self { audience, ..self }
     }
 
     #[cfg(feature = "cli")]
@@ -251,14 +258,14 @@ impl Linter {
 
     fn finding(&self, rule: &'static Rule, dated: &Dated, case: Case<'_>) -> Finding {
         let Dated { hit, since, grace } = dated;
-        Finding {
+        let finding = Finding {
             rule: rule.id,
-            class: rule.class,
+            class: if hit.is_promised { rule.class } else { Class::Misleading },
             object: Subject::of(case.object),
             path: clipped(&hit.path, MESSAGE_BYTES),
             reported: clipped(&hit.reported, VALUE_BYTES),
             derived: clipped(&hit.derived, VALUE_BYTES),
-            message: clipped(&hit.message, MESSAGE_BYTES),
+            message: clipped(&self.audience.explained(&hit.message, hit.cause.as_ref()), MESSAGE_BYTES),
             writer: case.writer.map(|writer| clipped(writer, VALUE_BYTES)),
             grace: *grace,
             since: *since,
@@ -266,7 +273,13 @@ impl Linter {
             is_per_field: rule.reports == Reports::EachField,
             #[cfg(feature = "cli")]
             workload: None,
+        };
+        // A review is judged without a snapshot, and what it holds is its caller's own.
+        let is_fetched = case.snapshot.is_some();
+        if self.audience == Audience::Cluster && is_fetched && case.object.namespace().is_none() {
+            return without_quotes(finding, rule.doc.means, hit.cause.as_ref());
         }
+        finding
     }
 
     /// Tells the ledger what was looked for and what was hit. Returns the workload, if the ledger goes by those.
@@ -361,8 +374,10 @@ impl Linter {
         clock: &mut GraceClock<'_>,
     ) -> Dated {
         let since = match hit.onset {
-            Onset::At(time) | Onset::Proven(time) => Some(time),
-            Onset::LastChange if rule.grace.is_some() => cx.object.status_changed(),
+            Onset::At(time) | Onset::Proven(time) => Some(cx.object.by_server_clock(time)),
+            Onset::LastChange if rule.grace.is_some() => {
+                cx.object.status_changed().map(|time| cx.object.by_server_clock(time))
+            }
             Onset::LastChange | Onset::Unknown | Onset::Irrelevant => None,
         };
         let period =

@@ -9,7 +9,7 @@ use crate::lint::config::{Coverage, is_ignored};
 use crate::lint::finding::Subject;
 use crate::lint::rule::Rule;
 use crate::model::object::Object;
-use crate::snapshot::{self, Id, Snapshot};
+use crate::snapshot::{Id, Snapshot};
 use crate::text::display::clipped;
 
 /// Anyone who can create objects can make a chain of owners as long as they like.
@@ -86,14 +86,14 @@ fn annotated(rule: &Rule, object: &Object, snapshot: Option<&Snapshot>) -> Optio
         return Some(object.clone());
     }
     let snapshot = snapshot.filter(|snapshot| snapshot.has_ignore_annotations())?;
-    let mut ancestors: Vec<Id> = snapshot::owners(object).collect();
-    let mut seen: HashSet<Id> = ancestors.iter().copied().collect();
+    let mut ancestors: Vec<Object> = snapshot.owners(object).collect();
+    let mut seen: HashSet<Id> = ancestors.iter().map(|owner| Id::of(owner.header())).collect();
     for next in 0..MOST_ANCESTORS {
-        let Some(ancestor) = snapshot.get(*ancestors.get(next)?) else { continue };
+        let ancestor = ancestors.get(next)?.clone();
         if is_ignored(rule, &ancestor) {
             return Some(ancestor);
         }
-        ancestors.extend(snapshot::owners(&ancestor).filter(|owner| seen.insert(*owner)));
+        ancestors.extend(snapshot.owners(&ancestor).filter(|owner| seen.insert(Id::of(owner.header()))));
     }
     None
 }

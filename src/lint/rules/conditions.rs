@@ -24,7 +24,8 @@ pub(crate) static DUPLICATE_TYPE: Rule = Rule {
         causes: "A controller that appends a condition where it should replace it.",
         action: "Update conditions by type, and mark the list `x-kubernetes-list-type: map` in the CRD.",
         silent: "On a custom kind: entries without a status; entries that agree in status and differ in text, which is \
-                 how some kinds list warnings; a kind mapped with `conditionHistory`.",
+                 how some kinds list warnings; a kind mapped with `conditionHistory`. It is only misleading \
+                 where no mapping holds the kind to the convention.",
         upstream: "ValidateConditions in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
         links: &[
             "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go",
@@ -52,7 +53,8 @@ fn duplicate_type(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
         if first_index != index && !is_list_of_notes {
             let reported = format!("{}={}", it.name, it.status);
             let why = format_args!("conditions[{first_index}] already says {}={}", first.name, first.status);
-            hits.push(Hit::field(&format!("conditions[{index}]"), reported, "absent", why));
+            let hit = Hit::field(&format!("conditions[{index}]"), reported, "absent", why);
+            hits.push(hit.promised_if(cx.keeps_conventions(|mapping| mapping.vouches_for(&it.name))));
         }
     }
     hits
@@ -72,7 +74,8 @@ pub(crate) static STATUS_INVALID: Rule = Rule {
         causes: "A boolean formatted in lower case, or a phase name used as a status.",
         action: "Write one of the three words, and put the detail in the reason.",
         silent: "Unquoted booleans in YAML files. On a custom kind: an entry without a status; `Degraded`, which the \
-                 Prometheus operator defines; the values of a mapping's `conditionStatuses`.",
+                 Prometheus operator defines; the values of a mapping's `conditionStatuses`. It is only misleading \
+                 where no mapping holds the kind to the convention.",
         upstream: "ValidateCondition in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
         links: &[
             "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go",
@@ -90,10 +93,11 @@ fn status_invalid(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
         _ => false,
     };
     let typed = object.header().conditions.iter().filter(|condition| !condition.name.is_empty());
-    typed
-        .filter(is_invalid)
-        .map(|it| Hit::condition(it, "True, False or Unknown", "readers know no other value"))
-        .collect()
+    let hit = |condition: &Condition| {
+        let is_promised = cx.keeps_conventions(|mapping| mapping.vouches_for(&condition.name));
+        Hit::condition(condition, "True, False or Unknown", "readers know no other value").promised_if(is_promised)
+    };
+    typed.filter(is_invalid).map(hit).collect()
 }
 
 pub(crate) static EXCLUSIVE: Rule = Rule {

@@ -26,7 +26,8 @@ pub(crate) static AHEAD: Rule = Rule {
         causes: "A status copied from another object or cluster, as by a federation layer or a restore from backup.",
         action: "Write the generation of the object that the status is written to.",
         silent: "An observed generation that lags or is a string (Argo Rollouts once stored a hash); an object without \
-                 a generation.",
+                 a generation; a kind mapped with `foreignGenerations`. It is only misleading where no mapping holds \
+                 the kind to the convention.",
         upstream: "Controllers copy metadata.generation of the object they read, as in calculateStatus of \
                    pkg/controller/deployment/sync.go. The API server does not check it.",
         links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
@@ -35,15 +36,20 @@ pub(crate) static AHEAD: Rule = Rule {
 
 fn ahead(header: &Header, cx: &Context<'_>) -> Vec<Hit> {
     let Some(generation) = header.meta.generation.filter(|generation| *generation > 0) else { return Vec::new() };
+    if cx.mapping.is_some_and(|mapping| mapping.foreign_generations) {
+        return Vec::new();
+    }
     let hit = |name: String, path: String, observed| {
         Hit::should_be(name, path, observed, format_args!("at most {generation}"), "that is metadata.generation")
     };
     let is_ahead = |observed: &i64| *observed > generation;
     let top = header.observed_generation.filter(|observed| is_ahead(observed) && has_own_generation(cx));
     let top = top.map(|it| hit("observedGeneration".to_owned(), "status.observedGeneration".to_owned(), it));
+    let top = top.map(|hit| hit.promised_if(cx.keeps_conventions(|_| true)));
     let conditions = header.conditions.iter().filter_map(|it| {
         let observed = it.observed_generation.filter(is_ahead)?;
-        Some(hit(format!("the observedGeneration of {}", it.name), it.path("observedGeneration"), observed))
+        let hit = hit(format!("the observedGeneration of {}", it.name), it.path("observedGeneration"), observed);
+        Some(hit.promised_if(cx.keeps_conventions(|mapping| mapping.vouches_for(&it.name))))
     });
     top.into_iter().chain(conditions).collect()
 }
@@ -73,7 +79,8 @@ pub(crate) static REGRESSED: Rule = Rule {
 /// Where a mapping names another field, `status.observedGeneration` may be a copy from some other object.
 fn has_own_generation(cx: &Context<'_>) -> bool {
     let path = cx.mapping.and_then(|mapping| mapping.observed_generation.as_ref());
-    path.is_none_or(|path| path.to_string() == "status.observedGeneration")
+    let is_foreign = cx.mapping.is_some_and(|mapping| mapping.foreign_generations);
+    !is_foreign && path.is_none_or(|path| path.to_string() == "status.observedGeneration")
 }
 
 fn regressed(old: &Header, new: &Header, cx: &Context<'_>) -> Option<Hit> {

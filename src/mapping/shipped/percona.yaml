@@ -4,6 +4,8 @@
 # The conditions log past states, each still True. A cluster leaves `error` on its next good pass.
 - group: pxc.percona.com
   kinds: [PerconaXtraDBCluster]
+  # Of the condition `tls`: reconcileTLSToggle in pkg/controller/pxc/tls.go.
+  conditionStatuses: [enabled, disabled]
   conditionHistory: true
   states:
     - field: status.state

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -89,6 +90,8 @@ pub(crate) struct Draft<'a> {
     has_status: bool,
     /// Of an Event.
     last_seen: Option<Time>,
+    /// Of an Event.
+    reporting_node: CompactString,
     body: Option<Arc<Body>>,
     /// Parts that came before the kind.
     raw: Vec<(Part, &'a RawValue)>,
@@ -123,6 +126,7 @@ impl Draft<'_> {
         header.meta = self.meta.map_or_else(Meta::default, |meta| *meta);
         if header.kind == "Event" {
             header.observed.heartbeat = self.last_seen;
+            header.observed.reporting_node = self.reporting_node;
         }
         if header.meta.owner_references.len() > MOST_OWNERS {
             header.meta.owner_references.sort_by_key(|owner| !owner.controller);
@@ -168,6 +172,9 @@ impl<'de> Visitor<'de> for Implied<'_> {
                 "spec" => draft.has_spec = self.read_part(&mut draft, Part::Spec, &mut map)?,
                 "status" => draft.has_status = self.read_part(&mut draft, Part::Status, &mut map)?,
                 "lastTimestamp" | "eventTime" => draft.last_seen = draft.last_seen.max(time_of(&map.next_value()?)),
+                "source" | "deprecatedSource" => {
+                    draft.reporting_node = map.next_value::<Value>()?["host"].as_str().unwrap_or_default().into();
+                }
                 "series" => {
                     draft.last_seen = draft.last_seen.max(time_of(&map.next_value::<Value>()?["lastObservedTime"]))
                 }

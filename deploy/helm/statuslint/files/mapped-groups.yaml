@@ -35,6 +35,7 @@
 - networking.internal.knative.dev
 - networking.k8s.io
 - opentelemetry.io
+- operator.tigera.io
 - operators.coreos.com
 - pkg.crossplane.io
 - postgresql.cnpg.io

@@ -12,9 +12,12 @@ use crate::model::condition::{Condition, Truth};
 use crate::model::kind::Kind;
 use crate::model::pod::{Pod, READY};
 
-/// The Ready condition of the pod's node, if the node is known.
+/// The Ready condition of the pod's node, if the node is known, dated by the API server's clock.
 pub(crate) fn node_readiness(pod: &Pod, cx: &Context<'_>) -> Option<Condition> {
-    cx.dependents?.snapshot.node(&pod.spec.node_name)?.header().conditions.get(READY).cloned()
+    let node = cx.dependents?.snapshot.node(&pod.spec.node_name)?;
+    let mut ready = node.header().conditions.get(READY)?.clone();
+    ready.last_transition_time = ready.last_transition_time.map(|time| node.by_server_clock(time));
+    Some(ready)
 }
 
 pub(crate) static READY_STUCK_FALSE: Rule = Rule {

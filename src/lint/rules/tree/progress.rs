@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::readiness::{UNREADY_OVER_READY, settled_since, with_cause};
+use super::readiness::{UNREADY_OVER_READY, settled_since};
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::{Role, Signal};
 use crate::derive::tree::assessment::{Assessment, Duty};
@@ -69,10 +69,8 @@ fn running_over_ended(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
     let last = working.iter().max_by_key(|it| it.since)?;
     let subject = format!("{} {}", last.object.kind, last.object.name);
     let hit = match last.state() {
-        State::Failed => with_cause(
-            should_say(claim, State::Failed, format_args!("{subject} has failed, and nothing else runs")),
-            last.cause.as_ref(),
-        ),
+        State::Failed => should_say(claim, State::Failed, format_args!("{subject} has failed, and nothing else runs"))
+            .caused_by(last.cause.clone()),
         // A service goes on from a setup Job, and something that is queued again has yet to start.
         _ if !reading.runs_to_completion || claim.meaning == Meaning::Waiting => return None,
         _ => should_say(claim, "that it has ended", format_args!("{subject} has succeeded, and nothing else runs")),
@@ -118,7 +116,7 @@ fn succeeded_over_unsuccessful(reading: &Reading<'_>, tree: &Tree<'_>) -> Option
         format_args!("Job {} {}", job.object.name, if job.has_ended() { "has failed" } else { "has not finished" });
     let hit =
         should_say(claim, assessment.state(), why).since_both(settled_since(jobs.iter().copied()), tree.cx.object);
-    Some(with_cause(hit.resting_on([&claim.path]), job.cause.as_ref()))
+    Some(hit.resting_on([&claim.path]).caused_by(job.cause.clone()))
 }
 
 const LONG_OPERATION: Duration = Duration::from_secs(2 * 60 * 60);

@@ -28,14 +28,6 @@ pub(super) fn settled_since<'a>(dependents: impl IntoIterator<Item = &'a Assessm
     dependents.into_iter().flat_map(Assessment::all).filter_map(|it| it.since).max()
 }
 
-/// The hit, with the deepest cause as a second sentence.
-pub(super) fn with_cause(hit: Hit, cause: Option<&Cause>) -> Hit {
-    match cause {
-        Some(cause) => Hit { message: format!("{}. {}", hit.message, cause.sentence()), ..hit },
-        None => hit,
-    }
-}
-
 pub(crate) static READY_OVER_UNREADY: Rule = Rule {
     id: "ready-over-unready-dependents",
     class: Class::Misleading,
@@ -94,7 +86,7 @@ fn ready_over_unready(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
     let is_plain = cause.as_ref().is_some_and(Cause::is_obstacle) || pool.unwell().any(has_been_up);
     let hit = should_say(claim, State::NotReady, shortage(pool)).since_known(since).resting_on([&claim.path]);
     let deeper = cause.filter(|cause| cause.object.kind == "Pod" || pool.duty == Duty::Resource);
-    Some(with_cause(Hit { grace: is_plain.then_some(PLAIN_OUTAGE), ..hit }, deeper.as_ref()))
+    Some(Hit { grace: is_plain.then_some(PLAIN_OUTAGE), ..hit }.caused_by(deeper))
 }
 
 fn belies(pool: &Pool<'_>, claim: &Signal, reading: &Reading<'_>) -> bool {

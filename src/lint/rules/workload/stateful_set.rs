@@ -11,8 +11,6 @@ use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::model::apps::StatefulSet;
 use crate::model::kind::Kind;
-use crate::model::object::View;
-use crate::model::pod::Pod;
 
 /// The current and the update revision, if both are named.
 fn revisions(set: &StatefulSet) -> Option<(&str, &str)> {
@@ -63,7 +61,7 @@ fn created_not_ready(set: &StatefulSet, cx: &Context<'_>) -> Option<Hit> {
     let Some(dependents) = cx.dependents else { return Some(hit) };
     let unchanged = counters_since(cx.object, dependents.snapshot);
     // A crashing pod without a probe is ready for seconds at each restart, which renews every timestamp.
-    let looping = dependents.controlled().filter_map(Pod::of).filter_map(|pod| crash_looping_since(pod, cx.now)).min();
+    let looping = dependents.controlled().filter_map(|pod| crash_looping_since(pod, cx.now)).min();
     Some(match looping {
         Some(start) if unchanged.is_none_or(|time| start < time) => hit.proven_since(start),
         _ => hit.since(unchanged),
