@@ -2,13 +2,7 @@
 
 use std::error::Error;
 
-use kube::client::{AuthError, RustlsTlsError};
-
 use crate::text::display::clipped;
-
-const OLD_CLIENT_CERTIFICATE: &str = "the client certificate is X.509 version 1, and only version 3 is supported; \
-    have it signed again with an extension such as extendedKeyUsage=clientAuth, or use a token, \
-    or run `kubectl proxy` and give its address as --server";
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{text}")]
@@ -34,6 +28,10 @@ impl Failure {
         Self::new(None, "the API server did not answer in time")
     }
 
+    pub(super) fn unauthorized(cause: &str) -> Self {
+        Self::new(Some(Self::UNAUTHORIZED), &format!("Unauthorized: {cause}"))
+    }
+
     pub(super) fn unreadable() -> Self {
         Self::new(None, "the API server's answer is unreadable")
     }
@@ -48,33 +46,30 @@ impl Failure {
     }
 
     pub(super) fn of_connection(error: &(dyn Error + 'static)) -> Self {
-        let root = causes(error).last().unwrap_or(error);
-        Self::new(None, &format!("cannot reach the API server: {root}"))
+        Self::new(None, &format!("cannot reach the API server: {}", root_cause(error)))
     }
 }
 
 impl From<kube::Error> for Failure {
     fn from(error: kube::Error) -> Self {
-        // These can quote a credential plugin's command, environment and output.
-        if causes(&error).any(|cause| cause.is::<AuthError>()) {
-            return Self::new(None, "cannot get credentials from the kubeconfig; try `kubectl auth whoami`");
+        // One of our own, on its way back through kube's client.
+        if let Some(failure) = causes(&error).find_map(|cause| cause.downcast_ref::<Self>()) {
+            return failure.clone();
         }
         match &error {
             kube::Error::Api(status) if status.code == Self::UNAUTHORIZED => {
-                Self::new(Some(status.code), "Unauthorized: the API server does not accept the credentials")
+                Self::unauthorized("the API server does not accept the credentials")
             }
             kube::Error::Api(status) => Self::new(Some(status.code), &status.message),
             kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::unreadable(),
             kube::Error::BuildRequest(_) | kube::Error::HttpError(_) => Self::new(None, "a name is not valid in a URL"),
-            // rustls passes this on from its parser as text only.
-            kube::Error::RustlsTls(RustlsTlsError::InvalidPrivateKey(cause))
-                if cause.to_string().contains("UnsupportedCertVersion") =>
-            {
-                Self::new(None, OLD_CLIENT_CERTIFICATE)
-            }
             other => Self::of_connection(other),
         }
     }
+}
+
+pub(super) fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    causes(error).last().unwrap_or(error)
 }
 
 /// The error, and then each that led to it.

@@ -1,5 +1,7 @@
 //! Talking to an API server.
 
+mod client;
+mod credentials;
 pub(crate) mod discovery;
 pub(crate) mod events;
 mod failure;
@@ -12,18 +14,14 @@ pub(crate) mod version;
 
 use std::time::Duration;
 
-pub(crate) use kube::{Client, Config};
+pub(crate) use kube::Client;
 
+pub(crate) use self::client::{Config, connect};
 pub(crate) use self::failure::Failure;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For one request other than a watch. The API server gives up at the same time.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Must be called on a runtime.
-pub(crate) fn connect(config: &Config) -> Result<Client, Failure> {
-    Ok(Client::try_from(config.clone())?)
-}
 
 pub(crate) fn runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the system refused a runtime")

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use crate::cluster;
@@ -134,8 +135,13 @@ pub(super) struct ClusterArgs {
 }
 
 impl ClusterArgs {
+    /// A process has one set of these flags. Its steps share the result, so that the user logs in only once.
     pub fn configure(&self) -> anyhow::Result<cluster::Config> {
-        kubeconfig::configure(&Overrides {
+        static CONFIGURED: OnceLock<cluster::Config> = OnceLock::new();
+        if let Some(config) = CONFIGURED.get() {
+            return Ok(config.clone());
+        }
+        let config = kubeconfig::configure(&Overrides {
             kubeconfig: self.kubeconfig.as_deref(),
             context: self.context.as_deref(),
             server: self.server.as_deref(),
@@ -143,7 +149,8 @@ impl ClusterArgs {
             as_user: self.as_user.as_deref(),
             as_groups: &self.as_groups,
             skip_tls_verify: self.insecure_skip_tls_verify,
-        })
+        })?;
+        Ok(CONFIGURED.get_or_init(|| config).clone())
     }
 
     /// Whether a cluster was asked for, so that a command that can do without one must not.

@@ -2,44 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::process::Command;
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
+use super::{assert_connects, assert_refuses, kubeconfig_for, run_with};
 use crate::harness::{BINARY, Output, Scratch};
 use crate::support::api_server::ApiServer;
-use crate::support::project;
 use crate::support::server::Launch;
-
-/// Runs in an environment that holds nothing else, with an empty home unless it names one.
-fn run_with(environment: &[(&str, &str)], args: &[&str]) -> Output {
-    let home = Scratch::new();
-    let mut command = Command::new(BINARY);
-    command.env_clear().env("HOME", home.path("")).envs(environment.iter().copied()).args(args);
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
-
-fn kubeconfig(cluster: &Value, user: &Value) -> String {
-    let config = json!({
-        "current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u"}}],
-        "clusters": [{"name": "c", "cluster": cluster}], "users": [{"name": "u", "user": user}],
-    });
-    config.to_string()
-}
-
-#[track_caller]
-fn assert_connects(output: &Output) {
-    assert_eq!(output.code, 0, "{}", output.stderr);
-}
-
-#[track_caller]
-fn assert_refuses(output: &Output, said: &str) {
-    assert!(output.code == 2 && output.stderr.contains(said), "{}", output.stderr);
-    assert!(!output.stderr.contains("hunter2"), "{}", output.stderr);
-}
 
 fn last_header(api: &ApiServer, name: &str) -> Vec<String> {
     let request = api.requests("list", "pods").pop().unwrap();
@@ -109,29 +79,21 @@ fn a_list_of_kubeconfigs_is_merged_and_may_name_missing_files() {
 }
 
 #[test]
-fn a_token_is_trimmed_and_one_that_fits_no_header_is_refused() {
-    let (api, scratch) = (ApiServer::start(), Scratch::new());
-    let get_as = |user: Value| {
-        let path = scratch.file("kubeconfig", kubeconfig(&json!({"server": api.url()}), &user));
-        run_with(&[], &["get", "pods", "--kubeconfig", &path])
-    };
-    for user in [
-        json!({"tokenFile": scratch.file("exact", "hunter2")}),
-        json!({"tokenFile": scratch.file("echoed", "hunter2\n")}),
-        json!({"token": "", "tokenFile": scratch.file("windows", "hunter2\r\n")}),
-        json!({"token": "hunter2\n"}),
-    ] {
-        assert_connects(&get_as(user));
-        assert_eq!(last_header(&api, "authorization"), ["Bearer hunter2"]);
-    }
-    assert_refuses(&get_as(json!({"token": "hunter2\nmore"})), "not a token on one line");
-    assert_refuses(&get_as(json!({"tokenFile": scratch.path("absent")})), "cannot read the token file");
-}
-
-#[test]
 fn flags_outrank_the_kubeconfig_and_need_none() {
-    let (api, other) = (ApiServer::start(), ApiServer::start());
-    let flags = ["get", "pods", "--token", "mine", "--as", "jo", "--as-group", "dev", "--as-group", "ops"];
+    let (api, other) = (ApiServer::start_tls(), ApiServer::start_tls());
+    let flags = [
+        "get",
+        "pods",
+        "--insecure-skip-tls-verify",
+        "--token",
+        "mine",
+        "--as",
+        "jo",
+        "--as-group",
+        "dev",
+        "--as-group",
+        "ops",
+    ];
     let (url, own, others) = (api.url(), api.kubeconfig(), other.kubeconfig());
     for place in [&["--kubeconfig", &own][..], &["--server", &url], &["--kubeconfig", &others, "--server", &url]] {
         assert_connects(&run_with(&[], &[&flags, place].concat()));
@@ -141,8 +103,9 @@ fn flags_outrank_the_kubeconfig_and_need_none() {
     }
     assert!(other.requests("*", "*").is_empty());
 
-    assert_connects(&run_with(&[], &["get", "pods", "--kubeconfig", &others, "--server", &url]));
-    assert!(last_header(&api, "authorization").is_empty(), "the kubeconfig's token was sent in the clear");
+    let plain = ApiServer::start();
+    assert_connects(&run_with(&[], &["get", "pods", "--kubeconfig", &others, "--server", &plain.url()]));
+    assert!(last_header(&plain, "authorization").is_empty(), "the kubeconfig's token was sent in the clear");
     assert_refuses(&run_with(&[], &["scan", "--server", &url, "--as-group", "dev"]), "add --as");
 }
 
@@ -154,7 +117,7 @@ fn a_servers_certificate_is_checked_unless_told_otherwise() {
     let stranger = rcgen::generate_simple_self_signed(["stranger".to_owned()]).unwrap().cert.pem();
     let config_trusting = |name: &str, ca: &[u8]| {
         let cluster = json!({"server": url, "certificate-authority": scratch.file(&format!("{name}.crt"), ca)});
-        scratch.file(name, kubeconfig(&cluster, &json!({})))
+        scratch.file(name, kubeconfig_for(&cluster, &json!({})))
     };
     let (right, wrong) = (config_trusting("right", &server.ca), config_trusting("wrong", stranger.as_bytes()));
     for (args, is_reached) in [
@@ -171,25 +134,12 @@ fn a_servers_certificate_is_checked_unless_told_otherwise() {
 }
 
 #[test]
-fn a_version_1_client_certificate_is_named_with_its_remedy() {
-    let (api, scratch) = (ApiServer::start(), Scratch::new());
-    let user = json!({
-        "client-certificate": project("tests/suite/cluster_access/version-1.crt"),
-        "client-key": scratch.file("key", rcgen::KeyPair::generate().unwrap().serialize_pem()),
-    });
-    let path = scratch.file("kubeconfig", kubeconfig(&json!({"server": api.url()}), &user));
-    let output = run_with(&[], &["scan", "--kubeconfig", &path]);
-    assert_refuses(&output, "X.509 version 1");
-    assert_refuses(&output, "signed again");
-}
-
-#[test]
 fn a_proxy_is_used_exactly_when_kubectl_would() {
     let (api, scratch) = (ApiServer::start(), Scratch::new());
     let (proxy, asked) = proxy_to(api.address);
     let port = api.address.port();
     let is_proxied = |cluster: Value, no_proxy: &str| {
-        let path = scratch.file("kubeconfig", kubeconfig(&cluster, &json!({})));
+        let path = scratch.file("kubeconfig", kubeconfig_for(&cluster, &json!({})));
         let environment = [("HTTPS_PROXY", proxy.as_str()), ("http_proxy", &proxy), ("NO_PROXY", no_proxy)];
         assert_connects(&run_with(&environment, &["get", "pods", "--kubeconfig", &path]));
         asked.try_iter().count() > 0

@@ -21,6 +21,9 @@ pub(super) async fn handle(extract::State(shared): extract::State<Arc<Shared>>, 
     let fault = {
         let mut state = shared.state();
         state.requests.push(request.clone());
+        if state.admitted.as_ref().is_some_and(|users| !users.iter().any(|user| user == request.user())) {
+            return respond(401, &status(401, &request));
+        }
         state.faults.iter_mut().find_map(|fault| fault.strikes(&request).then(|| fault.clone()))
     };
     let Some(fault) = fault else {
@@ -50,6 +53,7 @@ fn respond(code: u16, body: &Value) -> Response {
 
 fn status(code: u16, request: &Request) -> Value {
     let reason = match code {
+        401 => "Unauthorized",
         403 => "Forbidden",
         404 => "NotFound",
         409 => "Conflict",

@@ -13,21 +13,26 @@ mod fault;
 mod handler;
 mod request;
 mod store;
+mod tls;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 pub use self::fault::Fault;
 pub use self::request::Request;
 use self::store::Store;
+pub use self::tls::Authority;
 
 pub struct ApiServer {
     pub address: SocketAddr,
     shared: Arc<Shared>,
     folder: tempfile::TempDir,
+    /// Present if it serves HTTPS.
+    authority: Option<Authority>,
     /// Dropping it closes every connection.
     _runtime: tokio::runtime::Runtime,
 }
@@ -43,6 +48,8 @@ struct State {
     store: Store,
     faults: Vec<Fault>,
     requests: Vec<Request>,
+    /// The users who do not get 401. `None` stands for all.
+    admitted: Option<Vec<String>>,
     is_discovery_legacy: bool,
     /// For each time that open watches were cut, of which resource.
     cuts: Vec<String>,
@@ -65,19 +72,52 @@ impl Shared {
 impl ApiServer {
     /// Serves the usual built-in kinds as Kubernetes 1.34, and holds the namespace `default`.
     pub fn start() -> Self {
+        Self::start_under(None)
+    }
+
+    /// The same over HTTPS, without which a client sends no credentials.
+    pub fn start_tls() -> Self {
+        Self::start_under(Some(Authority::generate()))
+    }
+
+    fn start_under(authority: Option<Authority>) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let address = listener.local_addr().unwrap();
         let shared = Arc::new(Shared { state: Mutex::default(), wake: watch::Sender::new(()) });
         let router = axum::Router::new().fallback(handler::handle).with_state(shared.clone());
-        runtime.spawn(axum::serve(listener, router).into_future());
-        let server = Self { address, shared, folder: tempfile::tempdir().unwrap(), _runtime: runtime };
+        if let Some(authority) = &authority {
+            runtime.spawn(authority.serve(listener, router));
+        } else {
+            runtime.spawn(axum::serve(listener, router).into_future());
+        }
+        let server = Self { address, shared, folder: tempfile::tempdir().unwrap(), authority, _runtime: runtime };
         server.add_namespace("default");
         server
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        let scheme = if self.authority.is_some() { "https" } else { "http" };
+        format!("{scheme}://{}", self.address)
+    }
+
+    /// The authority behind its own certificate, and behind those that it takes from clients.
+    pub fn authority(&self) -> &Authority {
+        self.authority.as_ref().expect("a server with TLS")
+    }
+
+    /// Its entry under a kubeconfig's `clusters`.
+    pub fn cluster(&self) -> Value {
+        let mut cluster = json!({"server": self.url()});
+        if let Some(authority) = &self.authority {
+            cluster["certificate-authority-data"] = json!(BASE64_STANDARD.encode(authority.pem()));
+        }
+        cluster
+    }
+
+    /// From now on, a request by any other [`Request::user`] gets 401.
+    pub fn admit_only(&self, users: &[&str]) {
+        self.shared.state().admitted = Some(users.iter().map(|&user| user.to_owned()).collect());
     }
 
     /// Writes a kubeconfig for this server, and returns its path.
@@ -85,7 +125,7 @@ impl ApiServer {
         let config = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "scripted",
             "contexts": [{"name": "scripted", "context": {"cluster": "scripted", "user": "tester"}}],
-            "clusters": [{"name": "scripted", "cluster": {"server": self.url()}}],
+            "clusters": [{"name": "scripted", "cluster": self.cluster()}],
             "users": [{"name": "tester", "user": {"token": "scripted-token"}}],
         });
         let path = self.folder.path().join("kubeconfig");

@@ -7,6 +7,8 @@ use axum::http::HeaderMap;
 use axum::http::request::Parts;
 use serde_json::Value;
 
+use super::tls::ClientName;
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub at: Instant,
@@ -22,6 +24,7 @@ pub struct Request {
     pub query: HashMap<String, String>,
     pub headers: HeaderMap,
     pub body: Value,
+    client_name: Option<String>,
 }
 
 impl Request {
@@ -61,7 +64,13 @@ impl Request {
             query,
             headers: head.headers,
             body: serde_json::from_slice(body).unwrap_or_default(),
+            client_name: head.extensions.get::<ClientName>().and_then(|name| name.0.clone()),
         }
+    }
+
+    /// The name in its client certificate, else its bearer token, else `""`.
+    pub fn user(&self) -> &str {
+        self.client_name.as_deref().or(self.header("authorization").strip_prefix("Bearer ")).unwrap_or_default()
     }
 
     pub(super) fn is(&self, verb: &str, resource: &str) -> bool {
