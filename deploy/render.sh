@@ -4,7 +4,7 @@ set -euo pipefail
 
 here=$(dirname "$0")
 out=${1:-$here/base}
-for name in rbac state config service deployment webhook; do
+for name in rbac admission-policy state config service deployment webhook; do
   {
     echo "# Generated from deploy/helm/statuslint by \`make manifests\`."
     helm template statuslint "$here/helm/statuslint" --namespace statuslint --kube-version 1.34 \

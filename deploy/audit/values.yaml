@@ -1,5 +1,6 @@
 # A release of the chart that only receives audit events. One replica, so that it sees every version of an object.
 replicas: 1
+audit: {enabled: true}
 webhook: {enabled: false}
 watcher: {enabled: false}
 service:

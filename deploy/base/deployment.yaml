@@ -68,6 +68,7 @@ spec:
             - --config=/etc/statuslint/config.yaml
             - --log-level=info
             - --shutdown-delay=10s
+            - --no-audit
             - --tls-secret=statuslint-tls
             - --tls-host=statuslint.statuslint.svc
             - --cert-lifetime=365d

@@ -58,71 +58,174 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [list, watch]
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
-  # The other built-in kinds that shipped mappings cover.
-  - {apiGroups: [""], resources: [persistentvolumes, resourcequotas, services], verbs: [list, watch]}
-  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
-  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list, watch]}
-  - {apiGroups: [flowcontrol.apiserver.k8s.io], resources: [flowschemas], verbs: [list, watch]}
-  - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
-  # Without `get`, which on "*" would open subresources such as consoles and proxies.
-  - apiGroups:
-      - acid.zalan.do
-      - acme.cert-manager.io
-      - apiextensions.crossplane.io
-      - apps.kruise.io
-      - argoproj.io
-      - autoscaling.internal.knative.dev
-      - ceph.rook.io
-      - cert-manager.io
-      - certificates.k8s.io
-      - cluster.x-k8s.io
-      - config.openshift.io
-      - controlplane.cluster.x-k8s.io
-      - core.strimzi.io
-      - elasticsearch.k8s.elastic.co
-      - flagger.app
-      - flink.apache.org
-      - flowcontrol.apiserver.k8s.io
-      - gateway.networking.k8s.io
-      - gateway.networking.x-k8s.io
-      - grafana.integreatly.org
-      - helm.toolkit.fluxcd.io
-      - integreatly.org
-      - jobset.x-k8s.io
-      - k8s.mariadb.com
-      - kafka.strimzi.io
-      - keda.sh
-      - kubeflow.org
-      - kubevirt.io
-      - kueue.x-k8s.io
-      - kustomize.toolkit.fluxcd.io
-      - longhorn.io
-      - minio.min.io
-      - monitoring.coreos.com
-      - networking.internal.knative.dev
-      - networking.k8s.io
-      - opentelemetry.io
-      - operators.coreos.com
-      - pkg.crossplane.io
-      - postgresql.cnpg.io
-      - psmdb.percona.com
-      - pxc.percona.com
-      - rabbitmq.com
-      - ray.io
-      - serving.knative.dev
-      - serving.kserve.io
-      - snapshot.storage.k8s.io
-      - source.toolkit.fluxcd.io
-      - sparkoperator.k8s.io
-      - storage.k8s.io
-      - tekton.dev
-      - trainer.kubeflow.org
-      - velero.io
-    resources: ["*"]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  # The kinds that have a mapping or are named.
+  - apiGroups: [""]
+    resources: ["persistentvolumeclaims","persistentvolumes","resourcequotas","services"]
+    verbs: [list, watch]
+  - apiGroups: ["acid.zalan.do"]
+    resources: ["postgresqls"]
+    verbs: [list, watch]
+  - apiGroups: ["acme.cert-manager.io"]
+    resources: ["challenges","orders"]
+    verbs: [list, watch]
+  - apiGroups: ["apiextensions.crossplane.io"]
+    resources: ["compositeresourcedefinitions"]
+    verbs: [list, watch]
+  - apiGroups: ["apps.kruise.io"]
+    resources: ["broadcastjobs","clonesets","daemonsets","imagepulljobs","sidecarsets","statefulsets"]
+    verbs: [list, watch]
+  - apiGroups: ["argoproj.io"]
+    resources: ["analysisruns","applications","applicationsets","cronworkflows","experiments","rollouts","workflows"]
+    verbs: [list, watch]
+  - apiGroups: ["autoscaling"]
+    resources: ["horizontalpodautoscalers"]
+    verbs: [list, watch]
+  - apiGroups: ["autoscaling.internal.knative.dev"]
+    resources: ["podautoscalers"]
+    verbs: [list, watch]
+  - apiGroups: ["ceph.rook.io"]
+    resources: ["cephblockpools","cephclusters","cephfilesystems","cephobjectstores","cephobjectstoreusers"]
+    verbs: [list, watch]
+  - apiGroups: ["cert-manager.io"]
+    resources: ["certificaterequests","certificates"]
+    verbs: [list, watch]
+  - apiGroups: ["certificates.k8s.io"]
+    resources: ["certificatesigningrequests"]
+    verbs: [list, watch]
+  - apiGroups: ["cluster.x-k8s.io"]
+    resources: ["clusters","machinedeployments","machines","machinesets"]
+    verbs: [list, watch]
+  - apiGroups: ["config.openshift.io"]
+    resources: ["clusteroperators"]
+    verbs: [list, watch]
+  - apiGroups: ["controlplane.cluster.x-k8s.io"]
+    resources: ["kubeadmcontrolplanes"]
+    verbs: [list, watch]
+  - apiGroups: ["core.strimzi.io"]
+    resources: ["strimzipodsets"]
+    verbs: [list, watch]
+  - apiGroups: ["elasticsearch.k8s.elastic.co"]
+    resources: ["elasticsearches"]
+    verbs: [list, watch]
+  - apiGroups: ["flagger.app"]
+    resources: ["canaries"]
+    verbs: [list, watch]
+  - apiGroups: ["flink.apache.org"]
+    resources: ["flinkdeployments","flinksessionjobs"]
+    verbs: [list, watch]
+  - apiGroups: ["flowcontrol.apiserver.k8s.io"]
+    resources: ["flowschemas"]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: ["backendtlspolicies","gatewayclasses","gateways","grpcroutes","httproutes","listenersets","tcproutes","tlsroutes","udproutes"]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.x-k8s.io"]
+    resources: ["xbackendtrafficpolicies"]
+    verbs: [list, watch]
+  - apiGroups: ["grafana.integreatly.org"]
+    resources: ["grafanaalertrulegroups","grafanacontactpoints","grafanadashboards","grafanadatasources","grafanafolders","grafanas"]
+    verbs: [list, watch]
+  - apiGroups: ["helm.toolkit.fluxcd.io"]
+    resources: ["helmreleases"]
+    verbs: [list, watch]
+  - apiGroups: ["integreatly.org"]
+    resources: ["grafanas"]
+    verbs: [list, watch]
+  - apiGroups: ["jobset.x-k8s.io"]
+    resources: ["jobsets"]
+    verbs: [list, watch]
+  - apiGroups: ["k8s.mariadb.com"]
+    resources: ["backups","restores","sqljobs"]
+    verbs: [list, watch]
+  - apiGroups: ["kafka.strimzi.io"]
+    resources: ["kafkabridges","kafkaconnectors","kafkaconnects","kafkamirrormaker2s","kafkanodepools","kafkarebalances","kafkas","kafkatopics","kafkausers"]
+    verbs: [list, watch]
+  - apiGroups: ["keda.sh"]
+    resources: ["scaledjobs","scaledobjects"]
+    verbs: [list, watch]
+  - apiGroups: ["kubeflow.org"]
+    resources: ["experiments","jaxjobs","mpijobs","notebooks","paddlejobs","pytorchjobs","suggestions","tfjobs","trials","xgboostjobs"]
+    verbs: [list, watch]
+  - apiGroups: ["kubevirt.io"]
+    resources: ["virtualmachineinstancemigrations","virtualmachineinstances","virtualmachines"]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: ["clusterqueues","localqueues","workloads"]
+    verbs: [list, watch]
+  - apiGroups: ["kustomize.toolkit.fluxcd.io"]
+    resources: ["kustomizations"]
+    verbs: [list, watch]
+  - apiGroups: ["longhorn.io"]
+    resources: ["engines","replicas","volumes"]
+    verbs: [list, watch]
+  - apiGroups: ["minio.min.io"]
+    resources: ["tenants"]
+    verbs: [list, watch]
+  - apiGroups: ["monitoring.coreos.com"]
+    resources: ["alertmanagers","prometheusagents","prometheuses","thanosrulers"]
+    verbs: [list, watch]
+  - apiGroups: ["networking.internal.knative.dev"]
+    resources: ["serverlessservices"]
+    verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["ingresses"]
+    verbs: [list, watch]
+  - apiGroups: ["opentelemetry.io"]
+    resources: ["opentelemetrycollectors"]
+    verbs: [list, watch]
+  - apiGroups: ["operators.coreos.com"]
+    resources: ["catalogsources","clusterserviceversions","installplans","subscriptions"]
+    verbs: [list, watch]
+  - apiGroups: ["pkg.crossplane.io"]
+    resources: ["configurationrevisions","configurations","functionrevisions","functions","providerrevisions","providers"]
+    verbs: [list, watch]
+  - apiGroups: ["policy"]
+    resources: ["poddisruptionbudgets"]
+    verbs: [list, watch]
+  - apiGroups: ["postgresql.cnpg.io"]
+    resources: ["backups","clusters","databaseroles","databases","poolers","publications","subscriptions"]
+    verbs: [list, watch]
+  - apiGroups: ["psmdb.percona.com"]
+    resources: ["perconaservermongodbbackups","perconaservermongodbrestores","perconaservermongodbs"]
+    verbs: [list, watch]
+  - apiGroups: ["pxc.percona.com"]
+    resources: ["perconaxtradbclusterbackups","perconaxtradbclusterrestores","perconaxtradbclusters"]
+    verbs: [list, watch]
+  - apiGroups: ["rabbitmq.com"]
+    resources: ["rabbitmqclusters"]
+    verbs: [list, watch]
+  - apiGroups: ["ray.io"]
+    resources: ["rayclusters","rayjobs","rayservices"]
+    verbs: [list, watch]
+  - apiGroups: ["serving.knative.dev"]
+    resources: ["configurations","revisions","routes","services"]
+    verbs: [list, watch]
+  - apiGroups: ["serving.kserve.io"]
+    resources: ["inferenceservices"]
+    verbs: [list, watch]
+  - apiGroups: ["snapshot.storage.k8s.io"]
+    resources: ["volumesnapshotcontents","volumesnapshots"]
+    verbs: [list, watch]
+  - apiGroups: ["source.toolkit.fluxcd.io"]
+    resources: ["buckets","gitrepositories","helmcharts","helmrepositories","ocirepositories"]
+    verbs: [list, watch]
+  - apiGroups: ["sparkoperator.k8s.io"]
+    resources: ["scheduledsparkapplications","sparkapplications"]
+    verbs: [list, watch]
+  - apiGroups: ["storage.k8s.io"]
+    resources: ["volumeattachments"]
+    verbs: [list, watch]
+  - apiGroups: ["tekton.dev"]
+    resources: ["pipelineruns","taskruns"]
+    verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: ["trainjobs"]
+    verbs: [list, watch]
+  - apiGroups: ["velero.io"]
+    resources: ["backuprepositories","backups","backupstoragelocations","datadownloads","datauploads","podvolumebackups","podvolumerestores","restores","schedules"]
     verbs: [list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
@@ -131,6 +234,20 @@ rules:
     resources: [validatingwebhookconfigurations]
     resourceNames: [statuslint]
     verbs: [get, patch]
+---
+# What operators add to the role `view`. The rules that Kubernetes itself gives that role read ConfigMaps and logs.
+# The control plane fills in `rules`, which must not stand here, or every apply would reset them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: statuslint-operators
+  labels:
+    app.kubernetes.io/name: statuslint
+    app.kubernetes.io/instance: "statuslint"
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
+      matchExpressions: [{key: kubernetes.io/bootstrapping, operator: DoesNotExist}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -142,15 +259,14 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: statuslint}
 subjects: [{kind: ServiceAccount, namespace: "statuslint", name: statuslint}]
 ---
-# Many operators add their kinds to this role. Kubernetes keeps Secrets out of it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: statuslint-view
+  name: statuslint-operators
   labels:
     app.kubernetes.io/name: statuslint
     app.kubernetes.io/instance: "statuslint"
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: statuslint-operators}
 subjects: [{kind: ServiceAccount, namespace: "statuslint", name: statuslint}]
 ---
 # RBAC cannot limit `create` to a name. It is needed only to put back what someone has deleted.

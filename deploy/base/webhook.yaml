@@ -6,6 +6,8 @@ metadata:
   labels:
     app.kubernetes.io/instance: statuslint
     app.kubernetes.io/name: statuslint
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   # Audit annotations are stored under this name.
   - name: status.statuslint.internal
@@ -18,14 +20,12 @@ webhooks:
     # A caBundle that is injected must not stand here, or every apply would reset it.
     clientConfig:
       service: {namespace: "statuslint", name: statuslint, path: /validate, port: 443}
-    # The webhook's own readiness is a pod status write.
-    namespaceSelector:
-      matchExpressions:
-        - key: kubernetes.io/metadata.name
-          operator: NotIn
-          values: ["kube-system","statuslint"]
-    # These would not be judged, so they need not wait for an answer.
     matchConditions:
+      # Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
+      - name: not-in-an-excluded-namespace
+        expression: >-
+          !has(request.namespace) || !(request.namespace in ["kube-system","statuslint"])
+      # These would not be judged, so they need not wait for an answer.
       - name: not-an-edit-by-the-control-plane
         expression: >-
           (has(request.subResource) && request.subResource == 'status') ||

@@ -20,6 +20,9 @@ pub(super) struct Args {
     /// Where to serve POST /validate and POST /audit over TLS
     #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:8443", value_parser = parse_address)]
     listen: SocketAddr,
+    /// Do not serve POST /audit
+    #[arg(long)]
+    no_audit: bool,
     /// Run the watcher too, and warn those who edit an object of its open findings
     #[arg(long)]
     watch: bool,
@@ -60,7 +63,7 @@ pub(super) fn run(args: Args, config: Config, config_path: Option<PathBuf>) -> a
         listen: args.listen,
         tls: tls.clone(),
         webhook: Webhook::new(daemon.linter.clone(), now, open, &mut daemon.registry),
-        audit: AuditBackend::new(daemon.linter.clone(), now, &mut daemon.registry),
+        audit: (!args.no_audit).then(|| AuditBackend::new(daemon.linter.clone(), now, &mut daemon.registry)),
     };
     daemon.run(Settings {
         calls: Some(calls),

@@ -22,6 +22,9 @@ pub(crate) struct Mapping {
     pub group: String,
     /// The kinds of that group that the mapping covers.
     pub kinds: Vec<String>,
+    /// The plural resource name of each of `kinds`, in the same order. The chart lets the watcher read these.
+    #[serde(default)]
+    pub resources: Vec<String>,
     /// The versions that it fits, such as `v1`. Defaults to all.
     #[serde(default)]
     pub versions: Vec<String>,
@@ -77,6 +80,10 @@ pub(crate) struct Mapping {
 
 fn yes() -> bool {
     true
+}
+
+fn is_plural_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
 }
 
 /// Whether an object's readiness rests on what it owns.
@@ -203,6 +210,12 @@ impl Mapping {
         }
         if self.kinds.iter().any(|kind| Kind::of(&self.group, kind) != Some(Kind::Custom)) {
             return fault("group", "mappings are for custom kinds, and built-in ones without rules of their own");
+        }
+        if !self.resources.is_empty() && self.resources.len() != self.kinds.len() {
+            return fault("resources", "name one resource for each of the kinds");
+        }
+        if !self.resources.iter().all(|resource| is_plural_name(resource)) {
+            return fault("resources", "write each as its CRD's `spec.names.plural`, like `databases`");
         }
         if !self.versions.iter().all(|version| version.starts_with('v') && !version.contains('/')) {
             return fault("versions", "write each version without its group, like `v1`");

@@ -101,13 +101,13 @@ fn what_is_written_at_run_time_survives_upgrades_and_a_rollback() {
         let before = state();
 
         let metadata =
-            r#"--set-json webhook={"annotations":{"admissions.enforcer/disabled":"true"},"labels":{"team":"a"}}"#;
+            r#"--set-json webhook={"annotations":{"note":"b"},"labels":{"team":"a"}}"#;
         cluster.succeeds(&format!("{upgrade} {metadata} --set webhook.timeoutSeconds=2,mappedResources=false"));
         assert!(state() == before, "{helm} upgrade");
         let metadata = cluster.get(WEBHOOK)["metadata"].take();
         assert_eq!(
-            [&metadata["annotations"]["admissions.enforcer/disabled"], &metadata["labels"]["team"]],
-            ["true", "a"]
+            [&metadata["annotations"]["note"], &metadata["labels"]["team"]],
+            ["b", "a"]
         );
 
         cluster.succeeds(&format!("{upgrade} --set webhook.customEdits=false"));

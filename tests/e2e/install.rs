@@ -6,15 +6,10 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::objects::define_kind;
-use crate::support::{project, until};
+use crate::support::project;
 
 const TEMPLATE: &str = "helm template statuslint deploy/helm/statuslint -n statuslint";
-const WIDGETS: &str = r#"--set-json customResources=[{"group":"example.com","version":"v1","resource":"widgets"}]"#;
-
-fn can(cluster: &Cluster, what: &str) -> bool {
-    cluster.try_kubectl(&format!("auth can-i {what} --as system:serviceaccount:statuslint:statuslint"), "").stdout
-        == "yes\n"
-}
+pub const WIDGETS: &str = r#"--set-json customResources=[{"group":"example.com","resource":"widgets"}]"#;
 
 /// Pod Security warns here of a Deployment whose pods it would refuse.
 fn dry_run(cluster: &Cluster, manifests: &str) {
@@ -26,18 +21,19 @@ fn dry_run(cluster: &Cluster, manifests: &str) {
 fn both_installs_are_the_same_and_pass_a_server_side_dry_run_with_any_options() {
     let cluster = Cluster::start();
     cluster.succeeds(&format!("deploy/render.sh {}", cluster.path("").display()));
-    for name in ["rbac", "state", "config", "service", "deployment", "webhook"].map(|it| format!("{it}.yaml")) {
+    for template in ["rbac", "admission-policy", "state", "config", "service", "deployment", "webhook"] {
+        let name = format!("{template}.yaml");
         let [fresh, shipped] =
             [cluster.path(&name), project("deploy/base").join(&name)].map(|it| std::fs::read_to_string(it).unwrap());
         assert_eq!(fresh, shipped, "run `make manifests`");
     }
     cluster.kubectl("apply -f deploy/base/namespace.yaml");
     cluster.kubectl("label namespace statuslint pod-security.kubernetes.io/warn=restricted");
-    for overlay in
-        [".", "examples/annotate", "examples/custom-resource", "examples/no-custom-edits", "examples/read-groups"]
-    {
-        dry_run(&cluster, &cluster.succeeds(&format!("kubectl kustomize deploy/{overlay}")));
+    dry_run(&cluster, &cluster.succeeds("kubectl kustomize deploy"));
+    for overlay in ["annotate", "before-1.30", "custom-resource", "no-custom-edits", "read-groups"] {
+        dry_run(&cluster, &cluster.succeeds(&format!("kubectl kustomize deploy/examples/{overlay}")));
     }
+    assert!(!cluster.succeeds("kubectl kustomize deploy/examples/before-1.30").contains("ValidatingAdmissionPolicy"));
     // Stand-ins without a schema: these show only that the objects are well formed.
     [
         ("cert-manager.io", "Issuer"),
@@ -62,7 +58,10 @@ fn both_installs_are_the_same_and_pass_a_server_side_dry_run_with_any_options() 
         &format!("--set-file clientAuth.ca={ca} --set clientAuth.names={{kube-apiserver}}"),
         "--set networkPolicy.enabled=true,serviceMonitor.enabled=true,alerts.enabled=true,dashboard.enabled=true",
     ] {
-        dry_run(&cluster, &cluster.succeeds(&format!("{TEMPLATE} {options}")));
+        let manifests = cluster.succeeds(&format!("{TEMPLATE} {options}"));
+        dry_run(&cluster, &manifests);
+        assert!(!manifests.contains("namespaceSelector:"), "{options}");
+        assert_eq!(manifests.contains("- --no-audit\n"), !options.contains("deploy/audit"), "{options}");
     }
     for mistake in ["replica=3", "certificates.mode=existingSecret", "webhook.timeoutSeconds=0", "clientAuth.names={a}"]
     {
@@ -97,6 +96,10 @@ fn helm_3_and_4_check_the_config_and_never_grant_secrets() {
             ("config: {rules: {no-such-rule: {enabled: false}}}", "no-such-rule"),
             ("config: {mappings: [{group: a.b, kinds: [K], inequalities: [a<b]}]}", "inequalities"),
             ("watcher: {budget: 1GB}", "budget"),
+            ("watcher: {readResources: [secrets]}", "readResources"),
+            ("watcher: {readResources: ['*.example.com']}", "readResources"),
+            ("config: {mappings: [{group: '', kinds: [Secret], resources: [secrets]}]}", "would grant Secrets"),
+            ("config: {mappings: [{group: a.b, kinds: [K], resources: ['*']}]}", "wildcard"),
             ("watcher: {readGroups: ['*']}", "readGroups"),
             ("watcher: {readGroups: ['']}", "readGroups"),
         ] {
@@ -108,73 +111,18 @@ fn helm_3_and_4_check_the_config_and_never_grant_secrets() {
             let unchecked = template(&format!("watcher: {{readGroups: [{group}]}}"), &["--skip-schema-validation"]);
             assert!(unchecked.unwrap_err().contains("would grant Secrets"), "{helm}, {group}");
         }
-        for (version, has_edits) in [("v1.29.9", false), ("v1.30.2-gke.100", true)] {
+        for resource in ["secrets", "'secrets.*'", "'*'"] {
+            let unchecked =
+                template(&format!("watcher: {{readResources: [{resource}]}}"), &["--skip-schema-validation"]);
+            assert!(unchecked.unwrap_err().contains("would grant Secrets"), "{helm}, {resource}");
+        }
+        let [selector, edits, policy] = ["namespaceSelector:", "edits.statuslint.internal", "ValidatingAdmissionPolicy"];
+        for (version, expected) in
+            [("v1.27.9", vec![selector]), ("v1.28.0", vec![]), ("v1.29.9", vec![]), ("v1.30.2-gke.100", vec![edits, policy])]
+        {
             let manifests = template("{}", &["--kube-version", version]).unwrap();
-            assert_eq!(manifests.contains("edits.statuslint.internal"), has_edits, "{helm}, {version}");
+            let present: Vec<_> = [selector, edits, policy].into_iter().filter(|part| manifests.contains(part)).collect();
+            assert_eq!(present, expected, "{helm}, {version}");
         }
     }
-}
-
-#[test]
-fn the_service_account_may_do_only_what_its_options_need() {
-    let mut cluster = Cluster::start();
-    cluster.start_controllers("clusterrole-aggregation");
-    define_kind(&cluster, "example.com", "Widget", json!({}));
-    define_kind(&cluster, "argoproj.io", "Experiment", json!({}));
-    define_kind(&cluster, "viewable.example", "Gadget", json!({}));
-    cluster.kubectl("create clusterrole gadgets --verb list,watch --resource gadgets");
-    cluster.kubectl("label clusterrole gadgets rbac.authorization.k8s.io/aggregate-to-view=true");
-    let install = |options: &str| {
-        cluster.succeeds(&format!(
-            "helm upgrade --install statuslint deploy/helm/statuslint -n statuslint --create-namespace {options}"
-        ));
-    };
-    let own_secret = "update secret/statuslint-tls -n statuslint";
-    let own_webhook = "patch validatingwebhookconfigurations/statuslint";
-
-    install("--reset-values");
-    until("the view role to take in the operator's", || can(&cluster, "watch gadgets -A"));
-    for what in [
-        "watch pods -A",
-        "watch experiments -A",
-        "list nodes",
-        "create events.events.k8s.io -A",
-        own_secret,
-        own_webhook,
-    ] {
-        assert!(can(&cluster, what), "{what}");
-    }
-    for what in [
-        "list secrets -A",
-        "list secrets -n statuslint",
-        "get secret/other -n statuslint",
-        "create secrets -n default",
-        "patch deployments -n default",
-        "patch pods -n default",
-        "patch validatingwebhookconfigurations/other",
-        "update lease/other -n statuslint",
-        "watch widgets -A",
-    ] {
-        assert!(!can(&cluster, what), "{what}");
-    }
-
-    install("--set watcher.viewRole=false,watcher.readGroups={example.com,b.example}");
-    for kind in ["widgets", "customresourcedefinitions", "horizontalpodautoscalers", "poddisruptionbudgets", "pvc"] {
-        assert!(can(&cluster, &format!("watch {kind} -A")), "{kind}");
-    }
-    for what in ["watch gadgets -A", "list configmaps -A", "list secrets -A", "patch widgets -A"] {
-        assert!(!can(&cluster, what), "{what}");
-    }
-
-    install(&format!(
-        "{WIDGETS} --set watcher.annotate=true,certificates.mode=existingSecret,certificates.existingSecret.name=mine"
-    ));
-    assert!(can(&cluster, "patch deployments -A") && can(&cluster, "watch widgets -A"));
-    assert!(
-        !can(&cluster, own_secret)
-            && !can(&cluster, own_webhook)
-            && !can(&cluster, "patch pods --subresource status -A")
-    );
-    let installed = cluster.get("validatingwebhookconfiguration,deploy -n statuslint").to_string();
-    assert!(installed.contains("widgets/status") && installed.contains("--resource=widgets.example.com"));
 }

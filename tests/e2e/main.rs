@@ -12,6 +12,7 @@ mod install;
 mod objects;
 mod open_reports;
 mod registration;
+mod rights;
 mod scan;
 mod tables;
 mod test_run;

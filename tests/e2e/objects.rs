@@ -45,6 +45,21 @@ pub fn define_kind(cluster: &Cluster, group: &str, kind: &str, subresources: Val
     define_versions(cluster, group, kind, &["v1"], &subresources, &json!({"strategy": "None"}));
 }
 
+/// A CRD that takes any content. The first of `versions` is the stored one.
+pub fn definition(group: &str, kind: &str, plural: &str, versions: &[&str], subresources: &Value) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = |name: &&str| json!({"name": name, "served": true, "storage": *name == versions[0], "schema": schema, "subresources": subresources});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+        // A group under k8s.io needs the annotation.
+        "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}},
+        "spec": {
+            "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
+            "versions": versions.iter().map(version).collect::<Vec<_>>(),
+        },
+    })
+}
+
 /// The first version is the stored one.
 pub fn define_versions(
     cluster: &Cluster,
@@ -55,15 +70,10 @@ pub fn define_versions(
     conversion: &Value,
 ) {
     let plural = format!("{}s", kind.to_lowercase());
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let version = |name: &&str| json!({"name": name, "served": true, "storage": *name == names[0], "schema": schema, "subresources": subresources});
-    cluster.create(&json!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")},
-        "spec": {
-            "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural, "shortNames": [&plural[..2]]},
-            "versions": names.iter().map(version).collect::<Vec<_>>(), "conversion": conversion,
-        },
-    }));
+    let mut crd = definition(group, kind, &plural, names, subresources);
+    crd["spec"]["names"]["shortNames"] = json!([&plural[..2]]);
+    crd["spec"]["conversion"] = conversion.clone();
+    cluster.create(&crd);
     until("the new kind", || cluster.try_kubectl(&format!("get {plural}.{group}"), "").succeeded);
 }
 

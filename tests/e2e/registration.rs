@@ -5,13 +5,13 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 
 use crate::cluster::{BINARY, Cluster};
-use crate::objects::{
+use crate::install::WIDGETS;
+use crate::objects::{SUCCEED, 
     await_registration, await_warning, create_running_pod, define_kind, define_versions, owned_by, set_readiness,
 };
 use crate::support::server::{Launch, Server};
 use crate::support::until;
 
-const WIDGETS_V1: &str = r#"--set-json customResources=[{"group":"example.com","version":"v1","resource":"widgets"}]"#;
 /// A status write that is a contradiction in any kind.
 const RUN_AHEAD: &str = r#"--subresource=status --type=merge -p {"status":{"observedGeneration":9}}"#;
 
@@ -52,7 +52,7 @@ fn define_unconvertible_kind(cluster: &Cluster, kind: &str) {
 #[test]
 fn a_dead_conversion_webhook_fails_no_write() {
     let cluster = Cluster::start();
-    let _server = install(&cluster, WIDGETS_V1, &[]);
+    let _server = install(&cluster, WIDGETS, &[]);
     // The first is registered by name, and the second only for people's edits.
     for kind in ["Widget", "Gadget"] {
         define_unconvertible_kind(&cluster, kind);
@@ -81,7 +81,7 @@ fn a_person_who_edits_any_custom_resource_hears_its_open_findings() {
     let cluster = Cluster::start();
     define_kind(&cluster, "example.com", "Gadget", json!({"status": {}}));
     let watch = ["--watch", "--lease", "statuslint", "--grace", "1s"];
-    let _server = install(&cluster, "--set watcher.readGroups={example.com}", &watch);
+    let _server = install(&cluster, "--set watcher.readResources={gadgets.example.com}", &watch);
     cluster.create(&custom("example.com/v1", "Gadget", "shop"));
     let ready = json!({"status": {"conditions": [{"type": "Ready", "status": "True"}]}});
     cluster.kubectl(&format!("patch gadget shop --subresource=status --type=merge -p {ready}"));
@@ -99,7 +99,7 @@ fn a_person_who_edits_any_custom_resource_hears_its_open_findings() {
 #[test]
 fn of_other_kinds_only_peoples_edits_of_custom_resources_are_sent() {
     let cluster = Cluster::start();
-    let server = install(&cluster, &format!("{WIDGETS_V1} --set config.controlPlaneUsers={{cloud.agent-*}}"), &[]);
+    let server = install(&cluster, &format!("{WIDGETS} --set config.controlPlaneUsers={{cloud.agent-*}}"), &[]);
     for kind in ["Widget", "Gadget"] {
         define_kind(&cluster, "example.com", kind, json!({"status": {}}));
         cluster.create(&custom("example.com/v1", kind, "a"));
@@ -144,16 +144,44 @@ fn of_other_kinds_only_peoples_edits_of_custom_resources_are_sent() {
     }
     let metrics = cluster.try_request("GET", "/metrics", "*/*", "").unwrap();
     assert!(!metrics.contains("match_condition_evaluation_errors_total{"), "a condition could not be evaluated");
+}
 
-    // With no namespace controller, this leaves the Secret behind.
+/// With no namespace controller, this leaves behind what the namespace held.
+fn remove_namespace_by_force(cluster: &Cluster, name: &str) {
+    cluster.kubectl(&format!("delete namespace {name} --wait=false"));
+    let mut namespace = cluster.get(&format!("namespace {name}"));
+    namespace["spec"]["finalizers"] = json!([]);
+    cluster.request("PUT", &format!("/api/v1/namespaces/{name}/finalize"), "application/json", &namespace.to_string());
+    until("the namespace to go", || !cluster.try_kubectl(&format!("get namespace {name}"), "").succeeded);
+}
+
+#[test]
+fn what_has_outlived_its_namespace_can_be_deleted() {
+    let cluster = Cluster::start();
+    let server = install(&cluster, "--set replicas=2", &[]);
     cluster.kubectl("create namespace gone");
     cluster.kubectl("create secret generic orphan -n gone");
-    cluster.kubectl("delete namespace gone --wait=false");
-    let mut namespace = cluster.get("namespace gone");
-    namespace["spec"]["finalizers"] = json!([]);
-    cluster.request("PUT", "/api/v1/namespaces/gone/finalize", "application/json", &namespace.to_string());
-    until("the namespace to go", || !cluster.try_kubectl("get namespace gone", "").succeeded);
-    cluster.kubectl("delete secret orphan -n gone");
+    cluster.kubectl("run orphan -n gone --image app");
+    cluster.kubectl("create deployment orphan -n gone --image app");
+    remove_namespace_by_force(&cluster, "gone");
+
+    for (kind, is_reviewed) in [("secret", false), ("pod", true), ("deployment", true)] {
+        let before = reviews(&server);
+        cluster.kubectl(&format!("delete {kind} orphan -n gone"));
+        assert_eq!(reviews(&server) > before, is_reviewed, "{kind}");
+    }
+}
+
+#[test]
+fn status_writes_in_excluded_namespaces_are_not_sent() {
+    let cluster = Cluster::start();
+    let server = install(&cluster, "--set webhook.excludedNamespaces={kube-system,kube-public}", &[]);
+    for (namespace, expected) in [("kube-system", 0), ("kube-public", 0), ("statuslint", 0), ("default", 1)] {
+        cluster.kubectl(&format!("run a -n {namespace} --image app"));
+        let before = reviews(&server);
+        cluster.kubectl(&format!("patch pod a -n {namespace} {SUCCEED}"));
+        assert_eq!(reviews(&server) - before, expected, "{namespace}");
+    }
 }
 
 #[test]

@@ -89,6 +89,13 @@ fn the_backend_accepts_a_batch_with_bad_events_and_counts_what_it_skips() {
 }
 
 #[test]
+fn with_no_audit_only_reviews_are_served() {
+    let server = Launch::new(BINARY).args(&["--no-audit"]).start();
+    assert_eq!(server.post_to("/audit", &batch(&[audit_event("culprit", 1, faulty_pod())])).status(), 404);
+    assert_eq!(server.review(crate::admission::faulty_write("operator").to_string())["allowed"], true);
+}
+
+#[test]
 fn what_is_no_batch_or_too_large_a_one_is_refused() {
     let server = Launch::new(BINARY).start();
     let many = format!(r#"{{"items":[{}0]}}"#, "0,".repeat(50_000));

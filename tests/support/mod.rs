@@ -3,6 +3,7 @@
 
 pub mod api_server;
 pub mod edit;
+pub mod mapped_kinds;
 pub mod server;
 
 use std::path::{Path, PathBuf};

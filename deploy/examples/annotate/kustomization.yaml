@@ -6,7 +6,7 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --annotate}
-  - target: {kind: ClusterRole}
+  - target: {kind: ClusterRole, name: statuslint}
     patch: |
       - op: add
         path: /rules/-

@@ -22,6 +22,6 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --resource=widgets.example.com}
-  - target: {kind: ClusterRole}
+  - target: {kind: ClusterRole, name: statuslint}
     patch: |
       - {op: add, path: /rules/-, value: {apiGroups: [example.com], resources: [widgets], verbs: [list, watch]}}

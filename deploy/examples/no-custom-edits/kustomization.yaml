@@ -1,5 +1,4 @@
-# Removes the webhook for people's edits of any custom kind. Use it before Kubernetes 1.30, where an API server may
-# drop that webhook's matchConditions, and wherever wildcard rules are not allowed.
+# Removes the webhook for people's edits of any custom kind. Use it wherever wildcard rules are not allowed.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../base]

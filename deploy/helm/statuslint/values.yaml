@@ -15,10 +15,10 @@ config:
 
 # Custom kinds whose status writes go through the webhook, in every version. The watcher may read them too:
 #   - {group: example.com, resource: widgets}
-# Add `statusSubresource: false` for a kind without that subresource. `version` is accepted, and has no effect.
+# Add `statusSubresource: false` for a kind without that subresource.
 customResources: []
 # Review the status writes of Argo Rollouts, JobSet, CloneSet, Knative, Kubeflow and Ray, and let the watcher read
-# every API group that has a shipped mapping.
+# every custom kind that has a shipped mapping.
 mappedResources: true
 
 webhook:
@@ -31,8 +31,10 @@ webhook:
   objectSelector: {}
   # Tell a person who edits or deletes any custom resource of its open findings. Needs the watcher and Kubernetes 1.30.
   customEdits: true
-  # For the ValidatingWebhookConfiguration. On AKS, set the annotation admissions.enforcer/disabled: "true".
-  annotations: {}
+  # For the ValidatingWebhookConfiguration.
+  annotations:
+    # Otherwise AKS adds a namespaceSelector, which fails the delete of any object that has outlived its namespace.
+    admissions.enforcer/disabled: "true"
   labels: {}
 
 watcher:
@@ -47,13 +49,19 @@ watcher:
   # Keep open findings in Reports and ClusterReports of openreports.io, whose CRDs you install. This grants the right
   # to write and delete any of them. See docs/open-reports.md.
   openReports: false
-  # Bind the ClusterRole `view`, to which many operators add their kinds. It reads ConfigMaps and logs, but no Secrets.
+  # Read what operators add to the ClusterRole `view`. That role's own rules, such as for ConfigMaps and logs, stay out.
   viewRole: true
-  # More API groups, of which the watcher may list and watch everything. "" and "*" are refused.
+  # More kinds that the watcher may list and watch, as PLURAL.GROUP: [widgets.example.com]
+  readResources: []
+  # API groups of which it may list and watch every kind, even those that hold credentials. "" and "*" are refused.
   readGroups: []
   # The memory for stored objects, past which the largest custom kind is dropped. Defaults to 256Mi.
   # Keep it to about half of the memory limit.
   budget: ""
+
+audit:
+  # Take an API server's audit events at POST /audit. See docs/audit.md.
+  enabled: false
 
 certificates:
   # self: made and renewed by statuslint. certManager and existingSecret: mounted, and never written.

@@ -45,7 +45,8 @@ pub(crate) struct Calls {
     pub listen: SocketAddr,
     pub tls: Acceptor,
     pub webhook: Webhook,
-    pub audit: AuditBackend,
+    /// Without it, `/audit` is not served.
+    pub audit: Option<AuditBackend>,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -75,11 +76,13 @@ pub(crate) async fn run(
     };
     let (mut webhook, mut audit) = (None, None);
     if let Some(calls) = settings.calls {
-        let backend = Arc::new(calls.audit);
-        tokio::spawn(backend.clone().judge_held_events());
-        let router = routes::calls(calls.webhook, backend.clone());
+        let mut router = routes::reviews(calls.webhook);
+        audit = calls.audit.map(Arc::new);
+        if let Some(backend) = &audit {
+            tokio::spawn(backend.clone().judge_held_events());
+            router = router.merge(routes::audit_batches(backend.clone()));
+        }
         webhook = Some(listen(("--listen", calls.listen), limits.calls, Some(calls.tls), router).await?);
-        audit = Some(backend);
     }
     let probes = routes::probes(registry, settings.is_alive, settings.is_ready, stage.subscribe());
     let metrics = listen(("--metrics-listen", settings.metrics_listen), limits.probes, None, probes).await?;

@@ -33,38 +33,42 @@ const AUDIT_LIMITS: Limits = Limits {
     stall: Duration::from_secs(1),
 };
 
-struct Calls {
+/// The state of `/validate`.
+struct Reviews {
     webhook: Webhook,
-    audit: Arc<AuditBackend>,
-    review_budget: Budget,
-    audit_budget: Budget,
-    /// Large reviews are judged one at a time, as are audit batches: that bounds both their memory and their CPU.
-    large_review: Semaphore,
-    audit_batch: Semaphore,
+    budget: Budget,
+    /// The turn of a large review. Judging one at a time bounds both their memory and their CPU.
+    large_turn: Semaphore,
 }
 
-pub(super) fn calls(webhook: Webhook, audit: Arc<AuditBackend>) -> Router {
-    let calls = Arc::new(Calls {
-        webhook,
-        audit,
-        review_budget: Budget::new(REVIEW_LIMITS),
-        audit_budget: Budget::new(AUDIT_LIMITS),
-        large_review: Semaphore::new(1),
-        audit_batch: Semaphore::new(1),
-    });
-    Router::new().route("/validate", post(validate)).route("/audit", post(take_events)).with_state(calls)
+/// The state of `/audit`.
+struct AuditBatches {
+    backend: Arc<AuditBackend>,
+    budget: Budget,
+    /// The turn of a batch. Like large reviews, they are judged one at a time.
+    turn: Semaphore,
 }
 
-async fn validate(State(calls): State<Arc<Calls>>, body: Body) -> Response {
-    let mut received = calls.review_budget.receive(body).await;
+pub(super) fn reviews(webhook: Webhook) -> Router {
+    let reviews = Reviews { webhook, budget: Budget::new(REVIEW_LIMITS), large_turn: Semaphore::new(1) };
+    Router::new().route("/validate", post(validate)).with_state(Arc::new(reviews))
+}
+
+pub(super) fn audit_batches(backend: Arc<AuditBackend>) -> Router {
+    let batches = AuditBatches { backend, budget: Budget::new(AUDIT_LIMITS), turn: Semaphore::new(1) };
+    Router::new().route("/audit", post(take_events)).with_state(Arc::new(batches))
+}
+
+async fn validate(State(reviews): State<Arc<Reviews>>, body: Body) -> Response {
+    let mut received = reviews.budget.receive(body).await;
     let answer = if !received.is_large() {
-        calls.webhook.answer(received.bytes(), received.cut)
-    } else if let Ok(_turn) = tokio::time::timeout(TURN_TIMEOUT, calls.large_review.acquire()).await {
+        reviews.webhook.answer(received.bytes(), received.cut)
+    } else if let Ok(_turn) = tokio::time::timeout(TURN_TIMEOUT, reviews.large_turn.acquire()).await {
         // It takes long enough to hold up the small ones on its thread.
-        block_in_place(|| calls.webhook.answer(received.bytes(), received.cut))
+        block_in_place(|| reviews.webhook.answer(received.bytes(), received.cut))
     } else {
         received.cut_short(Cut::Overloaded);
-        calls.webhook.answer(received.bytes(), received.cut)
+        reviews.webhook.answer(received.bytes(), received.cut)
     };
     match answer {
         Ok(review) => ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], review).into_response(),
@@ -75,10 +79,10 @@ async fn validate(State(calls): State<Arc<Calls>>, body: Body) -> Response {
     }
 }
 
-async fn take_events(State(calls): State<Arc<Calls>>, body: Body) -> Response {
-    let received = calls.audit_budget.receive(body).await;
-    let _turn = calls.audit_batch.acquire().await;
-    match block_in_place(|| calls.audit.take(received.bytes(), received.cut)) {
+async fn take_events(State(batches): State<Arc<AuditBatches>>, body: Body) -> Response {
+    let received = batches.budget.receive(body).await;
+    let _turn = batches.turn.acquire().await;
+    match block_in_place(|| batches.backend.take(received.bytes(), received.cut)) {
         Ok(()) => StatusCode::OK.into_response(),
         Err((code, complaint)) => (code, complaint + "\n").into_response(),
     }

@@ -96,14 +96,14 @@ impl Health {
         if new.is_empty() {
             return;
         }
-        // `--set` replaces the list, so it names the groups that were reported before as well.
-        let custom = forbidden().map(|(_, kind)| &kind.target.resource).filter(|resource| resource.is_custom());
-        let groups: BTreeSet<_> = custom.map(|resource| resource.group()).collect();
-        let values = format!("--set 'watcher.readGroups={{{}}}'", join(&groups));
+        // `--set` replaces the list, so it names the kinds that were reported before as well.
+        let custom: Vec<_> =
+            forbidden().filter(|(_, kind)| kind.target.resource.is_custom()).map(|(name, _)| name).collect();
+        let values = format!("--set 'watcher.readResources={{{}}}'", join(&custom));
         tracing::warn!(
             resources = join(&new),
-            chart_values = (!groups.is_empty()).then_some(values),
-            hint = (!groups.is_empty()).then_some("--set replaces the list, so add the groups that it holds already"),
+            chart_values = (!custom.is_empty()).then_some(values),
+            hint = (!custom.is_empty()).then_some("--set replaces the list, so add the kinds that it holds already"),
             "forbidden to watch these kinds, so they are not judged; grant list and watch on them"
         );
         self.reported_forbidden.extend(new.into_iter().cloned());

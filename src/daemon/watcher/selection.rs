@@ -10,6 +10,10 @@ use crate::cluster::resource::{Resource, Wanted};
 use crate::lint::config::Config;
 use crate::model::TypeMeta;
 
+/// The kinds whose status is a credential, such as a signed link to a whole backup. They are watched only when named,
+/// so the log never advises granting them.
+const CREDENTIAL_KINDS: [&str; 1] = ["downloadrequests.velero.io"];
+
 /// The kinds that a flag, a mapping or an owner reference names, served or not.
 pub(super) fn wanted(watcher: &Watcher) -> BTreeSet<Wanted> {
     let mut wanted: BTreeSet<_> = Wanted::known(&watcher.linter.load().config).collect();
@@ -42,9 +46,10 @@ pub(super) fn targets(watcher: &Watcher) -> Vec<Target> {
     for kind in watcher.crds.borrow().kinds() {
         // An object of the whole cluster cannot be judged by one namespace.
         let is_in_scope = kind.resource.is_namespaced || watcher.settings.namespace.is_none();
+        let is_credential = CREDENTIAL_KINDS.contains(&kind.resource.to_string().as_str());
         if wanted.iter().any(|name| name.is(&kind.resource, &kind.aliases)) {
             add(in_mapped_version(kind, &watcher.linter.load().config), Role::Named, Some(kind.generation));
-        } else if kind.has_status && is_in_scope {
+        } else if kind.has_status && is_in_scope && !is_credential {
             add(kind.resource.clone(), Role::HasStatus, Some(kind.generation));
         }
     }

@@ -5,6 +5,7 @@
 # outcome stays in the status for good, so only one that is under way counts.
 - group: argoproj.io
   kinds: [Application]
+  resources: [applications]
   statusSubresource: false
   conditionHistory: true
   conditionStatuses: [""]
@@ -33,6 +34,7 @@
 # Its conditions say that the Applications were written, and nothing of their health.
 - group: argoproj.io
   kinds: [ApplicationSet]
+  resources: [applicationsets]
   dependents: ignored
   states:
     - when: status.conditions[type=ErrorOccurred].status == True

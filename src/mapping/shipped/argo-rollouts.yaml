@@ -5,6 +5,7 @@
 # no `counters` and nothing bounds `replicas` from above.
 - group: argoproj.io
   kinds: [Rollout]
+  resources: [rollouts]
   observedGeneration: status.observedGeneration # a string
   inequalities:
     - status.readyReplicas <= status.replicas
@@ -36,6 +37,7 @@
 # An inconclusive result pauses the rollout until a person decides.
 - group: argoproj.io
   kinds: [AnalysisRun, Experiment]
+  resources: [analysisruns, experiments]
   statusSubresource: false
   states:
     - field: status.phase

@@ -4,6 +4,7 @@
 # The controller never leaves a finished phase; only a retry does. A workflow that has to queue is marked Pending.
 - group: argoproj.io
   kinds: [Workflow]
+  resources: [workflows]
   statusSubresource: false
   unreported: status.phase == ''
   states:
@@ -19,6 +20,7 @@
 # A schedule is in order whatever became of its runs. Stopped means that its stop strategy was met.
 - group: argoproj.io
   kinds: [CronWorkflow]
+  resources: [cronworkflows]
   statusSubresource: false
   dependents: ignored
   states:

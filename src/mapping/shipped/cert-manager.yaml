@@ -5,6 +5,7 @@
 # Ready speaks of the stored certificate alone, and rightly stays True while a renewal waits or fails.
 - group: cert-manager.io
   kinds: [Certificate]
+  resources: [certificates]
   dependents: ignored
   states:
     - {when: "status.conditions[type=Ready].status == True", state: Ready}
@@ -18,6 +19,7 @@
 
 - group: cert-manager.io
   kinds: [CertificateRequest]
+  resources: [certificaterequests]
   exclusiveConditions:
     - [Approved, Denied]
   terminalConditions: [Approved, Denied]
@@ -38,6 +40,7 @@
 # when its certificate cannot be fetched.
 - group: acme.cert-manager.io
   kinds: [Challenge, Order]
+  resources: [challenges, orders]
   states:
     - field: status.state
       words:

@@ -6,6 +6,7 @@
 # instances by their pods, so neither bounds the other.
 - group: postgresql.cnpg.io
   kinds: [Cluster]
+  resources: [clusters]
   states:
     - when: status.conditions[type="cnpg.io/hibernation"].status == True
       state: Suspended
@@ -53,6 +54,7 @@
 
 - group: postgresql.cnpg.io
   kinds: [Backup]
+  resources: [backups]
   states:
     - field: status.phase
       words:
@@ -65,6 +67,7 @@
 
 - group: postgresql.cnpg.io
   kinds: [Pooler]
+  resources: [poolers]
   states:
     - field: status.phase
       words: {Ready: [active], Suspended: [paused], NotReady: [inactive, failed]}
@@ -72,6 +75,7 @@
 
 - group: postgresql.cnpg.io
   kinds: [Database, DatabaseRole, Publication, Subscription]
+  resources: [databases, databaseroles, publications, subscriptions]
   states:
     - {when: status.applied == true, state: Ready}
     - {when: {exists: status.message}, state: NotReady, message: status.message}

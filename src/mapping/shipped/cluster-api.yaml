@@ -5,6 +5,7 @@
 # Provisioned is never taken back, so the conditions decide from then on. They tolerate some broken machines.
 - group: cluster.x-k8s.io
   kinds: [Cluster]
+  resources: [clusters]
   dependents: ignored
   states:
     - {when: {anyOf: [spec.paused == true, "status.conditions[type=Paused].status == True"]}, state: Suspended}
@@ -22,6 +23,7 @@
 # Running means that a node once joined. In v1beta1, Ready leaves the node's health out.
 - group: cluster.x-k8s.io
   kinds: [Machine]
+  resources: [machines]
   states:
     - {when: "status.conditions[type=Paused].status == True", state: Suspended}
     - field: status.phase
@@ -37,6 +39,7 @@
 # readyReplicas counts ready nodes here, and a set goes on "scaling up" until all of them are.
 - group: cluster.x-k8s.io
   kinds: [MachineDeployment, MachineSet]
+  resources: [machinedeployments, machinesets]
   versions: [v1beta1]
   states:
     - {when: spec.paused == true, state: Suspended}
@@ -52,6 +55,7 @@
 # One pass over the machines fills every counter. The phase Running only means that enough machines exist.
 - group: cluster.x-k8s.io
   kinds: [MachineDeployment, MachineSet]
+  resources: [machinedeployments, machinesets]
   versions: [v1beta2]
   inequalities:
     - status.readyReplicas <= status.replicas
@@ -72,6 +76,7 @@
 # Available and status.ready are never taken back in v1beta1, and readyReplicas counts nodes, not machines.
 - group: controlplane.cluster.x-k8s.io
   kinds: [KubeadmControlPlane]
+  resources: [kubeadmcontrolplanes]
   versions: [v1beta1]
   states:
     - {when: {exists: status.failureReason}, state: Failed, message: status.failureMessage}
@@ -83,6 +88,7 @@
 
 - group: controlplane.cluster.x-k8s.io
   kinds: [KubeadmControlPlane]
+  resources: [kubeadmcontrolplanes]
   versions: [v1beta2]
   inequalities:
     - status.readyReplicas <= status.replicas

@@ -4,6 +4,7 @@
 # Installed says that a revision is active, and Healthy that it works. Both are needed.
 - group: pkg.crossplane.io
   kinds: [Configuration, Function, Provider]
+  resources: [configurations, functions, providers]
   states:
     - &paused {when: "status.conditions[type=Synced].reason == ReconcilePaused", state: Suspended}
     - {when: "status.conditions[type=Installed].reason == InactivePackageRevision", state: Suspended}
@@ -16,6 +17,7 @@
 # Healthy, which the conventions read.
 - group: pkg.crossplane.io
   kinds: [FunctionRevision, ProviderRevision]
+  resources: [functionrevisions, providerrevisions]
   states:
     - *paused
     - &inactive {when: spec.desiredState == Inactive, state: Suspended}
@@ -28,6 +30,7 @@
 # A configuration runs nothing.
 - group: pkg.crossplane.io
   kinds: [ConfigurationRevision]
+  resources: [configurationrevisions]
   states:
     - *paused
     - *inactive
@@ -38,6 +41,7 @@
 # A definition that offers a claim is usable once that is served too.
 - group: apiextensions.crossplane.io
   kinds: [CompositeResourceDefinition]
+  resources: [compositeresourcedefinitions]
   states:
     - when:
         allOf:

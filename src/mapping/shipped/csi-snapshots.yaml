@@ -2,6 +2,7 @@
 # (pkg/common-controller/snapshot_controller.go). The controllers try again after an error, so none is final.
 - group: snapshot.storage.k8s.io
   kinds: [VolumeSnapshot]
+  resources: [volumesnapshots]
   # The snapshot controller is installed apart from the CRDs, and is often missing.
   unreported:
     allOf:
@@ -15,4 +16,5 @@
 
 - group: snapshot.storage.k8s.io
   kinds: [VolumeSnapshotContent]
+  resources: [volumesnapshotcontents]
   states: *states

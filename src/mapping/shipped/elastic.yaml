@@ -3,6 +3,7 @@
 # which the conventions read.
 - group: elasticsearch.k8s.elastic.co
   kinds: [Elasticsearch]
+  resources: [elasticsearches]
   states:
     - field: status.phase
       words: {Progressing: [ApplyingChanges, MigratingData], NotReady: [Stalled], Failed: [Invalid]}

@@ -2,6 +2,7 @@
 # Succeeded and Failed describe the last release, and the next one starts over. The Waiting phases need an approval.
 - group: flagger.app
   kinds: [Canary]
+  resources: [canaries]
   states:
     - {when: spec.suspend == true, state: Suspended}
     - field: status.phase

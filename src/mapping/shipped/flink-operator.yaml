@@ -2,6 +2,7 @@
 # JobManagerDeploymentStatus. STABLE describes the spec, and stays while the job restarts. A suspended job is FINISHED.
 - group: flink.apache.org
   kinds: [FlinkDeployment, FlinkSessionJob]
+  resources: [flinkdeployments, flinksessionjobs]
   states:
     - field: status.lifecycleState
       words:

@@ -6,6 +6,7 @@
 # A failed pass leaves Reconciling True until the next try, so Ready=False is read first.
 - group: kustomize.toolkit.fluxcd.io
   kinds: [Kustomization]
+  resources: [kustomizations]
   states: &states
     - &suspended {when: spec.suspend == true, state: Suspended}
     - &stalled {when: "status.conditions[type=Stalled].status == True", state: Failed}
@@ -16,6 +17,7 @@
 
 - group: helm.toolkit.fluxcd.io
   kinds: [HelmRelease]
+  resources: [helmreleases]
   states: *states
   expectations:
     # An install empties the history first, and records its release and Released together when it ends.
@@ -28,6 +30,7 @@
 
 - group: source.toolkit.fluxcd.io
   kinds: [Bucket, GitRepository, HelmChart, OCIRepository]
+  resources: [buckets, gitrepositories, helmcharts, ocirepositories]
   states: *states
   expectations: &ready-sums-up-failures
     - when: status.conditions[type=Ready].status == True
@@ -38,6 +41,7 @@
 # An OCI repository is only an address, and its status stays empty. Early releases did check it, and set Ready.
 - group: source.toolkit.fluxcd.io
   kinds: [HelmRepository]
+  resources: [helmrepositories]
   states:
     - *suspended
     - *stalled

@@ -4,6 +4,7 @@
 # The CRDs fill in conditions dated 1970, which stand until a controller takes the object up.
 - group: gateway.networking.k8s.io
   kinds: [GatewayClass]
+  resources: [gatewayclasses]
   unreported: &only-defaults
     every: status.conditions
     holds: {allOf: ["item.lastTransitionTime == '1970-01-01T00:00:00Z'", item.observedGeneration == 0]}
@@ -11,6 +12,7 @@
 # Programmed stays True while some listeners are refused, so each listener is asked as well.
 - group: gateway.networking.k8s.io
   kinds: [Gateway, ListenerSet]
+  resources: [gateways, listenersets]
   unreported: *only-defaults
   states:
     - {when: "status.conditions[type=Accepted].reason == Pending", state: Progressing}
@@ -39,6 +41,7 @@
 # controller must answer; a mesh that takes a Service as the parent need not.
 - group: gateway.networking.k8s.io
   kinds: [GRPCRoute, HTTPRoute, TCPRoute, TLSRoute, UDPRoute]
+  resources: [grpcroutes, httproutes, tcproutes, tlsroutes, udproutes]
   unreported:
     allOf:
       - status.parents[0].controllerName == ''
@@ -79,6 +82,7 @@
 # A policy whose target no route uses has no ancestors, so an empty status is no fault.
 - group: gateway.networking.k8s.io
   kinds: [BackendTLSPolicy]
+  resources: [backendtlspolicies]
   states: &policy-states
     - when: {allOf: [{exists: status.ancestors}, {every: status.ancestors, holds: *in-force}]}
       state: Ready
@@ -91,4 +95,5 @@
 
 - group: gateway.networking.x-k8s.io
   kinds: [XBackendTrafficPolicy]
+  resources: [xbackendtrafficpolicies]
   states: *policy-states

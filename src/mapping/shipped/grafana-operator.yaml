@@ -5,6 +5,7 @@
 # Version 4 ends each successful pass in the phase `reconciling`.
 - group: integreatly.org
   kinds: [Grafana]
+  resources: [grafanas]
   states:
     - field: status.phase
       words: {Ready: [reconciling], NotReady: [failing]}
@@ -12,6 +13,7 @@
 
 - group: grafana.integreatly.org
   kinds: [Grafana]
+  resources: [grafanas]
   states:
     - &suspended {when: spec.suspend == true, state: Suspended}
     - {when: {allOf: [status.stage == complete, status.stageStatus == success]}, state: Ready}
@@ -22,6 +24,7 @@
 # Each kind names its summary condition after itself.
 - group: grafana.integreatly.org
   kinds: [GrafanaAlertRuleGroup, GrafanaContactPoint, GrafanaDashboard, GrafanaDatasource, GrafanaFolder]
+  resources: [grafanaalertrulegroups, grafanacontactpoints, grafanadashboards, grafanadatasources, grafanafolders]
   states:
     - *suspended
     - {when: "status.conditions[type=InvalidSpec].status == True", state: NotReady}

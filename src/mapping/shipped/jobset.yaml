@@ -3,6 +3,7 @@
 # so a condition does not imply it.
 - group: jobset.x-k8s.io
   kinds: [JobSet]
+  resources: [jobsets]
   inequalities:
     - status.restartsCountTowardsMax <= status.restarts
   exclusiveConditions:

@@ -4,6 +4,7 @@
 # An experiment tolerates failed trials. One that succeeded runs again when it is allowed more of them.
 - group: kubeflow.org
   kinds: [Experiment]
+  resources: [experiments]
   dependents: ignored
   states:
     - when: status.conditions[type=Failed].status == True
@@ -18,6 +19,7 @@
 # Stopping early is a result. A trial whose job reported no metric has none.
 - group: kubeflow.org
   kinds: [Trial]
+  resources: [trials]
   states:
     - when: status.conditions[type=Failed].status == True
       state: Failed
@@ -34,6 +36,7 @@
 # A suggestion is a service, which runs for as long as its experiment needs it.
 - group: kubeflow.org
   kinds: [Suggestion]
+  resources: [suggestions]
   states:
     - when: status.conditions[type=Failed].status == True
       state: Failed

@@ -2,6 +2,7 @@
 # and pkg/scaling. Ready speaks for the triggers, not for what is scaled. Active False only means that there is no work.
 - group: keda.sh
   kinds: [ScaledObject, ScaledJob]
+  resources: [scaledobjects, scaledjobs]
   dependents: ignored
   states:
     - {when: "status.conditions[type=Paused].status == True", state: Suspended}

@@ -5,6 +5,7 @@
 # Ready speaks for the latest revision and those with traffic. Older ones stay, whether they work or not.
 - group: serving.knative.dev
   kinds: [Service]
+  resources: [services]
   dependents: ignored
   claims:
     - when: status.conditions[type=Ready].status == True
@@ -14,10 +15,12 @@
 
 - group: serving.knative.dev
   kinds: [Configuration]
+  resources: [configurations]
   dependents: ignored
 
 - group: serving.knative.dev
   kinds: [Route]
+  resources: [routes]
   claims:
     - when: status.conditions[type=Ready].status == True
       require:
@@ -27,6 +30,7 @@
 # A revision that is scaled to zero stays Ready, with Active False.
 - group: serving.knative.dev
   kinds: [Revision]
+  resources: [revisions]
   claims:
     - when: status.conditions[type=Ready].status == True
       require:
@@ -36,11 +40,13 @@
 # These two stop being Ready whenever their revision is idle.
 - group: autoscaling.internal.knative.dev
   kinds: [PodAutoscaler]
+  resources: [podautoscalers]
   states:
     - {when: "status.conditions[type=Active].reason == NoTraffic", state: Suspended}
 
 - group: networking.internal.knative.dev
   kinds: [ServerlessService]
+  resources: [serverlessservices]
   states:
     - when: {allOf: ["status.conditions[type=Ready].reason == NoHealthyBackends", spec.mode == Proxy]}
       state: Suspended

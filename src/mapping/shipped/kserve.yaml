@@ -2,6 +2,7 @@
 # (pkg/apis/serving/v1beta1/inference_service_status.go). A model that is scaled to zero is InProgress beside Ready.
 - group: serving.kserve.io
   kinds: [InferenceService]
+  resources: [inferenceservices]
   # status.observedGeneration is copied from a Deployment or Knative Service, and says nothing of this object.
   observedGeneration: status.conditions[type=Ready].observedGeneration
   states:

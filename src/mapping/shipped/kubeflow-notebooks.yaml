@@ -2,6 +2,7 @@
 # The conditions are a copy of the pod's. Early releases keep a log of container states there, with no status.
 - group: kubeflow.org
   kinds: [Notebook]
+  resources: [notebooks]
   conditionHistory: true
   conditionStatuses: [""]
   states:

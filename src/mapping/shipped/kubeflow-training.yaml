@@ -3,6 +3,7 @@
 # fails as the chief finishes. That is reported: readers disagree on the outcome of such a job.
 - group: kubeflow.org
   kinds: [JAXJob, PaddleJob, PyTorchJob, TFJob, XGBoostJob]
+  resources: [jaxjobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
   exclusiveConditions:
     - [Running, Succeeded, Failed]
     - [Running, Restarting]
@@ -29,6 +30,7 @@
 # goes on, and may still succeed; some releases set Running beside that Failed.
 - group: kubeflow.org
   kinds: [MPIJob]
+  resources: [mpijobs]
   exclusiveConditions:
     - [Succeeded, Failed]
     - [Running, Succeeded]
@@ -51,6 +53,7 @@
 # terminal conditions because it also reports a runtime that is not supported, which an upgrade can cure.
 - group: trainer.kubeflow.org
   kinds: [TrainJob]
+  resources: [trainjobs]
   exclusiveConditions:
     - [Complete, Failed]
   terminalConditions: [Complete]

@@ -5,6 +5,7 @@
 # Nothing but a suspension ends `state: ready`, and early releases have neither conditions nor readyWorkerReplicas.
 - group: ray.io
   kinds: [RayCluster]
+  resources: [rayclusters]
   generationLags: true
   inequalities:
     - status.readyWorkerReplicas <= status.availableWorkerReplicas
@@ -48,6 +49,7 @@
 # stopped, and in early releases one that failed.
 - group: ray.io
   kinds: [RayJob]
+  resources: [rayjobs]
   generationLags: true
   states:
     - when:
@@ -76,6 +78,7 @@
 # Ready means that one endpoint serves. A worker that hosts no Serve replica stays unready.
 - group: ray.io
   kinds: [RayService]
+  resources: [rayservices]
   generationLags: true
   dependents: ignored
   states:

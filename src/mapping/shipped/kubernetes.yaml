@@ -7,6 +7,7 @@
 # value, so it is bounded only while both conditions are True. ScalingLimited is no fault.
 - group: autoscaling
   kinds: [HorizontalPodAutoscaler]
+  resources: [horizontalpodautoscalers]
   versions: [v2, v2beta1, v2beta2]
   unreported: status.conditions[type=AbleToScale].status == ''
   states:
@@ -30,6 +31,7 @@
 # This version has no conditions in its status. A measurement is the only sign in it that the last pass worked.
 - group: autoscaling
   kinds: [HorizontalPodAutoscaler]
+  resources: [horizontalpodautoscalers]
   versions: [v1]
   states:
     - {when: {allOf: [status.desiredReplicas == 0, status.currentReplicas > 0]}, state: NotReady}
@@ -40,6 +42,7 @@
 # and allows no disruption is doing its job.
 - group: policy
   kinds: [PodDisruptionBudget]
+  resources: [poddisruptionbudgets]
   unreported:
     allOf: [status.observedGeneration == 0, "status.conditions[type=DisruptionAllowed].status == ''"]
   states:
@@ -61,6 +64,7 @@
 # FileSystemResizePending lasts until a pod mounts the volume, and the claim is usable meanwhile.
 - group: ""
   kinds: [PersistentVolumeClaim]
+  resources: [persistentvolumeclaims]
   states:
     - {when: status.phase == Lost, state: Failed}
     - when: status.conditions[type=ControllerResizeError].status == True
@@ -76,6 +80,7 @@
 # A Released volume has lost its claim, and no other can bind to it.
 - group: ""
   kinds: [PersistentVolume]
+  resources: [persistentvolumes]
   states:
     - field: status.phase
       words: {Ready: [Available, Bound], Progressing: [Pending], NotReady: [Released], Failed: [Failed]}
@@ -84,6 +89,7 @@
 # Only a load balancer has anything to wait for.
 - group: ""
   kinds: [Service]
+  resources: [services]
   states:
     - {when: {exists: status.loadBalancer.ingress}, state: Ready}
     - field: spec.type
@@ -91,12 +97,14 @@
 
 - group: networking.k8s.io
   kinds: [Ingress]
+  resources: [ingresses]
   states:
     - {when: {exists: status.loadBalancer.ingress}, state: Ready}
     - {when: "status.loadBalancer.ingress[0].ip == ''", state: Progressing}
 
 - group: ""
   kinds: [ResourceQuota]
+  resources: [resourcequotas]
   states:
     - {when: {exists: status.hard}, state: Ready}
     - {when: {exists: spec.hard}, state: Progressing}
@@ -104,6 +112,7 @@
 # The API server lets nobody take back a verdict or a certificate. Approved alone still waits for the signer.
 - group: certificates.k8s.io
   kinds: [CertificateSigningRequest]
+  resources: [certificatesigningrequests]
   states:
     - when: status.conditions[type=Denied].status == True
       state: Failed
@@ -118,6 +127,7 @@
 
 - group: flowcontrol.apiserver.k8s.io
   kinds: [FlowSchema]
+  resources: [flowschemas]
   states:
     - field: status.conditions[type=Dangling].status
       words: {Ready: ["False"], NotReady: ["True"]}
@@ -125,6 +135,7 @@
 
 - group: storage.k8s.io
   kinds: [VolumeAttachment]
+  resources: [volumeattachments]
   states:
     - {when: {exists: status.attachError}, state: NotReady, message: status.attachError.message}
     - {when: status.attached == true, state: Ready}

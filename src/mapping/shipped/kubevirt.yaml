@@ -1,6 +1,7 @@
 # kubevirt/api c3275b318: VirtualMachineStatus, the phases, and IsFinal (core/v1/types.go).
 - group: kubevirt.io
   kinds: [VirtualMachine]
+  resources: [virtualmachines]
   # status.observedGeneration is the generation that the running guest was started from, and lags until a restart.
   observedGeneration: status.conditions[type=Ready].observedGeneration
   states:
@@ -20,6 +21,7 @@
 # A running instance is judged by its Paused and Ready conditions.
 - group: kubevirt.io
   kinds: [VirtualMachineInstance]
+  resources: [virtualmachineinstances]
   states:
     - field: status.phase
       words: {Progressing: [Pending, Scheduling, Scheduled, WaitingForSync], Succeeded: [Succeeded], Failed: [Failed]}
@@ -28,6 +30,7 @@
 
 - group: kubevirt.io
   kinds: [VirtualMachineInstanceMigration]
+  resources: [virtualmachineinstancemigrations]
   states:
     - field: status.phase
       words:

@@ -2,6 +2,7 @@
 # (pkg/controller/core/clusterqueue_controller.go) and inactiveReason (pkg/cache/scheduler/clusterqueue.go).
 - group: kueue.x-k8s.io
   kinds: [ClusterQueue, LocalQueue]
+  resources: [clusterqueues, localqueues]
   states:
     - when: status.conditions[type=Active].reason == Stopped
       state: Suspended
@@ -13,6 +14,7 @@
 # Finished is True for any ending, and only its reason tells which. Early releases give one reason for all.
 - group: kueue.x-k8s.io
   kinds: [Workload]
+  resources: [workloads]
   generationLags: true
   states:
     - field: status.conditions[type=Finished].reason

@@ -3,6 +3,7 @@
 # A detached volume is at rest: its robustness is unknown, and its engine and replicas are stopped.
 - group: longhorn.io
   kinds: [Volume]
+  resources: [volumes]
   dependents: ignored
   states:
     - {when: status.state == deleting, state: Terminating}
@@ -14,6 +15,7 @@
 
 - group: longhorn.io
   kinds: [Engine, Replica]
+  resources: [engines, replicas]
   states:
     - field: status.currentState
       words: {Ready: [running], Progressing: [starting, stopping], Suspended: [stopped, suspended], NotReady: [error]}

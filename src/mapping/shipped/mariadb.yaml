@@ -2,6 +2,7 @@
 # Complete is True for a failed Job too, and comes and goes on a schedule, so its reason decides.
 - group: k8s.mariadb.com
   kinds: [Backup, Restore, SqlJob]
+  resources: [backups, restores, sqljobs]
   states:
     # A failed run of a schedule has the same reason as one that is waiting.
     - when:

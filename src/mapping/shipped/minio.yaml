@@ -2,6 +2,7 @@
 # (pkg/apis/minio.min.io/v2). currentState is the operator's last step, and healthStatus is MinIO's own verdict.
 - group: minio.min.io
   kinds: [Tenant]
+  resources: [tenants]
   states:
     - field: status.currentState
       words:

@@ -4,6 +4,7 @@
 # One pass over the pods fills every counter. Promotion of a revision ignores readiness, so revisions promise nothing.
 - group: apps.kruise.io
   kinds: [CloneSet]
+  resources: [clonesets]
   counters:
     desired: spec.replicas
     created: status.replicas
@@ -30,6 +31,7 @@
 # update, so only one with no partition is known to be unfinished.
 - group: apps.kruise.io
   kinds: [StatefulSet]
+  resources: [statefulsets]
   counters:
     desired: spec.replicas
     created: status.replicas
@@ -47,6 +49,7 @@
 # An update may be meant for some nodes only, by a partition or a selector.
 - group: apps.kruise.io
   kinds: [DaemonSet]
+  resources: [daemonsets]
   unreported: status.observedGeneration == 0
   inequalities:
     - status.currentNumberScheduled <= status.desiredNumberScheduled
@@ -70,6 +73,7 @@
 # It counts the pods that it was injected into, and owns none of them.
 - group: apps.kruise.io
   kinds: [SidecarSet]
+  resources: [sidecarsets]
   inequalities:
     - status.readyPods <= status.matchedPods
     - status.updatedPods <= status.matchedPods
@@ -90,6 +94,7 @@
 # With the completion policy Never, these two stay open for nodes that join later.
 - group: apps.kruise.io
   kinds: [BroadcastJob]
+  resources: [broadcastjobs]
   states:
     - when: {allOf: [spec.completionPolicy.type == Never, status.phase == running, status.succeeded >= status.desired]}
       state: Ready
@@ -98,6 +103,7 @@
 
 - group: apps.kruise.io
   kinds: [ImagePullJob]
+  resources: [imagepulljobs]
   states:
     - {when: {allOf: [status.failed > 0, {exists: status.completionTime}]}, state: Failed, message: status.message}
     - {when: {exists: status.completionTime}, state: Succeeded}

@@ -2,6 +2,7 @@
 # may each stand beside Available, and Upgradeable=False says nothing of health.
 - group: config.openshift.io
   kinds: [ClusterOperator]
+  resources: [clusteroperators]
   states:
     - {when: "status.conditions[type=Available].status == False", state: NotReady}
     - {when: "status.conditions[type=Degraded].status == True", state: NotReady}

@@ -2,6 +2,7 @@
 # (internal/status/collector). Ready, which only recent releases have, means that the workload was applied.
 - group: opentelemetry.io
   kinds: [OpenTelemetryCollector]
+  resources: [opentelemetrycollectors]
   states:
     - {when: spec.managementState == unmanaged, state: Suspended}
     - {when: "status.conditions[type=Ready].status == False", state: NotReady}

@@ -5,6 +5,7 @@
 # a log of phases.
 - group: operators.coreos.com
   kinds: [ClusterServiceVersion]
+  resources: [clusterserviceversions]
   conditionHistory: true
   states:
     - field: status.phase
@@ -20,6 +21,7 @@
 # so those count only while there is none.
 - group: operators.coreos.com
   kinds: [Subscription]
+  resources: [subscriptions]
   dependents: ignored
   states:
     - {when: "status.conditions[type=ResolutionFailed].status == True", state: NotReady}
@@ -37,6 +39,7 @@
 
 - group: operators.coreos.com
   kinds: [InstallPlan]
+  resources: [installplans]
   states:
     - field: status.phase
       words:
@@ -50,6 +53,7 @@
 # The words are those of a gRPC connection.
 - group: operators.coreos.com
   kinds: [CatalogSource]
+  resources: [catalogsources]
   states:
     - field: status.connectionState.lastObservedState
       words: {Ready: [READY], Progressing: [CONNECTING], NotReady: [TRANSIENT_FAILURE]}

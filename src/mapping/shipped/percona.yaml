@@ -4,6 +4,7 @@
 # The conditions log past states, each still True. A cluster leaves `error` on its next good pass.
 - group: pxc.percona.com
   kinds: [PerconaXtraDBCluster]
+  resources: [perconaxtradbclusters]
   # Of the condition `tls`: reconcileTLSToggle in pkg/controller/pxc/tls.go.
   conditionStatuses: [enabled, disabled]
   conditionHistory: true
@@ -18,6 +19,7 @@
 
 - group: pxc.percona.com
   kinds: [PerconaXtraDBClusterBackup]
+  resources: [perconaxtradbclusterbackups]
   states:
     - field: status.state
       words: {Progressing: [Starting, Running], Suspended: [Suspended], Succeeded: [Succeeded], Failed: [Failed]}
@@ -26,6 +28,7 @@
 # Every other word names a step on the way.
 - group: pxc.percona.com
   kinds: [PerconaXtraDBClusterRestore]
+  resources: [perconaxtradbclusterrestores]
   states:
     - field: status.state
       words: {Succeeded: [Succeeded], Failed: [Failed]}
@@ -35,6 +38,7 @@
 # Earlier releases log their conditions in the same way.
 - group: psmdb.percona.com
   kinds: [PerconaServerMongoDB]
+  resources: [perconaservermongodbs]
   conditionHistory: true
   states:
     - {field: status.state, words: *cluster-words, message: status.message}
@@ -42,6 +46,7 @@
 # Here `ready` means finished.
 - group: psmdb.percona.com
   kinds: [PerconaServerMongoDBBackup, PerconaServerMongoDBRestore]
+  resources: [perconaservermongodbbackups, perconaservermongodbrestores]
   states:
     - field: status.state
       words: {Progressing: [waiting, requested, running], Succeeded: [ready], Failed: [error, rejected]}

@@ -4,6 +4,7 @@
 # spec.replicas is for each shard, while the counters of the status add up all shards.
 - group: monitoring.coreos.com
   kinds: [Prometheus, PrometheusAgent]
+  resources: [prometheuses, prometheusagents]
   conditionStatuses: [Degraded]
   inequalities: &inequalities
     - status.availableReplicas <= status.replicas
@@ -25,6 +26,7 @@
 
 - group: monitoring.coreos.com
   kinds: [Alertmanager, ThanosRuler]
+  resources: [alertmanagers, thanosrulers]
   conditionStatuses: [Degraded]
   inequalities: *inequalities
   states: *states

@@ -2,6 +2,7 @@
 # the reconciler's setReconcileSuccess, which advances observedGeneration only after a pass that succeeded.
 - group: rabbitmq.com
   kinds: [RabbitmqCluster]
+  resources: [rabbitmqclusters]
   states:
     - {when: "status.conditions[type=NoWarnings].reason == 'reconciliation paused'", state: Suspended}
     - {when: "status.conditions[type=ReconcileSuccess].status == False", state: NotReady}

@@ -5,6 +5,7 @@
 # for the daemons; the cluster also owns collectors, exporters and Jobs that it works without.
 - group: ceph.rook.io
   kinds: [CephCluster]
+  resources: [cephclusters]
   dependents: ignored
   states:
     - {when: status.phase == Deleting, state: Terminating, message: status.message}
@@ -20,6 +21,7 @@
 # A failure is tried again.
 - group: ceph.rook.io
   kinds: [CephBlockPool, CephFilesystem, CephObjectStore, CephObjectStoreUser]
+  resources: [cephblockpools, cephfilesystems, cephobjectstores, cephobjectstoreusers]
   states:
     - field: status.phase
       words:

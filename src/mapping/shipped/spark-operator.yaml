@@ -3,6 +3,7 @@
 # edit of the spec makes the controller run a finished application again.
 - group: sparkoperator.k8s.io
   kinds: [SparkApplication]
+  resources: [sparkapplications]
   states:
     - field: status.applicationState.state
       words:
@@ -16,6 +17,7 @@
 
 - group: sparkoperator.k8s.io
   kinds: [ScheduledSparkApplication]
+  resources: [scheduledsparkapplications]
   dependents: ignored
   states:
     - {when: spec.suspend == true, state: Suspended}

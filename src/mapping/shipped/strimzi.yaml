@@ -3,6 +3,8 @@
 # of type Warning, so that type repeats.
 - group: kafka.strimzi.io
   kinds: [Kafka, KafkaBridge, KafkaConnect, KafkaConnector, KafkaMirrorMaker2, KafkaNodePool, KafkaTopic, KafkaUser]
+  resources:
+    [kafkas, kafkabridges, kafkaconnects, kafkaconnectors, kafkamirrormaker2s, kafkanodepools, kafkatopics, kafkausers]
   conditionHistory: true
   exclusiveConditions:
     - [Ready, NotReady]
@@ -22,6 +24,7 @@
 # from any state.
 - group: kafka.strimzi.io
   kinds: [KafkaRebalance]
+  resources: [kafkarebalances]
   conditionHistory: true
   states:
     - *paused
@@ -35,6 +38,7 @@
 # `pods` counts the wanted pods and those still to be deleted. The Error condition has its status in lower case.
 - group: core.strimzi.io
   kinds: [StrimziPodSet]
+  resources: [strimzipodsets]
   conditionStatuses: ["true"]
   inequalities:
     - status.readyPods <= status.pods

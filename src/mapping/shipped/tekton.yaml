@@ -2,6 +2,7 @@
 # stopSidecars (pkg/reconciler/taskrun/taskrun.go). A pending run waits for someone to clear spec.status.
 - group: tekton.dev
   kinds: [PipelineRun]
+  resources: [pipelineruns]
   states:
     - {when: "status.conditions[type=Succeeded].reason == PipelineRunPending", state: Suspended}
     - field: status.conditions[type=Succeeded].status
@@ -13,6 +14,7 @@
 # is written, except in releases from before v1.
 - group: tekton.dev
   kinds: [TaskRun]
+  resources: [taskruns]
   versions: [v1]
   states:
     - {when: "status.conditions[type=Succeeded].reason == TaskRunPending", state: Suspended}

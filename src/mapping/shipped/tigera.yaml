@@ -3,4 +3,5 @@
 # It reports on an Installation or the like, and its conditions carry the generation of that.
 - group: operator.tigera.io
   kinds: [TigeraStatus]
+  resources: [tigerastatuses]
   foreignGenerations: true

@@ -4,6 +4,7 @@
 # Nothing is run again: a finished backup changes only to Deleting.
 - group: velero.io
   kinds: [Backup, Restore]
+  resources: [backups, restores]
   statusSubresource: false
   states:
     - when: status.phase == FailedValidation
@@ -29,6 +30,7 @@
 
 - group: velero.io
   kinds: [DataDownload, DataUpload, PodVolumeBackup, PodVolumeRestore]
+  resources: [datadownloads, datauploads, podvolumebackups, podvolumerestores]
   statusSubresource: false
   states:
     - field: status.phase
@@ -41,6 +43,7 @@
 # A schedule may own its backups, and works whatever became of them.
 - group: velero.io
   kinds: [Schedule]
+  resources: [schedules]
   statusSubresource: false
   dependents: ignored
   states:
@@ -51,6 +54,7 @@
 
 - group: velero.io
   kinds: [BackupRepository, BackupStorageLocation]
+  resources: [backuprepositories, backupstoragelocations]
   statusSubresource: false
   states:
     - field: status.phase

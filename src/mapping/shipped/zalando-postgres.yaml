@@ -2,6 +2,7 @@
 # takes a failed cluster back to Running.
 - group: acid.zalan.do
   kinds: [postgresql]
+  resources: [postgresqls]
   states:
     - field: status.PostgresClusterStatus
       words:

@@ -56,20 +56,58 @@ namespace: {{ .Release.Namespace | quote }}
 {{- end }}
 {{- end }}
 
+{{/* The resources that the watcher may read beside the reviewed kinds, as a map in JSON from a group to their names. */}}
+{{- define "statuslint.readResources" -}}
+{{- $shipped := .Files.Get "files/shipped-mappings.yaml" | fromYaml }}
+{{- $grants := concat $shipped.builtIn (.Values.config.mappings | default list) }}
+{{- if .Values.mappedResources }}
+{{- $grants = concat $grants $shipped.custom }}
+{{- end }}
+{{- range .Values.watcher.readResources }}
+{{- $parts := splitList "." . }}
+{{- $grants = append $grants (dict "group" (rest $parts | join ".") "resources" (list (first $parts))) }}
+{{- end }}
+{{- $byGroup := dict }}
+{{- range $grant := $grants }}
+{{- $group := $grant.group | default "" }}
+{{- range $grant.resources }}
+{{- if or (eq $group "*") (eq . "*") (and (eq $group "") (eq . "secrets")) }}
+{{- fail (printf "the resource %q of the group %q in watcher.readResources or config.mappings is a wildcard, or would grant Secrets" . $group) }}
+{{- end }}
+{{- $_ := set $byGroup $group (append (get $byGroup $group | default list) . | uniq) }}
+{{- end }}
+{{- end }}
+{{- toJson $byGroup }}
+{{- end }}
+
 {{/* The API groups of which the watcher may read everything, as a list in JSON. */}}
 {{- define "statuslint.readGroups" -}}
 {{- $groups := .Values.watcher.readGroups | default list }}
-{{- if .Values.mappedResources }}
-{{- $groups = concat $groups (.Files.Get "files/mapped-groups.yaml" | fromYamlArray) }}
-{{- end }}
 {{- if or (has "" $groups) (has "*" $groups) (has nil $groups) }}
 {{- fail "watcher.readGroups must not hold \"\" or \"*\", which would grant Secrets" }}
 {{- end }}
 {{- $groups | uniq | sortAlpha | toJson }}
 {{- end }}
 
+{{/* "true" if statuslint writes the caBundle of its own registration, else empty. */}}
+{{- define "statuslint.injectsBundle" -}}
+{{ if and .Values.webhook.enabled (eq .Values.certificates.mode "self") }}true{{ end }}
+{{- end }}
+
+{{- define "statuslint.user" -}}
+system:serviceaccount:{{ .Release.Namespace }}:{{ include "statuslint.name" . }}
+{{- end }}
+
 {{- define "statuslint.excludedNamespaces" -}}
 {{ append .Values.webhook.excludedNamespaces .Release.Namespace | uniq | toJson }}
+{{- end }}
+
+{{/* The match condition that leaves the excluded namespaces out. */}}
+{{- define "statuslint.namespaceCondition" -}}
+# Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
+- name: not-in-an-excluded-namespace
+  expression: >-
+    !has(request.namespace) || !(request.namespace in {{ include "statuslint.excludedNamespaces" . }})
 {{- end }}
 
 {{/* What both webhooks have in common. */}}

@@ -49,6 +49,9 @@ spec:
             - --config=/etc/statuslint/config.yaml
             - --log-level={{ .Values.logLevel }}
             - --shutdown-delay=10s
+            {{- if not (.Values.audit).enabled }}
+            - --no-audit
+            {{- end }}
             {{- if $selfManaged }}
             - --tls-secret={{ include "statuslint.secretName" . }}
             - --tls-host={{ include "statuslint.host" . }}

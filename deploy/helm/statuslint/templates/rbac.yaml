@@ -4,7 +4,7 @@
 {{- $reports := and $watcher.enabled $watcher.openReports }}
 {{- $writes := or $events $reports (and $watcher.enabled $watcher.annotate) }}
 {{- $selfManaged := eq .Values.certificates.mode "self" }}
-{{- $injects := and $selfManaged .Values.webhook.enabled }}
+{{- $injects := include "statuslint.injectsBundle" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -25,16 +25,15 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes]
     verbs: [list, watch]
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
-  # The other built-in kinds that shipped mappings cover.
-  - {apiGroups: [""], resources: [persistentvolumes, resourcequotas, services], verbs: [list, watch]}
-  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list, watch]}
-  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list, watch]}
-  - {apiGroups: [flowcontrol.apiserver.k8s.io], resources: [flowschemas], verbs: [list, watch]}
-  - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  # The kinds that have a mapping or are named.
+  {{- range $group, $resources := include "statuslint.readResources" . | fromJson }}
+  - apiGroups: [{{ $group | quote }}]
+    resources: {{ toJson $resources }}
+    verbs: [list, watch]
+  {{- end }}
   {{- with include "statuslint.readGroups" . | fromJsonArray }}
   # Without `get`, which on "*" would open subresources such as consoles and proxies.
   - apiGroups:
@@ -69,14 +68,26 @@ subjects: [{kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, n
 {{- end }}
 {{- if and $watcher.enabled $watcher.viewRole }}
 ---
-# Many operators add their kinds to this role. Kubernetes keeps Secrets out of it.
+# What operators add to the role `view`. The rules that Kubernetes itself gives that role read ConfigMaps and logs.
+# The control plane fills in `rules`, which must not stand here, or every apply would reset them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-operators
+  labels:
+    {{- include "statuslint.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
+      matchExpressions: [{key: kubernetes.io/bootstrapping, operator: DoesNotExist}]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: {{ $name }}-view
+  name: {{ $name }}-operators
   labels:
     {{- include "statuslint.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}-operators}
 subjects: [{kind: ServiceAccount, namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}}]
 {{- end }}
 {{- if or $writes $selfManaged }}

@@ -20,21 +20,25 @@ webhooks:
   # Audit annotations are stored under this name.
   - name: status.statuslint.internal
     {{- include "statuslint.webhook" . | nindent 4 }}
-    # The webhook's own readiness is a pod status write.
+    {{- /* The webhook's own readiness is a pod status write, so its namespace must be left out on every version. */}}
+    {{- if semverCompare "<1.28-0" .Capabilities.KubeVersion.Version }}
+    # This version drops matchConditions by default.
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
           operator: NotIn
           values: {{ include "statuslint.excludedNamespaces" . }}
-    # These would not be judged, so they need not wait for an answer.
+    {{- end }}
     matchConditions:
+      {{- include "statuslint.namespaceCondition" . | nindent 6 }}
+      # These would not be judged, so they need not wait for an answer.
       - name: not-an-edit-by-the-control-plane
         expression: >-
           (has(request.subResource) && request.subResource == 'status') ||
           !(request.userInfo.username.startsWith('system:node:') ||
           request.userInfo.username.startsWith('system:kube-') ||
           request.userInfo.username.startsWith('system:serviceaccount:kube-system:') ||
-          request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}')
+          request.userInfo.username == '{{ include "statuslint.user" . }}')
     # The API server resets the status on creation, unless a kind has no status subresource.
     rules:
       {{- range $kind := $kinds }}
@@ -81,10 +85,7 @@ webhooks:
         expression: >-
           oldObject != null && has(oldObject.status) &&
           (request.operation == 'DELETE' || (has(object.status) && object.status == oldObject.status))
-      # Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
-      - name: not-in-an-excluded-namespace
-        expression: >-
-          !has(request.namespace) || !(request.namespace in {{ include "statuslint.excludedNamespaces" . }})
+      {{- include "statuslint.namespaceCondition" . | nindent 6 }}
       - name: not-reviewed-above
         expression: >-
           !(request.resource.resource + '.' + request.resource.group in [

@@ -9,6 +9,32 @@ use crate::admission::RULE;
 use crate::fixtures::yaml;
 
 #[test]
+fn the_chart_refuses_a_version_for_a_custom_resource() {
+    let schema = jsonschema::validator_for(&generated::values_schema()).unwrap();
+    let mut values = json!({"customResources": [{"group": "example.com", "resource": "widgets"}]});
+    assert!(schema.is_valid(&values));
+    values["customResources"][0]["version"] = json!("v1");
+    assert!(!schema.is_valid(&values));
+}
+
+#[test]
+fn a_mapping_names_one_plural_resource_for_each_kind() {
+    for (resources, complaint) in [
+        (json!(["apples", "cherries"]), None),
+        (json!(["apples"]), Some("one resource for each")),
+        (json!(["apples", "*"]), Some("spec.names.plural")),
+        (json!(["apples", "cherries/status"]), Some("spec.names.plural")),
+    ] {
+        let mapping = json!({"group": "a.example", "kinds": ["Apple", "Cherry"], "resources": resources});
+        let loaded = Config::from_yaml(&json!({"version": 1, "mappings": [mapping]}).to_string());
+        match complaint {
+            None => assert!(loaded.is_ok()),
+            Some(complaint) => assert!(loaded.is_err_and(|error| error.to_string().contains(complaint)), "{resources}"),
+        }
+    }
+}
+
+#[test]
 fn the_chart_accepts_a_config_exactly_when_the_binary_does() {
     let schema = jsonschema::validator_for(&generated::values_schema()).unwrap();
     let with_grace = |grace: Value| json!({"version": 1, "rules": {"statefulset-created-not-ready": {"grace": grace}}});
