@@ -21,7 +21,7 @@ webhooks:
     clientConfig:
       service: {namespace: "statuslint", name: statuslint, path: /validate, port: 443}
     matchConditions:
-      # Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
+      # A namespaceSelector would fail the delete of any object that has outlived its namespace.
       - name: not-in-an-excluded-namespace
         expression: >-
           !has(request.namespace) || !(request.namespace in ["kube-system","statuslint"])
@@ -118,7 +118,7 @@ webhooks:
         expression: >-
           oldObject != null && has(oldObject.status) &&
           (request.operation == 'DELETE' || (has(object.status) && object.status == oldObject.status))
-      # Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
+      # A namespaceSelector would fail the delete of any object that has outlived its namespace.
       - name: not-in-an-excluded-namespace
         expression: >-
           !has(request.namespace) || !(request.namespace in ["kube-system","statuslint"])

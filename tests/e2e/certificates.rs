@@ -100,15 +100,11 @@ fn what_is_written_at_run_time_survives_upgrades_and_a_rollback() {
         let state = || (ca_bundle(&cluster), cluster.get(SECRET)["data"].take(), lease());
         let before = state();
 
-        let metadata =
-            r#"--set-json webhook={"annotations":{"note":"b"},"labels":{"team":"a"}}"#;
+        let metadata = r#"--set-json webhook={"annotations":{"note":"b"},"labels":{"team":"a"}}"#;
         cluster.succeeds(&format!("{upgrade} {metadata} --set webhook.timeoutSeconds=2,mappedResources=false"));
         assert!(state() == before, "{helm} upgrade");
         let metadata = cluster.get(WEBHOOK)["metadata"].take();
-        assert_eq!(
-            [&metadata["annotations"]["note"], &metadata["labels"]["team"]],
-            ["b", "a"]
-        );
+        assert_eq!([&metadata["annotations"]["note"], &metadata["labels"]["team"]], ["b", "a"]);
 
         cluster.succeeds(&format!("{upgrade} --set webhook.customEdits=false"));
         assert_eq!(cluster.get(WEBHOOK)["webhooks"].as_array().unwrap().len(), 1);

@@ -116,12 +116,17 @@ fn helm_3_and_4_check_the_config_and_never_grant_secrets() {
                 template(&format!("watcher: {{readResources: [{resource}]}}"), &["--skip-schema-validation"]);
             assert!(unchecked.unwrap_err().contains("would grant Secrets"), "{helm}, {resource}");
         }
-        let [selector, edits, policy] = ["namespaceSelector:", "edits.statuslint.internal", "ValidatingAdmissionPolicy"];
-        for (version, expected) in
-            [("v1.27.9", vec![selector]), ("v1.28.0", vec![]), ("v1.29.9", vec![]), ("v1.30.2-gke.100", vec![edits, policy])]
-        {
+        let [selector, edits, policy] =
+            ["namespaceSelector:", "edits.statuslint.internal", "ValidatingAdmissionPolicy"];
+        for (version, expected) in [
+            ("v1.27.9", vec![selector]),
+            ("v1.28.0", vec![]),
+            ("v1.29.9", vec![]),
+            ("v1.30.2-gke.100", vec![edits, policy]),
+        ] {
             let manifests = template("{}", &["--kube-version", version]).unwrap();
-            let present: Vec<_> = [selector, edits, policy].into_iter().filter(|part| manifests.contains(part)).collect();
+            let present: Vec<_> =
+                [selector, edits, policy].into_iter().filter(|part| manifests.contains(part)).collect();
             assert_eq!(present, expected, "{helm}, {version}");
         }
     }

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use crate::cluster::{BINARY, Cluster};
 use crate::install::WIDGETS;
-use crate::objects::{SUCCEED, 
-    await_registration, await_warning, create_running_pod, define_kind, define_versions, owned_by, set_readiness,
+use crate::objects::{
+    SUCCEED, await_registration, await_warning, create_running_pod, define_kind, define_versions, owned_by,
+    set_readiness,
 };
 use crate::support::server::{Launch, Server};
 use crate::support::until;

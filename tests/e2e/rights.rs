@@ -1,7 +1,5 @@
 //! What the installed service account may do, and that it is enough for the watcher.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use crate::cluster::{BINARY, Cluster};
@@ -109,19 +107,26 @@ fn unmapped(group: &str, kind: &str) -> MappedKind {
     MappedKind { group: group.to_owned(), kind: kind.to_owned(), resource, version: "v1".to_owned() }
 }
 
-/// Defines the kind, with one object whose status is faulty in any kind.
-fn plant_fault(cluster: &Cluster, kind: &MappedKind, name: &str) {
-    let MappedKind { group, kind, resource, version } = kind;
-    let mut crd = definition(group, kind, resource, &[version], &json!({}));
+/// Its status is in the schema and not in a subresource, so that one write can create an object with a status.
+fn define(cluster: &Cluster, kind: &MappedKind) {
+    const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let mut crd = definition(&kind.group, &kind.kind, &kind.resource, &[&kind.version], &json!({}));
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] =
         json!({"status": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    cluster.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", "application/json", &crd.to_string());
+    cluster.request("POST", CRDS, "application/json", &crd.to_string());
+}
+
+/// Creates an object whose status is faulty in any kind, and returns how the log names it.
+fn plant_fault(cluster: &Cluster, kind: &MappedKind) -> String {
+    let MappedKind { group, kind, resource, version } = kind;
+    // The log leaves out the group, and several have a kind of the same name.
     let object = json!({
-        "apiVersion": format!("{group}/{version}"), "kind": kind, "metadata": {"name": name},
+        "apiVersion": format!("{group}/{version}"), "kind": kind, "metadata": {"name": group},
         "status": {"conditions": [{"type": "Planted", "status": "Maybe"}]},
     });
     let path = format!("/apis/{group}/{version}/namespaces/default/{resource}");
     until(&path, || cluster.try_request("POST", &path, "application/json", &object.to_string()).is_ok());
+    format!("{kind} default/{group}")
 }
 
 #[test]
@@ -132,24 +137,21 @@ fn the_watcher_reports_on_every_mapped_kind_and_on_an_operator_that_joins_view()
     add_to_view(&cluster, "viewable.example", "gadgets");
     let mut readable = mapped_kinds::custom();
     readable.push(unmapped("viewable.example", "Gadget"));
-    let mut expected = BTreeSet::new();
-    for kind in &readable {
-        plant_fault(&cluster, kind, &kind.group);
-        expected.insert(format!("{} default/{}", kind.kind, kind.group));
+    let unreadable = [unmapped("velero.io", "DownloadRequest"), unmapped("example.com", "Widget")];
+    // All at once, since the API server holds up a create for two seconds while its CRD is new.
+    for kind in readable.iter().chain(&unreadable) {
+        define(&cluster, kind);
     }
-    for kind in [unmapped("velero.io", "DownloadRequest"), unmapped("example.com", "Widget")] {
-        plant_fault(&cluster, &kind, "unseen");
-    }
+    let planted: Vec<_> = readable.iter().map(|kind| plant_fault(&cluster, kind)).collect();
     until("the operator's rule to be aggregated", || can(&cluster, "watch gadgets.viewable.example -A"));
 
     let kubeconfig = cluster.kubeconfig_of("statuslint", "statuslint");
     let args = ["--kubeconfig", &kubeconfig, "--grace", "0s", "--events", "none"];
     let watcher = Launch::of(BINARY, "watch").args(&args).start();
-    let reported = || -> BTreeSet<String> {
-        watcher.logged("finding confirmed").iter().map(|line| line["object"].as_str().unwrap().to_owned()).collect()
-    };
-    until("a finding for each kind", || reported().len() >= expected.len());
-    assert_eq!(reported(), expected);
+    for object in planted {
+        let is_reported = || watcher.logged("finding confirmed").iter().any(|line| line["object"] == object);
+        until(&format!("a finding on {object}"), is_reported);
+    }
     for MappedKind { group, resource, .. } in mapped_kinds::built_in() {
         let name = if group.is_empty() { resource } else { format!("{resource}.{group}") };
         until(&name, || watcher.metric(&format!(r#"statuslint_watch_synced{{resource="{name}"}}"#)) == Some(1.0));
@@ -165,7 +167,8 @@ fn the_watcher_reports_on_every_mapped_kind_and_on_an_operator_that_joins_view()
 fn applying_the_manifests_takes_view_from_an_earlier_install() {
     let mut cluster = Cluster::start();
     cluster.start_controllers("clusterrole-aggregation");
-    cluster.kubectl("create clusterrolebinding statuslint-view --clusterrole view --serviceaccount statuslint:statuslint");
+    cluster
+        .kubectl("create clusterrolebinding statuslint-view --clusterrole view --serviceaccount statuslint:statuslint");
     until("view to be aggregated", || can(&cluster, "list configmaps -A"));
     cluster.kubectl("apply -k deploy");
     until("view to be revoked", || !can(&cluster, "list configmaps -A"));

@@ -103,7 +103,10 @@ fn forbidden_kinds_are_named_once_with_the_values_that_grant_them() {
     await_kinds(&watcher, "forbidden", 4);
     let warning = sole_warning(&watcher, "forbidden");
     assert_eq!(warning["resources"], "apples.a.example,apricots.a.example,bananas.b.example,persistentvolumeclaims");
-    assert_eq!(warning["chart_values"], "--set 'watcher.readResources={apples.a.example,apricots.a.example,bananas.b.example}'");
+    assert_eq!(
+        warning["chart_values"],
+        "--set 'watcher.readResources={apples.a.example,apricots.a.example,bananas.b.example}'"
+    );
     assert_eq!(warning["hint"], "--set replaces the list, so add the kinds that it holds already");
     await_failing(&watcher, "list", false);
 }

@@ -104,7 +104,7 @@ system:serviceaccount:{{ .Release.Namespace }}:{{ include "statuslint.name" . }}
 
 {{/* The match condition that leaves the excluded namespaces out. */}}
 {{- define "statuslint.namespaceCondition" -}}
-# Not a namespaceSelector: that fails the delete of any object that has outlived its namespace.
+# A namespaceSelector would fail the delete of any object that has outlived its namespace.
 - name: not-in-an-excluded-namespace
   expression: >-
     !has(request.namespace) || !(request.namespace in {{ include "statuslint.excludedNamespaces" . }})
