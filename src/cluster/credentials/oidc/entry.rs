@@ -17,6 +17,8 @@ use crate::files;
 const WRITE_PATIENCE: Duration = Duration::from_secs(5);
 /// How long to wait for another process's refresh.
 const TURN_PATIENCE: Duration = Duration::from_secs(60);
+/// A kubeconfig holds the certificates of every cluster that it names.
+const MAX_KUBECONFIG_BYTES: usize = 64 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(in crate::cluster) struct UserEntry {
@@ -69,7 +71,7 @@ impl UserEntry {
     fn text(&self) -> anyhow::Result<String> {
         let file = self.file.display();
         ensure!(self.file.is_file(), "{file} is not a regular file, so new tokens cannot be saved to it");
-        files::read_text(&self.file).map_err(|cause| anyhow!("{file}: {cause}"))
+        files::read_text(&self.file, MAX_KUBECONFIG_BYTES).map_err(|cause| anyhow!("{file}: {cause}"))
     }
 
     fn edit(&self, text: &str, tokens: &Tokens) -> anyhow::Result<String> {
