@@ -50,7 +50,7 @@ pub(super) struct Args {
     /// The time to assess at: RFC 3339, or `now` [default: as for `replay`]
     #[arg(long, value_name = "TIME", value_parser = parse_now)]
     now: Option<Now>,
-    /// The Kubernetes version whose rows to show, such as 1.34 [default: the cluster's, else the newest known]
+    /// The Kubernetes version whose rows to show, such as 1.34 [default: the cluster's or the dump's, else the newest known]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
 }
@@ -120,8 +120,14 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<Listing> {
 
 fn from_files(args: &Args, config: Config) -> anyhow::Result<Listing> {
     let linter = Arc::new(Linter::new(config).with_kube_version(args.kube_version.unwrap_or_default()));
-    let settings =
-        Settings { linter, goal: Goal::States, now: args.now.map(Now::time), clock, is_complete: args.complete };
+    let settings = Settings {
+        linter,
+        kube_version: args.kube_version,
+        goal: Goal::States,
+        now: args.now.map(Now::time),
+        clock,
+        is_complete: args.complete,
+    };
     let (mut listing, mut without_status) = (Listing::default(), 0);
     let summary = input::read(settings, args.paths.clone(), args.kind.kind.clone(), &mut |notice| {
         match notice {

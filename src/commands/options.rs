@@ -57,7 +57,7 @@ pub(super) struct Judging {
     /// Replaces every rule's grace period, such as 0s, 90s or 5m
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     pub grace: Option<Duration>,
-    /// The Kubernetes version, such as 1.34 [default: the cluster's if there is one, else the newest known]
+    /// The Kubernetes version, such as 1.34 [default: the cluster's or the dump's, else the newest known]
     #[arg(long, value_name = "VERSION")]
     pub kube_version: Option<KubeVersion>,
 }

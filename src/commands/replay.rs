@@ -16,7 +16,7 @@ const NOTHING_TO_JUDGE: &str = "the input holds nothing to judge: no workload wi
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Files or folders of JSON, JSON Lines or YAML, gzipped or not; `-` for stdin
+    /// Files or folders of JSON, JSON Lines or YAML, plain or as gzip, xz or zstd; `-` for stdin
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the results
@@ -40,7 +40,14 @@ pub(super) fn run(args: Args, config: Config) -> anyhow::Result<Exit> {
     // These outlast the exit code, and must not pass for the result of a clean run.
     let leaves_file = args.output == Format::Junit || options.write_baseline.is_some();
     let linter = Arc::new(args.judging.linter(config).with_ledger(options.ledger.clone()));
-    let settings = Settings { linter, goal, now: args.judging.time(), clock, is_complete: args.complete };
+    let settings = Settings {
+        linter,
+        kube_version: args.judging.kube_version,
+        goal,
+        now: args.judging.time(),
+        clock,
+        is_complete: args.complete,
+    };
     let (exit, totals) = report::print(options, |listener| {
         let summary = input::read(settings, args.paths, args.kind.kind, listener)?;
         if summary.checked == 0 && leaves_file {

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::pasted::DUMP_TRAILER;
 use crate::text::json;
-use crate::text::yaml::{self, SyntaxError};
+use crate::text::yaml::{self, Keys, SyntaxError};
 
 /// What support bundles put in place of secrets and addresses. Unquoted, YAML takes it for an alias.
 const REDACTED: &str = "***HIDDEN***";
@@ -46,7 +46,7 @@ pub(super) fn split(text: &str) -> Vec<Result<Document<'_>, Broken<'_>>> {
 pub(super) fn from_yaml(text: &str, lines_before: usize) -> Result<Option<Document<'_>>, Broken<'_>> {
     let is_redacted = memchr::memmem::find(text.as_bytes(), REDACTED.as_bytes()).is_some();
     let parsable = if is_redacted { Cow::Owned(text.replace(REDACTED, REDACTED_STAND_IN)) } else { text.into() };
-    match yaml::convert(&parsable, lines_before) {
+    match yaml::convert(&parsable, lines_before, Keys::MayBeRedacted) {
         Ok(Some(yaml::Document { json, line })) => {
             let json = if is_redacted { json.replace(REDACTED_STAND_IN, REDACTED) } else { json };
             Ok(Some(Document { json: json.into(), line }))

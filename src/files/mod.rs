@@ -1,20 +1,26 @@
-//! From paths to records, by content. Files are read as streams and decoded on every core; results keep their order.
+//! From paths to records, by content. Files are read as streams and decoded on every core; results keep their order,
+//! except for the audit events that `order` sorts by time.
 //!
 //! `walk` finds the texts, `chunks` cuts each into pieces, and workers take those apart into `records`.
 
 mod chunks;
+mod compression;
 mod documents;
 mod exports;
 mod item;
+mod kindless;
 mod mistakes;
 mod order;
 mod outline;
 mod pasted;
 mod place;
+mod rancher;
 pub(crate) mod records;
+mod remarks;
 mod replace;
 mod splitter;
 mod stream;
+pub(crate) mod version;
 mod walk;
 
 use std::num::NonZero;
@@ -25,14 +31,16 @@ use std::time::Duration;
 
 use self::chunks::{Chunk, Chunks};
 pub(crate) use self::item::Item;
-use self::order::{Decoded, OldestFirst};
+use self::order::{Arrival, OldestFirst, Order, PackedEvent};
 pub(crate) use self::place::{InputError, Place, Source};
-use self::records::Record;
+use self::records::{Record, RecordKind};
+use self::remarks::{Decoded, Remarks};
 pub(crate) use self::replace::{Access, Staged, replace};
 use self::splitter::Part;
 pub(crate) use self::stream::read_text;
 use self::walk::{Found, Text};
 use crate::model::TypeMeta;
+use crate::protocol::audit::Event;
 
 /// How long a pipe must be silent for the reader to hear of it.
 const IDLE: Duration = Duration::from_millis(200);
@@ -43,6 +51,8 @@ type Batch<T> = Vec<Decoded<T>>;
 
 struct Job<T> {
     file: Arc<Path>,
+    /// Whether the file is the only input, so that no other log's events can belong between its own.
+    is_alone: bool,
     chunk: Chunk,
     done: SyncSender<Batch<T>>,
 }
@@ -53,7 +63,7 @@ struct Job<T> {
 pub(crate) fn read<T: Send + 'static>(
     paths: Vec<PathBuf>,
     kind: Option<TypeMeta>,
-    work: impl Fn(&Record<'_>) -> Result<T, InputError> + Send + Sync + 'static,
+    work: impl Fn(RecordKind, &Record<'_>) -> Result<T, InputError> + Send + Sync + 'static,
 ) -> impl Iterator<Item = Item<T>> {
     let worker_count = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
     let (jobs, queue) = mpsc::channel();
@@ -62,17 +72,17 @@ pub(crate) fn read<T: Send + 'static>(
     for worker in std::iter::repeat_n(worker, worker_count) {
         std::thread::spawn(move || worker.run());
     }
-    let feeder = Feeder { jobs, tickets };
+    let feeder = Feeder { jobs, tickets, paths: paths.clone() };
     // A slow disk must not change what is made of a file.
     let is_live = paths.iter().any(|path| !path.is_file() && !path.is_dir());
     std::thread::spawn(move || walk::walk(&paths, &mut |found| feeder.feed(found)));
-    OldestFirst::new(std::iter::from_fn(move || next_batch(&tickets_in_order, is_live)).flatten())
+    OldestFirst::new(Remarks::new(std::iter::from_fn(move || next_batch(&tickets_in_order, is_live)).flatten()))
 }
 
 fn next_batch<T>(tickets: &Receiver<Receiver<Batch<T>>>, is_live: bool) -> Option<Batch<T>> {
     match tickets.recv_timeout(if is_live { IDLE } else { Duration::MAX }) {
         Ok(ticket) => Some(ticket.recv().expect("a worker panicked, which is a bug in statuslint")),
-        Err(RecvTimeoutError::Timeout) => Some(vec![Decoded::Item(Item::Idle)]),
+        Err(RecvTimeoutError::Timeout) => Some(vec![Item::Idle.into()]),
         Err(RecvTimeoutError::Disconnected) => None,
     }
 }
@@ -83,11 +93,11 @@ struct Worker<T, Work> {
     kind: Option<TypeMeta>,
 }
 
-impl<T, Work: Fn(&Record<'_>) -> Result<T, InputError>> Worker<T, Work> {
+impl<T, Work: Fn(RecordKind, &Record<'_>) -> Result<T, InputError>> Worker<T, Work> {
     fn run(&self) {
-        while let Some(Job { file, chunk, done }) = self.next_job() {
-            let batch = self.decode_unchecked(&file, &chunk).unwrap_or_else(|| self.decode(&file, &chunk));
-            let _ = done.send(batch);
+        while let Some(job) = self.next_job() {
+            let batch = self.decode_unchecked(&job).unwrap_or_else(|| self.decode(&job));
+            let _ = job.done.send(batch);
         }
     }
 
@@ -96,37 +106,45 @@ impl<T, Work: Fn(&Record<'_>) -> Result<T, InputError>> Worker<T, Work> {
     }
 
     /// `None` unless every line is a sound review or audit event.
-    fn decode_unchecked(&self, file: &Arc<Path>, chunk: &Chunk) -> Option<Batch<T>> {
-        let mut batch = Vec::new();
-        for record in splitter::unchecked_lines(file, chunk)? {
-            batch.push(Decoded::Item(Item::Record((self.work)(&record).ok()?)));
-        }
-        Some(batch)
+    fn decode_unchecked(&self, job: &Job<T>) -> Option<Batch<T>> {
+        let parts = splitter::unchecked_lines(&job.file, &job.chunk)?;
+        parts.into_iter().map(|part| self.decode_part(part, job).ok()).collect()
     }
 
-    fn decode(&self, file: &Arc<Path>, chunk: &Chunk) -> Batch<T> {
+    fn decode(&self, job: &Job<T>) -> Batch<T> {
         let mut batch = Vec::new();
-        splitter::split(file, chunk, self.kind.as_ref(), &mut |part| batch.push(self.decode_part(file, part)));
+        splitter::split(&job.file, &job.chunk, self.kind.as_ref(), &mut |part| {
+            batch.push(self.decode_part(part, job).unwrap_or_else(|error| Item::Error(error).into()));
+        });
         batch
     }
 
-    fn decode_part(&self, file: &Arc<Path>, part: Part<'_>) -> Decoded<T> {
+    fn decode_part(&self, part: Part<'_>, job: &Job<T>) -> Result<Decoded<T>, InputError> {
         match part {
-            Part::Record(record) => Decoded::Item((self.work)(&record).map_or_else(Item::Error, Item::Record)),
-            Part::Unordered(record, time) => match (self.work)(&record) {
-                Ok(event) => Decoded::Unordered { event, time, bytes: record.json.len(), file: file.clone() },
-                Err(error) => Decoded::Item(Item::Error(error)),
-            },
-            Part::OtherLogEntry => Decoded::OtherLogEntry,
-            Part::Error(error) => Decoded::Item(Item::Error(error)),
+            Part::Record(kind, record) => Ok(Item::Record((self.work)(kind, &record)?).into()),
+            Part::AuditEvent(record, Order::AsLogged) if !job.is_alone => decode_event(&record, Order::Any),
+            Part::AuditEvent(record, order) => decode_event(&record, order),
+            Part::Remark(remark) => Ok(Decoded::Remark(remark)),
+            Part::Error(error) => Err(error),
         }
     }
+}
+
+fn decode_event<T>(record: &Record<'_>, order: Order) -> Result<Decoded<T>, InputError> {
+    let event = Event::read(record.json).map_err(|error| record.error(&error))?;
+    let place = record.place(&["responseObject"]);
+    Ok(match (order, event.written_at()) {
+        (Order::Any, Some(time)) => Decoded::Arrival(Arrival::Unordered(PackedEvent::new(time, &event, place))),
+        _ => Item::Audited(event, place).into(),
+    })
 }
 
 /// Hands out jobs, each with a ticket that is redeemed in order. Its methods give `None` once nobody is listening.
 struct Feeder<T> {
     jobs: mpsc::Sender<Job<T>>,
     tickets: SyncSender<Receiver<Batch<T>>>,
+    /// The paths that were given.
+    paths: Vec<PathBuf>,
 }
 
 impl<T> Feeder<T> {
@@ -136,12 +154,13 @@ impl<T> Feeder<T> {
     }
 
     fn send(&self, item: Item<T>) -> Option<()> {
-        self.ticket()?.send(vec![Decoded::Item(item)]).ok()
+        self.ticket()?.send(vec![item.into()]).ok()
     }
 
     fn feed(&self, found: Found<'_>) -> Option<()> {
         match found {
             Found::Dump => self.send(Item::Dump),
+            Found::Version(version) => self.send(Item::Version(version)),
             Found::Text(text) => self.feed_text(text),
             Found::Error(error) => self.send(Item::Error(error)),
             Found::Note(note) => self.send(Item::Note(note)),
@@ -150,6 +169,7 @@ impl<T> Feeder<T> {
 
     fn feed_text(&self, text: Text<'_>) -> Option<()> {
         let file: Arc<Path> = text.name.into();
+        let is_alone = self.paths == [text.name];
         let mut chunks = Chunks::new(text.stream);
         if !text.is_in_dump {
             self.send(if chunks.is_cluster_info_dump() { Item::Dump } else { Item::File })?;
@@ -161,7 +181,7 @@ impl<T> Feeder<T> {
                 {
                     chunk.implied = implied.clone();
                 }
-                self.jobs.send(Job { file: file.clone(), chunk, done: self.ticket()? }).ok()
+                self.jobs.send(Job { file: file.clone(), is_alone, chunk, done: self.ticket()? }).ok()
             }
             Err((line, cause)) => self.send(Item::Error(InputError::new(&file, line, &cause))),
         })

@@ -9,6 +9,8 @@ use super::exports;
 use crate::lint::fragment;
 use crate::model::TypeMeta;
 use crate::model::scalar::Text;
+use crate::text::json;
+use crate::text::path::FieldPath;
 
 #[derive(Default)]
 pub(super) struct Outline<'a> {
@@ -17,6 +19,7 @@ pub(super) struct Outline<'a> {
     pub is_request: bool,
     pub has_request: bool,
     pub has_audit_id: bool,
+    metadata: Option<&'a str>,
     pub items: Option<&'a str>,
     /// The log entries of a cloud's export.
     pub entries: Option<&'a str>,
@@ -40,6 +43,11 @@ impl<'a> Outline<'a> {
             "" => self.has_audit_id,
             kind => kind == "Event" && self.own.api_version.starts_with("audit.k8s.io/"),
         }
+    }
+
+    /// Whether its metadata holds a name, as that of a saved object does and that of a log entry does not.
+    pub fn has_name(&self) -> bool {
+        self.metadata.is_some_and(|metadata| json::find(metadata, &FieldPath::key("name")).is_some())
     }
 
     /// Whether the keys that follow can change nothing.
@@ -67,6 +75,7 @@ impl<'de> Visitor<'de> for &mut Outline<'de> {
                 "kind" => (self.own.kind, self.is_request) = (text(), value.starts_with('{')),
                 "request" => self.has_request = true,
                 "auditID" => self.has_audit_id = true,
+                "metadata" => self.metadata = Some(value),
                 "items" => self.items = Some(value),
                 "object" => self.object = Some(value),
                 "type" => self.event_type = text(),

@@ -18,16 +18,15 @@ pub(crate) enum Watched {
     Deleted,
 }
 
+/// What a record is, if it is no audit event. Those are decoded here, since they may have to be put in order.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum RecordKind {
     Review(Form),
-    AuditEvent,
     Object,
     WatchEvent(Watched),
 }
 
 pub(crate) struct Record<'a> {
-    pub kind: RecordKind,
     pub json: &'a str,
     /// The type of an object that names none.
     pub(super) implied: &'a TypeMeta,

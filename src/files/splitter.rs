@@ -3,16 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::chunks::{self, Chunk, Shape};
 use super::documents::{self, Broken};
 use super::exports::{self, Entry};
+use super::kindless::{self, Identity};
+use super::order::Order;
 use super::outline::Outline;
 use super::place::InputError;
 use super::records::{Record, RecordKind, Watched};
-use super::{mistakes, pasted};
+use super::remarks::Remark;
+use super::{mistakes, pasted, rancher};
 use crate::lint::fragment;
 use crate::model::TypeMeta;
 use crate::model::kind::NAMED;
@@ -24,10 +26,9 @@ use crate::text::path::FieldPath;
 const DEEPEST_LIST: usize = 8;
 
 pub(super) enum Part<'a> {
-    Record(Record<'a>),
-    /// An audit event of this time, from an export that is not in order.
-    Unordered(Record<'a>, Timestamp),
-    OtherLogEntry,
+    Record(RecordKind, Record<'a>),
+    AuditEvent(Record<'a>, Order),
+    Remark(Remark),
     Error(InputError),
 }
 
@@ -35,27 +36,27 @@ type Sink<'a> = dyn FnMut(Part<'_>) + 'a;
 
 /// The lines of a chunk, if each starts as a review or an audit event does. Checking that they are whole would take half
 /// as long again as reading them, which shows that anyway.
-pub(super) fn unchecked_lines<'a>(file: &'a Arc<Path>, chunk: &'a Chunk) -> Option<Vec<Record<'a>>> {
+pub(super) fn unchecked_lines<'a>(file: &'a Arc<Path>, chunk: &'a Chunk) -> Option<Vec<Part<'a>>> {
     if !chunk.text.starts_with(b"{\"") {
         return None;
     }
-    let mut records = Vec::new();
+    let mut parts = Vec::new();
     for (index, json) in json::lines(simdutf8::basic::from_utf8(&chunk.text).ok()?).enumerate() {
         let outline = Outline::of(json);
-        let kind = match outline.own.kind.as_str() {
-            "AdmissionReview" => RecordKind::Review(Form::Whole),
-            "Event" if outline.is_audit_event() => RecordKind::AuditEvent,
+        let line = chunk.line + index;
+        let record = Record { json, implied: &chunk.implied, is_kind_guessed: false, is_valid_json: false, file, line };
+        parts.push(match outline.own.kind.as_str() {
+            "AdmissionReview" => Part::Record(RecordKind::Review(Form::Whole), record),
+            "Event" if outline.is_audit_event() => Part::AuditEvent(record, Order::AsLogged),
             _ => return None,
-        };
-        let (implied, line) = (&chunk.implied, chunk.line + index);
-        records.push(Record { kind, json, implied, is_kind_guessed: false, is_valid_json: false, file, line });
+        });
     }
-    Some(records)
+    Some(parts)
 }
 
 /// `kind` is the one that the user gave for objects without.
 pub(super) fn split(file: &Arc<Path>, chunk: &Chunk, kind: Option<&TypeMeta>, sink: &mut Sink<'_>) {
-    Splitter { file, kind, sink }.chunk(chunk);
+    Splitter { file, kind, is_from_rancher: rancher::is_bundled(file), sink }.chunk(chunk);
 }
 
 /// What the lists and watch events around a value say of it.
@@ -79,6 +80,7 @@ impl<'a> Context<'a> {
 struct Splitter<'a, 'sink> {
     file: &'a Arc<Path>,
     kind: Option<&'a TypeMeta>,
+    is_from_rancher: bool,
     sink: &'a mut Sink<'sink>,
 }
 
@@ -94,13 +96,22 @@ impl<'a> Splitter<'a, '_> {
             && text.is_ascii()
             && let Ok(Some(items)) = documents::from_yaml(&text, chunk.line - 1)
         {
-            return self.value(&items.json, items.line, Context::new(&chunk.implied));
+            return self.document(&items.json, items.line, chunk);
         }
         for document in documents::split(&pasted::strip_decoration(&text)) {
             match document {
-                Ok(document) => self.value(&document.json, line_in(chunk, document.line), Context::new(&chunk.implied)),
+                Ok(document) => self.document(&document.json, line_in(chunk, document.line), chunk),
                 Err(broken) => self.broken(&broken, chunk),
             }
+        }
+    }
+
+    fn document(&mut self, json: &str, line: usize, chunk: &Chunk) {
+        let context = Context::new(&chunk.implied);
+        if self.is_from_rancher {
+            self.value(&rancher::restore_empty_values(json), line, context);
+        } else {
+            self.value(json, line, context);
         }
     }
 
@@ -125,16 +136,22 @@ impl<'a> Splitter<'a, '_> {
         (self.sink)(Part::Error(InputError::new(self.file, Some(line), cause)));
     }
 
-    fn record<'r>(&self, kind: RecordKind, json: &'r str, line: usize, implied: &'r TypeMeta) -> Record<'r>
+    fn record<'r>(&self, json: &'r str, line: usize, implied: &'r TypeMeta) -> Record<'r>
     where
         'a: 'r,
     {
-        Record { kind, json, implied, is_kind_guessed: false, is_valid_json: true, file: self.file, line }
+        Record { json, implied, is_kind_guessed: false, is_valid_json: true, file: self.file, line }
     }
 
     fn emit(&mut self, kind: RecordKind, json: &str, line: usize, implied: &TypeMeta) {
-        let record = self.record(kind, json, line, implied);
-        (self.sink)(Part::Record(record));
+        let record = self.record(json, line, implied);
+        (self.sink)(Part::Record(kind, record));
+    }
+
+    fn emit_audit_event(&mut self, json: &str, line: usize, order: Order) {
+        let implied = TypeMeta::default();
+        let record = self.record(json, line, &implied);
+        (self.sink)(Part::AuditEvent(record, order));
     }
 
     fn value(&mut self, text: &str, line: usize, context: Context<'_>) {
@@ -165,7 +182,9 @@ impl<'a> Splitter<'a, '_> {
             list if list.ends_with("List") && outline.status.is_none() => return,
             "Status" if own.api_version == "v1" => return self.fail(line, &describe_reply(text)),
             "AdmissionReview" => RecordKind::Review(Form::Whole),
-            "Event" if own.api_version.starts_with("audit.k8s.io/") => RecordKind::AuditEvent,
+            "Event" if own.api_version.starts_with("audit.k8s.io/") => {
+                return self.emit_audit_event(text, line, Order::AsLogged);
+            }
             _ => context.watched.map_or(RecordKind::Object, RecordKind::WatchEvent),
         };
         // Excerpts often keep the kind and drop the version.
@@ -194,7 +213,9 @@ impl<'a> Splitter<'a, '_> {
         } else if outline.has_request {
             self.emit(RecordKind::Review(Form::Whole), text, line, context.implied);
         } else if outline.has_audit_id {
-            self.emit(RecordKind::AuditEvent, text, line, context.implied);
+            self.emit_audit_event(text, line, Order::AsLogged);
+        } else if context.depth > 0 && self.kind.is_none() && outline.has_name() {
+            self.item_without_kind(text, line, outline);
         } else if has_status {
             self.excerpt(text, line, outline);
         } else if let Some(entries) = outline.entries {
@@ -204,6 +225,29 @@ impl<'a> Splitter<'a, '_> {
         } else {
             self.excerpt(text, line, outline);
         }
+    }
+
+    /// An item of a list that names no kind either, as Go clients save them.
+    fn item_without_kind(&mut self, text: &str, line: usize, outline: &Outline<'_>) {
+        let remark = |message: &str| InputError::new(self.file, Some(line), message);
+        let status = outline.status.and_then(|status| serde_json::from_str(status).ok()).unwrap_or_default();
+        match kindless::identify(self.file, &status) {
+            Identity::Named(kind) => self.emit(RecordKind::Object, text, line, &kind),
+            Identity::Guessed(kind) => self.emit_guessed(text, line, &kind),
+            Identity::NothingToJudge => {
+                let note = remark("left out the items that have no kind and no status to judge");
+                (self.sink)(Part::Remark(Remark::Note(note)));
+            }
+            Identity::Unclear(cause) => {
+                let error = remark(&format!("{cause}; no such item of this file was read"));
+                (self.sink)(Part::Remark(Remark::Error(error)));
+            }
+        }
+    }
+
+    fn emit_guessed(&mut self, json: &str, line: usize, guessed: &TypeMeta) {
+        let record = Record { is_kind_guessed: true, ..self.record(json, line, guessed) };
+        (self.sink)(Part::Record(RecordKind::Object, record));
     }
 
     /// An object without a kind, or the inside of a status.
@@ -223,10 +267,7 @@ impl<'a> Splitter<'a, '_> {
                 self.fail(line, &format!("--kind is {}, but this is the status of a {}", given.kind, evident.kind));
             }
             (Some(given), _) => self.emit(RecordKind::Object, json, line, given),
-            (None, Some(Ok(guessed))) => {
-                let record = Record { is_kind_guessed: true, ..self.record(RecordKind::Object, json, line, &guessed) };
-                (self.sink)(Part::Record(record));
-            }
+            (None, Some(Ok(guessed))) => self.emit_guessed(json, line, &guessed),
             (None, Some(Err(cause))) => self.fail(line, &cause),
             (None, None) => self.fail(line, &mistakes::unrecognised("kind: missing, and it has no status")),
         }
@@ -254,15 +295,8 @@ impl<'a> Splitter<'a, '_> {
 
     fn log_entry(&mut self, entry: Result<Entry, FieldError>, line: usize) {
         match entry {
-            Ok(Entry::Event { json, time }) => {
-                let implied = TypeMeta::default();
-                let record = self.record(RecordKind::AuditEvent, &json, line, &implied);
-                (self.sink)(match time {
-                    Some(time) => Part::Unordered(record, time),
-                    None => Part::Record(record),
-                });
-            }
-            Ok(Entry::Other) => (self.sink)(Part::OtherLogEntry),
+            Ok(Entry::Event { json, order }) => self.emit_audit_event(&json, line, order),
+            Ok(Entry::Other) => (self.sink)(Part::Remark(Remark::OtherLogEntry)),
             Ok(Entry::Cell) => {}
             Err(error) => self.fail(line, &error.to_string()),
         }

@@ -4,12 +4,8 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
-const GZIP: &[u8] = b"\x1f\x8b";
-const OTHER_COMPRESSORS: [(&[u8], &str); 4] =
-    [(b"\xfd7zX", "xz -dc"), (b"\x28\xb5\x2f\xfd", "zstd -dc"), (b"BZh9", "bzip2 -dc"), (b"PK\x03\x04", "unzip -p")];
-const MAGIC_BYTES: usize = 4;
+use super::compression::{self, Compression};
 
 pub(super) type Stream<'a> = Box<dyn Read + 'a>;
 
@@ -26,12 +22,33 @@ pub(super) fn open(path: &Path) -> io::Result<Stream<'static>> {
 }
 
 /// The first bytes of a stream, and the stream as if they had not been read. A failure is left for its reader to meet.
-pub(super) fn peek(mut stream: Stream<'_>, length: usize) -> (Vec<u8>, Stream<'_>) {
-    let mut head = Vec::with_capacity(length);
-    if let Err(error) = stream.by_ref().take(length as u64).read_to_end(&mut head) {
-        stream = Box::new(Failing(Some(error)));
+pub(super) fn peek(stream: Stream<'_>, length: usize) -> (Vec<u8>, Stream<'_>) {
+    let (head, stream) = Head::of(stream, length);
+    (head.bytes, stream)
+}
+
+/// The first bytes of a stream.
+pub(super) struct Head {
+    pub bytes: Vec<u8>,
+    /// Whether reading failed within them, so that they may not tell what the stream holds.
+    pub is_damaged: bool,
+}
+
+impl Head {
+    pub fn of(mut stream: Stream<'_>, length: usize) -> (Self, Stream<'_>) {
+        let mut head = Self { bytes: Vec::with_capacity(length), is_damaged: false };
+        if let Err(error) = stream.by_ref().take(length as u64).read_to_end(&mut head.bytes) {
+            head.is_damaged = true;
+            stream = failing(error);
+        }
+        let whole = Cursor::new(head.bytes.clone()).chain(stream);
+        (head, Box::new(whole))
     }
-    (head.clone(), Box::new(Cursor::new(head).chain(stream)))
+}
+
+/// A stream that gives this error, and then ends.
+pub(super) fn failing(error: io::Error) -> Stream<'static> {
+    Box::new(Failing(Some(error)))
 }
 
 struct Failing(Option<io::Error>);
@@ -42,13 +59,13 @@ impl Read for Failing {
     }
 }
 
-/// The content of a stream, and whether it was gzipped.
+/// The content of a stream, and whether it was compressed.
 pub(super) fn decompress(stream: Stream<'_>) -> io::Result<(Stream<'_>, bool)> {
-    let (magic, stream) = peek(stream, MAGIC_BYTES);
-    if let Some((_, tool)) = OTHER_COMPRESSORS.iter().find(|(start, _)| magic.starts_with(start)) {
-        return Err(io::Error::other(format!("it is compressed, and not with gzip; pipe `{tool}` of it to `-`")));
+    let (magic, stream) = peek(stream, compression::MAGIC_BYTES);
+    match Compression::recognise(&magic)? {
+        Some(compression) => Ok((compression.decoder(stream)?, true)),
+        None => Ok((stream, false)),
     }
-    Ok(if magic.starts_with(GZIP) { (Box::new(MultiGzDecoder::new(stream)), true) } else { (stream, false) })
 }
 
 /// UTF-8, from whatever a byte order mark names.

@@ -28,6 +28,10 @@ impl Moment {
         Packed::of(&object)
     }
 
+    pub fn set_linter(&mut self, linter: Arc<Linter>) {
+        self.0.linter = linter;
+    }
+
     pub fn observe(&mut self, packed: &Packed) {
         self.0.snapshot.insert_packed(packed);
     }

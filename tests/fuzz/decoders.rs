@@ -97,14 +97,13 @@ fn file(bytes: &[u8]) {
     }
 }
 
-fn record(record: &Record<'_>) -> Result<(), files::InputError> {
+fn record(kind: RecordKind, record: &Record<'_>) -> Result<(), files::InputError> {
     let syntax = json::decode::<serde::de::IgnoredAny>(record.json);
     assert!(syntax.is_ok() || !record.is_valid_json);
     syntax.map_err(|error| record.error(&error))?;
     record.place(&[]).source_of("status.phase");
-    match record.kind {
+    match kind {
         RecordKind::Review(_) => review(record.json),
-        RecordKind::AuditEvent => drop(audit::Event::read(record.json).map_err(|error| record.error(&error))?),
         RecordKind::Object | RecordKind::WatchEvent(_) => drop(derive(&record.object()?)),
     }
     Ok(())

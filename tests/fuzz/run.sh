@@ -19,6 +19,7 @@ seed() { # decoder, folder
       for report in ../data/reports/*.json; do jq -c . "$report" >"$2/${report##*/}"; done
       jq '{type: "MODIFIED", object: .}, .status' ../data/reports/05-*.json | gzip >"$2/events.gz"
       sed -e 's/^[a-z-]*:$/-/' -e '1i kind: List\nitems:' ../fixtures/bases.yaml >"$2/list.yaml"
+      printf -- '---\n{\n  items: [{\n    kind: "Pod",\n  }, {\n    metadata: {name: "a"},\n  }],\n}\n' >"$2/list.kyaml"
       cp ../data/dumps/cluster-info-dump-short.txt ../data/dumps/redacted.yaml "$2" ;;
     export)
       cp ../data/dumps/audit-* "$2"
@@ -29,6 +30,7 @@ seed() { # decoder, folder
         ../data/dumps/audit-plain.jsonl >"$2/rows.json" ;;
     archive)
       cp ../data/dumps/support-bundle.tar.gz "$2"
+      gzip -dc ../data/dumps/support-bundle.tar.gz | xz -0 >"$2/support-bundle.tar.xz"
       for format in gnu pax; do
         tar -c --format "$format" -f "$2/$format.tar" -C ../data/dumps must-gather-pod/example-com-must-gather/namespaces/shop/pods
       done ;;

@@ -77,9 +77,7 @@ pub fn trace(name: &str) -> String {
 
 pub fn unpacked(name: &str) -> String {
     let packed = std::fs::read(project("tests/data/traces").join(format!("{name}.xz"))).unwrap();
-    let mut text = Vec::new();
-    lzma_rs::xz_decompress(&mut packed.as_slice(), &mut text).unwrap();
-    String::from_utf8(text).unwrap()
+    String::from_utf8(liblzma::decode_all(packed.as_slice()).unwrap()).unwrap()
 }
 
 pub static CHURN: LazyLock<String> = LazyLock::new(|| trace("churn-1.34.reviews"));

@@ -16,8 +16,7 @@ const OPERATORS: [&str; 6] =
 fn read(path: &str) -> String {
     let mut bytes = std::fs::read(project("tests/data").join(path)).unwrap();
     if path.ends_with(".xz") {
-        let packed = std::mem::take(&mut bytes);
-        lzma_rs::xz_decompress(&mut packed.as_slice(), &mut bytes).unwrap();
+        bytes = liblzma::decode_all(bytes.as_slice()).unwrap();
     }
     String::from_utf8(bytes).unwrap()
 }

@@ -10,14 +10,12 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::output::results::{Notice, Origin};
 use crate::protocol::admission::{Form, Outcome, Reviewer};
-use crate::protocol::audit::Event;
 use crate::snapshot::Id;
 use crate::text::json::{self, FieldError};
 use crate::text::path::FieldPath;
 
 pub(super) enum Decoded {
     Reviewed(Reviewed),
-    Audited(Event, Place),
     Saved(Box<Saved>),
     Watched { event: Watched, object: Box<Object>, place: Place, time: Option<Time> },
 }
@@ -33,7 +31,7 @@ pub(super) struct Reviewed {
 }
 
 impl Decoded {
-    pub fn of(record: &Record<'_>, settings: &Settings) -> Result<Self, InputError> {
+    pub fn of(kind: RecordKind, record: &Record<'_>, settings: &Settings) -> Result<Self, InputError> {
         let watched = |event, object: Object| {
             let time = if record.is_from_stdin() && settings.now.is_none() {
                 Some((settings.clock)())
@@ -42,7 +40,7 @@ impl Decoded {
             };
             Self::Watched { event, object: Box::new(object), place: record.place(&[]), time }
         };
-        Ok(match record.kind {
+        Ok(match kind {
             RecordKind::Review(form) if settings.goal == Goal::States => match reviewed_object(record, form)? {
                 Some(object) => {
                     Self::Saved(Box::new(Saved { is_version: true, ..Saved::new(object, record, settings) }))
@@ -50,10 +48,6 @@ impl Decoded {
                 None => Self::Reviewed(Reviewed::default()),
             },
             RecordKind::Review(form) => Self::Reviewed(review(record, form, settings)?),
-            RecordKind::AuditEvent => {
-                let event = Event::read(record.json).map_err(|error| record.error(&error))?;
-                Self::Audited(event, record.place(&["responseObject"]))
-            }
             RecordKind::Object => Self::Saved(Box::new(Saved::new(record.object()?, record, settings))),
             RecordKind::WatchEvent(event) => watched(event, record.object()?),
         })

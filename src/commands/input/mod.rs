@@ -14,10 +14,11 @@ use self::decoded::{Decoded, Reviewed};
 use self::moments::Moments;
 pub(super) use self::recordings::Recordings;
 pub(super) use self::settings::{Goal, Settings};
-use crate::files::{self, Item};
+use crate::files::version::Evidence;
+use crate::files::{self, Item, Place};
 use crate::model::TypeMeta;
 use crate::output::results::{Listener, Notice, Summary};
-use crate::protocol::audit::Skip;
+use crate::protocol::audit::{Event, Skip};
 use crate::snapshot::Id;
 use crate::text::display::{clipped, counted};
 
@@ -60,13 +61,16 @@ pub(super) fn read(
         foreign_kinds: BTreeSet::new(),
     };
     let for_workers = settings.clone();
-    for item in files::read(paths, kind, move |record| Decoded::of(record, &for_workers)) {
+    for item in files::read(paths, kind, move |kind, record| Decoded::of(kind, record, &for_workers)) {
         match item {
             Item::Record(decoded) => input.take(decoded)?,
+            Item::Audited(event, place) => input.take_audit_event(event, place)?,
+            Item::Holding => {}
             Item::Error(error) => (input.listener)(Notice::Error(error))?,
             Item::Note(note) => (input.listener)(Notice::Note(note))?,
             Item::File => input.moments.begin_file(false),
             Item::Dump => input.moments.begin_file(true),
+            Item::Version(version) => input.moments.note_version(Some(Evidence::ApiServer(version))),
             Item::Idle => {
                 input.recordings.catch_up(&mut input.summary);
                 input.pass_on()?;
@@ -90,18 +94,19 @@ impl Input<'_> {
         std::mem::take(&mut self.recordings.notices).into_iter().try_for_each(|notice| self.tell(notice))
     }
 
+    fn take_audit_event(&mut self, event: Event, place: Place) -> io::Result<()> {
+        self.order += 1;
+        self.moments.note_time(event.time);
+        self.recordings.audit_event(event, place, &mut self.summary);
+        self.pass_on()
+    }
+
     fn take(&mut self, decoded: Decoded) -> io::Result<()> {
-        if !matches!(decoded, Decoded::Audited(..)) {
-            self.recordings.release(true, &mut self.summary);
-            self.pass_on()?;
-        }
+        self.recordings.release(true, &mut self.summary);
+        self.pass_on()?;
         self.order += 1;
         match decoded {
             Decoded::Reviewed(reviewed) => self.take_review(reviewed)?,
-            Decoded::Audited(event, place) => {
-                self.moments.note_time(event.time);
-                self.recordings.audit_event(event, place, &mut self.summary);
-            }
             Decoded::Watched { event, object, place, time } => {
                 self.recordings.watch_event(event, *object, place, time, &mut self.summary)
             }
@@ -172,6 +177,7 @@ impl Input<'_> {
                 counted(self.recordings.unreported, "new workload"),
             ));
         }
+        notes.extend(self.recordings.restart_note());
         if !self.foreign_kinds.is_empty() {
             let kinds = Vec::from_iter(self.foreign_kinds.iter().map(String::as_str)).join(", ");
             notes.push(format!("skipped kinds that have no rules: {}", clipped(&kinds, 512)));

@@ -3,19 +3,25 @@
 //! Two versions of one object cannot be of one moment. A file that holds another version of an object from an earlier
 //! file starts a new moment, and the objects of a file that holds several versions itself are each judged alone. A dump
 //! is one moment whatever it holds, and of an object that it has twice the newer version counts.
+//!
+//! Each moment is judged by the Kubernetes version that its files give, so a dump of another release starts one too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::settings::{Goal, Settings};
 use crate::files::records::Record;
+use crate::files::version::Evidence;
 use crate::files::{Place, Source};
 use crate::lint::fragment;
+use crate::lint::linter::Linter;
 use crate::model::clock::{Newest, Present};
 use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
 use crate::model::time::Time;
+use crate::model::version::KubeVersion;
 use crate::monitor::Moment;
 use crate::output::listing::Item;
 use crate::output::results::{Notice, Origin};
@@ -28,6 +34,7 @@ pub(super) struct Saved {
     pub id: Id,
     pub revision: Option<u64>,
     pub newest: Newest,
+    pub kube_version: Option<Evidence>,
     /// `None` for an object that matters only for its timestamps.
     pub object: Option<Packed>,
     /// `Kind (version)`, if it has a status that no rule reads.
@@ -51,6 +58,7 @@ impl Saved {
             id: Id::of(header),
             revision: header.revision(),
             newest: Newest::of(&object),
+            kube_version: Evidence::of(&object, record),
             foreign_kind: is_foreign.then(|| format!("{} ({})", header.kind, header.api_version)),
             place: record.place(&[]),
             is_fresh: record.is_from_stdin(),
@@ -82,6 +90,7 @@ struct Entry {
 struct File {
     entries: Vec<Entry>,
     present: Present,
+    kube_version: Option<Evidence>,
     is_dump: bool,
     /// Where each object stands in `entries`, for those of which only one version counts.
     positions: HashMap<Id, usize>,
@@ -116,11 +125,18 @@ impl Moments {
         }
     }
 
+    pub fn note_version(&mut self, evidence: Option<Evidence>) {
+        if let Some(file) = self.files.last_mut() {
+            file.kube_version = file.kube_version.max(evidence);
+        }
+    }
+
     /// Returns whether it was kept as a further object.
     pub fn add(&mut self, saved: Saved, order: usize) -> bool {
         if let Some(file) = self.files.last_mut() {
             file.present.note(saved.newest);
         }
+        self.note_version(saved.kube_version);
         let Saved { id, revision, place, is_fresh, is_kind_guessed, is_fragment, .. } = saved;
         let (Some(file), Some(object)) = (self.files.last_mut(), saved.object) else { return false };
         let location =
@@ -150,17 +166,21 @@ impl Moments {
         };
         let (mut first, mut moment) = (0, new_moment());
         let mut is_history = vec![false; self.files.len()];
+        let mut release = None;
         for (index, file) in self.files.iter().enumerate() {
-            if file.entries.iter().any(|entry| entry.conflicts_with(&moment)) {
+            let is_other_release = release.zip(file.release()).is_some_and(|(earlier, own)| earlier != own);
+            if is_other_release || file.entries.iter().any(|entry| entry.conflicts_with(&moment)) {
                 self.judge_files(
                     first..index,
                     &is_history,
-                    &std::mem::replace(&mut moment, new_moment()),
+                    std::mem::replace(&mut moment, new_moment()),
                     settings,
                     listener,
                 )?;
                 first = index;
+                release = None;
             }
+            release = release.or(file.release());
             for entry in file.entries.iter().filter(|entry| !entry.is_fragment) {
                 is_history[index] |= entry.conflicts_with(&moment);
                 moment.observe(&entry.object);
@@ -169,28 +189,45 @@ impl Moments {
                 file.entries.iter().for_each(|entry| moment.forget(entry.id));
             }
         }
-        self.judge_files(first..self.files.len(), &is_history, &moment, settings, listener)
+        self.judge_files(first..self.files.len(), &is_history, moment, settings, listener)
     }
 
     fn judge_files(
         &self,
         range: Range<usize>,
         is_history: &[bool],
-        moment: &Moment,
+        mut moment: Moment,
         settings: &Settings,
         listener: &mut Listener<'_>,
     ) -> io::Result<()> {
         let newest =
             self.files[range.clone()].iter().map(|file| file.present).fold(Present::default(), Present::merge).time();
+        let settings = &self.settings_for(range.clone(), settings);
+        moment.set_linter(settings.linter.clone());
         let alone = Moment::new(settings.linter.clone(), Snapshot::default());
         for index in range {
+            let mut assumed = HashSet::new();
             for entry in &self.files[index].entries {
                 let now = settings.now.or(if entry.is_fresh { Some(self.clock) } else { newest });
-                let among = if is_history[index] || entry.is_fragment { &alone } else { moment };
-                listener(entry.order, entry.notices(settings, among, now))?;
+                let among = if is_history[index] || entry.is_fragment { &alone } else { &moment };
+                listener(entry.order, entry.notices(settings, among, now, &mut assumed))?;
             }
         }
         Ok(())
+    }
+
+    /// The settings, with a linter for the Kubernetes version of these files.
+    fn settings_for(&self, files: Range<usize>, settings: &Settings) -> Settings {
+        let evidence = self.files[files].iter().filter_map(|file| file.kube_version).max();
+        let version = settings.kube_version.or(evidence.map(Evidence::version)).unwrap_or_default();
+        Settings { linter: Arc::new(Linter::clone(&settings.linter).with_kube_version(version)), ..*settings }
+    }
+}
+
+impl File {
+    /// The Kubernetes version of a dump. A loose file may hold just one of a cluster's nodes, which can differ.
+    fn release(&self) -> Option<KubeVersion> {
+        self.kube_version.filter(|_| self.is_dump).map(Evidence::version)
     }
 }
 
@@ -206,11 +243,19 @@ impl Entry {
         }
     }
 
-    fn notices(&self, settings: &Settings, moment: &Moment, now: Option<Time>) -> Option<Vec<Notice>> {
+    /// `assumed` is what has been said of the kinds in its file, which is not said again.
+    fn notices(
+        &self,
+        settings: &Settings,
+        moment: &Moment,
+        now: Option<Time>,
+        assumed: &mut HashSet<String>,
+    ) -> Option<Vec<Notice>> {
         let object = self.object.unpack();
         // A pod's own timestamps are all from one clock, even if that is ahead of the others.
         let now = if settings.now.is_some() { now } else { now.max(object.newest_timestamp()) };
-        let mut remarks = Vec::from_iter(self.is_kind_guessed.then(|| fragment::assumption(&object)));
+        let assumption = self.is_kind_guessed.then(|| fragment::assumption(&object));
+        let mut remarks = Vec::from_iter(assumption.filter(|assumption| assumed.insert(assumption.clone())));
         let guess = fragment::lacks_spec(&object).then(|| fragment::read(&settings.linter, &object, now));
         let results = match (settings.goal, guess) {
             (Goal::States, Some(guess)) => {

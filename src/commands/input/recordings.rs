@@ -6,8 +6,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::settings::{Goal, Settings};
-use crate::files::Place;
 use crate::files::records::Watched;
+use crate::files::{Place, Source};
 use crate::lint::finding::{Finding, Report};
 use crate::model::header::Certainty;
 use crate::model::object::Object;
@@ -46,6 +46,8 @@ pub(in crate::commands) struct Recordings<'a> {
     pub unseen: BTreeMap<String, usize>,
     /// Owned workloads that were created, and of which no status followed.
     pub unreported: usize,
+    /// Where the audit events first went back so far that a new recording began.
+    first_restart: Option<Source>,
     pub notices: Vec<Notice>,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Recordings<'a> {
             is_listing: true,
             unseen: BTreeMap::new(),
             unreported: 0,
+            first_restart: None,
             notices: Vec::new(),
         }
     }
@@ -113,6 +116,7 @@ impl<'a> Recordings<'a> {
             let is_earlier =
                 self.recording.clock().zip(event.time).is_some_and(|(clock, time)| clock.since(time) > MOST_DISORDER);
             if is_earlier {
+                self.first_restart.get_or_insert_with(|| event.tag.source());
                 self.end_recording(None);
             }
             self.advance(event.time.or(self.settings.now));
@@ -168,6 +172,15 @@ impl<'a> Recordings<'a> {
             self.recording.delete(id, None);
         }
         self.report_changes();
+    }
+
+    /// A note for a log that went back in time, as logs do that were joined with `cat`.
+    pub fn restart_note(&self) -> Option<String> {
+        let source = self.first_restart.as_ref()?;
+        Some(format!(
+            "{source}: time goes back here, so what follows was judged as another recording; to merge the logs of \
+             several API servers, give each as a file of its own"
+        ))
     }
 
     /// Nothing is arriving just now, so what is held back should be shown.

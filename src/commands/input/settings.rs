@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::lint::linter::Linter;
 use crate::model::time::Time;
+use crate::model::version::KubeVersion;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
@@ -16,6 +17,8 @@ pub(crate) enum Goal {
 
 pub(crate) struct Settings {
     pub linter: Arc<Linter>,
+    /// The version that was asked for. Without it, saved objects are judged by the one that their files give.
+    pub kube_version: Option<KubeVersion>,
     pub goal: Goal,
     /// The time to judge everything at, if one was asked for.
     pub now: Option<Time>,

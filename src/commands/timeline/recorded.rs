@@ -9,19 +9,19 @@ use crate::files::records::{Record, RecordKind, Watched};
 use crate::files::{self, InputError, Item, Place};
 use crate::lint::config::Config;
 use crate::model::object::Object;
+use crate::model::packed::Packed;
 use crate::model::{TypeMeta, views};
 use crate::monitor::Sighting;
 use crate::monitor::timeline::Timelines;
 use crate::output::results::Summary;
 use crate::output::terminal;
 use crate::protocol::admission::Form;
-use crate::protocol::audit::{Event, Skip};
+use crate::protocol::audit::Skip;
 use crate::text::display::counted;
 use crate::text::json;
 use crate::text::path::FieldPath;
 
 enum Played {
-    Audited(Event, Place),
     Watched(Watched, Box<Object>, Place),
     /// From a dump, or from `kubectl get --watch` without events.
     Saved(Box<Object>, Place),
@@ -49,14 +49,27 @@ views! {
 
 pub(super) fn read(args: &Args, config: Config) -> (Timelines, Vec<InputError>) {
     let linter = Arc::new(args.judging.linter(config));
-    let settings = Settings { linter, goal: Goal::States, now: args.judging.time(), clock, is_complete: false };
+    let settings = Settings {
+        linter,
+        kube_version: args.judging.kube_version,
+        goal: Goal::States,
+        now: args.judging.time(),
+        clock,
+        is_complete: false,
+    };
     let (target, namespace) = (args.target.clone(), args.namespace.clone());
     let mut recordings = Recordings::new(&settings);
     recordings.keep_timelines(Timelines::focused_on(move |object| target.matches(namespace.as_deref(), object)));
 
     let (mut errors, mut summary, mut has_reviews) = (Vec::new(), Summary::default(), false);
+    // A dump that was named after a log shows how that ended, so it waits while the log's events are held back.
+    let mut is_log_held = false;
+    let mut after_log = Vec::new();
     for item in files::read(args.paths.clone(), None, decode) {
         match item {
+            Item::Audited(event, place) => recordings.audit_event(event, place, &mut summary),
+            Item::Holding => is_log_held = true,
+            Item::Record(Played::Saved(object, place)) if is_log_held => after_log.push((Packed::of(&object), place)),
             Item::Record(played) => {
                 has_reviews |= matches!(played, Played::Reviewed(_));
                 play(played, &mut recordings, &mut summary);
@@ -66,9 +79,15 @@ pub(super) fn read(args: &Args, config: Config) -> (Timelines, Vec<InputError>) 
             _ => {}
         }
     }
+    for (object, place) in after_log {
+        play(Played::Saved(Box::new(object.unpack()), place), &mut recordings, &mut summary);
+    }
     recordings.release(true, &mut summary);
     recordings.conclude(settings.now);
 
+    if let Some(note) = recordings.restart_note() {
+        terminal::note(note);
+    }
     if has_reviews {
         terminal::note("reviews are attempts: some may have been refused, and their times are the objects' own");
     }
@@ -79,12 +98,9 @@ pub(super) fn read(args: &Args, config: Config) -> (Timelines, Vec<InputError>) 
     (recordings.take_timelines(), errors)
 }
 
-fn decode(record: &Record<'_>) -> Result<Played, InputError> {
+fn decode(kind: RecordKind, record: &Record<'_>) -> Result<Played, InputError> {
     let place = record.place(&[]);
-    Ok(match record.kind {
-        RecordKind::AuditEvent => {
-            Played::Audited(Event::read(record.json).map_err(|error| record.error(&error))?, place)
-        }
+    Ok(match kind {
         RecordKind::WatchEvent(event) => Played::Watched(event, Box::new(record.object()?), place),
         RecordKind::Object => Played::Saved(Box::new(record.object()?), place),
         RecordKind::Review(form) => {
@@ -110,11 +126,8 @@ fn read_review(text: &str, form: Form) -> Result<Review, json::FieldError> {
 }
 
 fn play(played: Played, recordings: &mut Recordings<'_>, summary: &mut Summary) {
-    if !matches!(played, Played::Audited(..)) {
-        recordings.release(true, summary);
-    }
+    recordings.release(true, summary);
     match played {
-        Played::Audited(event, place) => recordings.audit_event(event, place, summary),
         Played::Watched(event, object, place) => {
             let time = object.newest_timestamp();
             recordings.watch_event(event, *object, place, time, summary);

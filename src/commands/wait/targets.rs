@@ -14,6 +14,8 @@ use crate::model::object::Object;
 use crate::output::terminal;
 use crate::text::display::counted;
 
+const NO_MANIFEST: &str = "is a review or an event, and not a manifest";
+
 /// One object by its name, or a set of objects of one type.
 #[derive(Clone, PartialEq)]
 pub(super) struct Target {
@@ -74,9 +76,10 @@ fn from_files(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<Target>>
                 name: Some(object.name().to_owned()),
                 labels: None,
             }),
+            Item::Audited(_, place) => errors.push(InputError::at(Some(place.source()), NO_MANIFEST)),
             Item::Error(error) => errors.push(error),
             Item::Note(note) => terminal::note(note),
-            Item::File | Item::Dump | Item::Idle => {}
+            Item::File | Item::Dump | Item::Version(_) | Item::Holding | Item::Idle => {}
         }
     }
     if !errors.is_empty() {
@@ -90,10 +93,10 @@ fn from_files(paths: &[PathBuf], namespace: &str) -> anyhow::Result<Vec<Target>>
     Ok(targets)
 }
 
-fn named_object(record: &Record<'_>) -> Result<Object, InputError> {
+fn named_object(kind: RecordKind, record: &Record<'_>) -> Result<Object, InputError> {
     let refusal = |cause: &str| InputError::at(Some(record.place(&[]).source()), cause);
-    if record.kind != RecordKind::Object {
-        return Err(refusal("is a review or an event, and not a manifest"));
+    if kind != RecordKind::Object {
+        return Err(refusal(NO_MANIFEST));
     }
     let object = record.object()?;
     if object.header().meta.name.is_empty() {

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod json_list;
+mod kyaml_list;
 mod window;
 mod yaml_list;
 
@@ -55,6 +56,8 @@ impl<R: Read> Chunks<R> {
             self.find(br#""kind": "EventList""#).is_some()
         } else if start.starts_with(b"apiVersion:v1items:-metadata:") {
             self.find(b"\nkind: NodeList").is_some() && self.find(b"\nkind: EventList").is_some()
+        } else if start.starts_with(br#"---{kind:"NodeList""#) {
+            self.find(br#"kind: "EventList""#).is_some()
         } else {
             false
         }

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use super::chunk::{Halt, RECORD_BYTES, Shape, Sink};
+use super::kyaml_list;
 use super::window::Window;
 use crate::model::TypeMeta;
 use crate::text::yaml;
@@ -25,7 +26,14 @@ pub(super) fn read(window: &mut Window<impl Read>, batch_bytes: usize, sink: &mu
         }
         has_content |= is_first;
         let length = line.len();
-        if line.strip_prefix(b"items:").is_some_and(is_blank) {
+        if line.trim_ascii_end() == kyaml_list::FIRST_ITEM {
+            // What came before is a mapping that lacks only its closing brace.
+            let own = type_of(&[&window.bytes()[..at], b"}"].concat());
+            if own.kind.is_empty() || own.kind.ends_with("List") {
+                window.skip(at + length - "\n".len());
+                return kyaml_list::read_items(window, &own.of_items(), batch_bytes, sink);
+            }
+        } else if line.strip_prefix(b"items:").is_some_and(is_blank) {
             let mut own = type_of(&window.bytes()[..at]);
             if own.kind.is_empty() || own.kind.ends_with("List") {
                 window.skip(at + length);
@@ -63,7 +71,7 @@ fn type_of(head: &[u8]) -> TypeMeta {
 }
 
 /// The line that starts at `at`, with its ending.
-fn line_at(window: &mut Window<impl Read>, at: usize) -> Result<Option<&[u8]>, Halt> {
+pub(super) fn line_at(window: &mut Window<impl Read>, at: usize) -> Result<Option<&[u8]>, Halt> {
     let mut searched = at;
     let end = loop {
         if searched > RECORD_BYTES {

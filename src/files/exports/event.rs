@@ -6,12 +6,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::files::order::Order;
+
 pub(super) const TRUNCATED: &str = "audit.k8s.io/truncated";
 
 /// What an entry of an export turns out to be.
 pub(crate) enum Entry {
-    /// `time` is given for exports and the answers to queries that come newest first or in no order.
-    Event { json: String, time: Option<Timestamp> },
+    Event {
+        json: String,
+        order: Order,
+    },
     /// A line of some other log.
     Other,
     /// A cell beside the message, in a row of CloudWatch Logs Insights.
@@ -77,7 +81,7 @@ impl Event {
         if let Some(response) = response {
             json += &format!(r#",{}"responseObject":{}"#, "\n".repeat(response.lines_before), response.json);
         }
-        Entry::Event { json: json + "}", time: Some(self.stage_timestamp) }
+        Entry::Event { json: json + "}", order: Order::Any }
     }
 }
 

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 pub(super) use self::event::Entry;
+use super::order::Order;
 use crate::model::scalar::Present;
 use crate::text::json::{self, FieldError};
 
@@ -84,11 +85,6 @@ pub(super) fn read_line(line: &str) -> Result<Entry, FieldError> {
     from_message(&line[start..], order)
 }
 
-enum Order {
-    AsLogged,
-    Any,
-}
-
 /// A line that a control-plane component logged.
 fn from_message(message: &str, order: Order) -> Result<Entry, FieldError> {
     #[derive(Deserialize)]
@@ -97,7 +93,6 @@ fn from_message(message: &str, order: Order) -> Result<Entry, FieldError> {
         #[serde(rename = "auditID")]
         audit_id: Option<Present>,
         stage: Option<Present>,
-        stage_timestamp: Option<Timestamp>,
         #[serde(borrow)]
         response_object: Option<&'a RawValue>,
     }
@@ -118,9 +113,5 @@ fn from_message(message: &str, order: Order) -> Result<Entry, FieldError> {
         Some(response) if aks::is_dropped(response.get()) => aks::mark_truncated(message)?,
         _ => message.to_owned(),
     };
-    let time = match order {
-        Order::AsLogged => None,
-        Order::Any => fields.stage_timestamp,
-    };
-    Ok(Entry::Event { json, time })
+    Ok(Entry::Event { json, order })
 }

@@ -15,7 +15,7 @@ const HEADER_BYTES: u64 = 1 << 20;
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     members: usize,
-    /// Unpacked, gzipped members included.
+    /// Unpacked, compressed members included.
     total_bytes: u64,
     /// Up to here the ratio does not count: a log that repeats one line shrinks as well as a bomb does.
     free_bytes: u64,
@@ -66,7 +66,7 @@ impl Budget {
         })
     }
 
-    /// Counts what a gzipped member expands to.
+    /// Counts what a compressed member expands to.
     pub fn count_unpacked<'a>(self: &Rc<Self>, stream: Stream<'a>) -> Stream<'a> {
         self.meter(stream, Self::expand)
     }
@@ -158,7 +158,7 @@ pub(super) fn for_each(
     check_end(archive.into_inner(), budget)
 }
 
-/// Reads on to gzip's checksum. An archive ends in blocks of zeros, of which the first has been read.
+/// Reads on to the compressor's checksum. An archive ends in blocks of zeros, of which the first has been read.
 fn check_end(rest: Stream<'_>, budget: &Budget) -> io::Result<()> {
     budget.next_member.set(u64::MAX);
     let mut padding = Vec::new();

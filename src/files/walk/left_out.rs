@@ -27,12 +27,16 @@ impl Reason {
 }
 
 /// For each reason, how many files and the first of them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LeftOut(BTreeMap<Reason, (usize, PathBuf)>);
 
 impl LeftOut {
     pub fn add(&mut self, reason: Reason, file: &Path) {
         self.0.entry(reason).or_insert_with(|| (0, file.to_owned())).0 += 1;
+    }
+
+    pub fn count(&self, reason: Reason) -> usize {
+        self.0.get(&reason).map_or(0, |(count, _)| *count)
     }
 
     pub fn note(&self) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Finds the texts under the paths that were given: in files, folders, dumps and archives.
 
 mod archive;
+mod collected;
 mod layouts;
 mod left_out;
 mod sniff;
@@ -12,10 +13,12 @@ use std::rc::Rc;
 use walkdir::{DirEntry, WalkDir};
 
 use self::archive::{Budget, Limits, Member};
+use self::collected::{Content, examine};
 use self::left_out::{LeftOut, Reason};
 use super::place::InputError;
-use super::stream::{self, Stream};
+use super::stream::{self, Head, Stream};
 use crate::model::TypeMeta;
+use crate::model::version::KubeVersion;
 use crate::text::json;
 
 pub(super) struct Text<'a> {
@@ -29,6 +32,8 @@ pub(super) struct Text<'a> {
 pub(super) enum Found<'a> {
     /// The texts of a dump follow.
     Dump,
+    /// The Kubernetes version that the dump states.
+    Version(KubeVersion),
     Text(Text<'a>),
     Error(InputError),
     Note(String),
@@ -38,7 +43,7 @@ pub(super) enum Found<'a> {
 type Visit<'a> = dyn FnMut(Found<'_>) -> Option<()> + 'a;
 
 pub(super) fn walk(paths: &[PathBuf], visit: &mut Visit<'_>) -> Option<()> {
-    let mut walker = Walker { visit, left_out: LeftOut::default(), reported: 0 };
+    let mut walker = Walker { visit, left_out: LeftOut::default(), reported: 0, takes_audit_logs: false };
     for path in paths {
         walker.path(path)?;
     }
@@ -50,6 +55,8 @@ struct Walker<'a, 'visit> {
     left_out: LeftOut,
     /// How many texts and errors `visit` was given.
     reported: usize,
+    /// Whether the audit logs within dumps are input.
+    takes_audit_logs: bool,
 }
 
 impl Walker<'_, '_> {
@@ -74,17 +81,33 @@ impl Walker<'_, '_> {
 
     fn path(&mut self, path: &Path) -> Option<()> {
         let reported_before = self.reported;
-        if stream::is_stdin(path) || !path.is_dir() {
-            self.file(path)?;
-        } else if layouts::is_part_of_dump(path) {
-            self.dump(path)?;
-        } else {
-            self.folder(path)?;
+        let left_out_before = self.left_out.clone();
+        self.search(path)?;
+        if self.reported > reported_before {
+            return Some(());
         }
-        if self.reported == reported_before {
-            self.fail(path, "holds no file of Kubernetes JSON or YAML")?;
+        if self.left_out.count(Reason::AuditLog) == left_out_before.count(Reason::AuditLog) {
+            return self.fail(path, "holds no file of Kubernetes JSON or YAML");
         }
+        // It is a dump of audit logs alone, as `gather_audit_logs` makes. Only its end could show that.
+        if stream::is_stdin(path) || !(path.is_file() || path.is_dir()) {
+            return self.fail(path, "is a dump of audit logs alone, which cannot be read from a pipe; name its file");
+        }
+        self.left_out = left_out_before;
+        self.takes_audit_logs = true;
+        self.search(path)?;
+        self.takes_audit_logs = false;
         Some(())
+    }
+
+    fn search(&mut self, path: &Path) -> Option<()> {
+        if stream::is_stdin(path) || !path.is_dir() {
+            self.file(path)
+        } else if layouts::is_part_of_dump(path) {
+            self.dump(path)
+        } else {
+            self.folder(path)
+        }
     }
 
     /// A file that is input whatever it holds.
@@ -128,7 +151,7 @@ impl Walker<'_, '_> {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() => {
                     let open = || Ok(stream::decompress(stream::open(entry.path())?)?.0);
-                    self.collected_file(entry.path(), open, true)?;
+                    self.collected_file(entry.path(), examine(entry.path(), open, true), true)?;
                 }
                 Ok(entry) => self.leave_out(Reason::Link, entry.path())?,
                 Err(error) => self.fail_to_list(folder, &error)?,
@@ -165,65 +188,49 @@ impl Walker<'_, '_> {
         open: impl FnOnce() -> io::Result<Stream<'a>>,
         dump: &mut Option<PathBuf>,
     ) -> Option<()> {
-        if dump.as_ref().is_some_and(|current| name.starts_with(current)) {
-            return self.collected_file(source, open, true);
+        let is_in_current = dump.as_ref().is_some_and(|current| name.starts_with(current));
+        let mut folder = layouts::dump_of(name);
+        let content = examine(source, open, is_in_current || folder.is_some());
+        if is_in_current {
+            return self.collected_file(source, content, true);
         }
-        if let Some(folder) = layouts::dump_of(name) {
+        if matches!(content, Content::Version(_)) {
+            folder = layouts::dump_of_statement(name);
+        }
+        if let Some(folder) = folder {
             // A collector may keep a folder of the same layout further down, which can come first.
             let was_inside = dump.as_ref().is_some_and(|current| current.starts_with(folder));
             if !was_inside {
                 (self.visit)(Found::Dump)?;
             }
             *dump = Some(folder.to_owned());
-            return self.collected_file(source, open, true);
+            return self.collected_file(source, content, true);
         }
         let reported_before = self.reported;
-        self.collected_file(source, open, false)?;
+        self.collected_file(source, content, false)?;
         if self.reported > reported_before {
             *dump = None;
         }
         Some(())
     }
 
-    /// A file of a dump or an archive. Most are logs or other tools' output, so it must plainly be Kubernetes data.
-    fn collected_file<'a>(
-        &mut self,
-        name: &Path,
-        open: impl FnOnce() -> io::Result<Stream<'a>>,
-        is_in_dump: bool,
-    ) -> Option<()> {
-        let is_named_as_data = sniff::is_named_as_data(name);
-        if sniff::is_named_as_archive(name) {
-            return self.leave_out(Reason::InnerArchive, name);
-        }
-        if !is_named_as_data && !sniff::is_named_as_audit_log(name) {
-            return self.leave_out(Reason::NotData, name);
-        }
-        let (head, stream) = match open() {
-            Ok(content) => stream::peek(stream::decode(content), sniff::HEAD_BYTES),
-            Err(error) if is_named_as_data => return self.fail(name, &stream::unreadable(&error)),
-            Err(_) => return self.leave_out(Reason::NotData, name),
-        };
-        let head = json::lossy(&head);
-        let implied = layouts::implied_type(name);
-        let is_typed_by_path = implied.is_some() && head.trim() != "null";
-        let has_objects = is_named_as_data && sniff::starts_with_object(&head);
-        if is_typed_by_path || has_objects {
-            self.text(Text { name, stream, implied, is_in_dump })
-        } else if !sniff::is_audit_log(&head) {
-            self.leave_out(Reason::NotData, name)
-        } else if is_in_dump {
+    /// A file of a dump or an archive.
+    fn collected_file(&mut self, name: &Path, content: Content<'_>, is_in_dump: bool) -> Option<()> {
+        match content {
+            Content::Objects { stream, implied } => self.text(Text { name, stream, implied, is_in_dump }),
             // It tells of hours, and the dump of one moment.
-            self.leave_out(Reason::AuditLog, name)
-        } else {
-            self.text(Text { name, stream, implied, is_in_dump })
+            Content::AuditLog(_) if is_in_dump && !self.takes_audit_logs => self.leave_out(Reason::AuditLog, name),
+            Content::AuditLog(stream) => self.text(Text { name, stream, implied: None, is_in_dump }),
+            Content::Version(version) => (self.visit)(Found::Version(version)),
+            Content::Archive => self.leave_out(Reason::InnerArchive, name),
+            Content::Other => self.leave_out(Reason::NotData, name),
         }
     }
 }
 
 fn decompress_member<'a>(content: Stream<'a>, budget: &Rc<Budget>) -> io::Result<Stream<'a>> {
-    let (content, was_gzipped) = stream::decompress(content)?;
-    Ok(if was_gzipped { budget.count_unpacked(content) } else { content })
+    let (content, was_compressed) = stream::decompress(content)?;
+    Ok(if was_compressed { budget.count_unpacked(content) } else { content })
 }
 
 fn is_hidden(name: &std::ffi::OsStr) -> bool {
@@ -239,7 +246,12 @@ fn is_loose_input(path: &Path) -> bool {
     if sniff::is_named_as_data(path) || sniff::is_named_as_archive(path) {
         return true;
     }
-    let Ok((content, _)) = stream::open(path).and_then(stream::decompress) else { return false };
-    let (head, _) = stream::peek(stream::decode(content), sniff::HEAD_BYTES);
-    sniff::resembles_data(&json::lossy(&head))
+    let content = match stream::open(path).and_then(stream::decompress) {
+        Ok((content, _)) => content,
+        Err(error) => stream::failing(error),
+    };
+    let (head, _) = Head::of(stream::decode(content), sniff::HEAD_BYTES);
+    // Without one server's log, those of the others would give false findings.
+    let is_lost_log = head.is_damaged && sniff::is_surely_named_as_audit_log(path);
+    is_lost_log || sniff::resembles_data(&json::lossy(&head.bytes))
 }

@@ -1,5 +1,6 @@
 //! What an audit event says of a deletion: its options, and the objects of a deleted collection.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -46,6 +47,7 @@ impl DeleteOptions {
 }
 
 /// One object of a deleted collection.
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub(super) struct Removal {
     pub name: String,
     pub uid: String,

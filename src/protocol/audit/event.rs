@@ -1,11 +1,13 @@
 //! Reads one audit event, and decides what it shows of a stored object.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::deletion::{self, DeleteOptions, Removal};
+use super::stored;
 use crate::model::object::{Body, Object};
 use crate::model::scalar::Present;
 use crate::model::time::Time;
@@ -15,7 +17,7 @@ use crate::text::diff::hash;
 use crate::text::json::{self, FieldError};
 
 /// Why an event was not judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub(crate) enum Skip {
     /// A read, or a stage before the response.
     NotAWrite,
@@ -105,13 +107,14 @@ impl ObjectRef {
     }
 }
 
+#[derive(BorshSerialize, BorshDeserialize)]
 pub(crate) struct Event {
     pub time: Option<Time>,
     /// What was stored, or why nothing was.
     pub(super) write: Result<Box<Write>, Skip>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, BorshSerialize, BorshDeserialize)]
 pub(super) enum Action {
     Create,
     Edit,
@@ -121,16 +124,19 @@ pub(super) enum Action {
     DeleteCollection,
 }
 
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub(super) struct Write {
     pub target: ObjectRef,
     /// Stands for the object's name. Events without a result have nothing else to go by.
     pub key: u64,
     pub audit_id: Option<u64>,
     /// Orders a write before the no-ops that return the same revision.
+    #[borsh(serialize_with = "stored::write_time", deserialize_with = "stored::read_time")]
     pub finished: Option<jiff::Timestamp>,
     pub action: Action,
     pub user: User,
     /// The object as stored, or why the event does not show it.
+    #[borsh(serialize_with = "stored::write_result", deserialize_with = "stored::read_result")]
     pub result: Result<Object, Skip>,
     /// For the deletion of a collection, what was in it, if the event tells.
     pub removals: Option<Vec<Removal>>,
@@ -141,6 +147,11 @@ pub(super) struct Write {
 }
 
 impl Event {
+    /// When the write was finished. `None` for an event that stored nothing or has no time, whose place is of no account.
+    pub fn written_at(&self) -> Option<jiff::Timestamp> {
+        self.write.as_ref().ok()?.finished
+    }
+
     pub fn read(text: &str) -> Result<Self, FieldError> {
         let error = match json::decode::<Wire<'_, Draft<'_>>>(text) {
             Ok(wire) => {

@@ -4,6 +4,7 @@ mod deletion;
 mod event;
 mod log;
 mod reorder;
+mod stored;
 
 pub(crate) use self::event::{Event, Skip};
 pub(crate) use self::log::AuditLog;

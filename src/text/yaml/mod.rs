@@ -4,12 +4,15 @@ mod events;
 mod tree;
 mod writer;
 
-pub(crate) use self::tree::SyntaxError;
+pub(crate) use self::tree::{Keys, SyntaxError};
 pub(crate) use self::writer::Document;
 
 /// Every document of `yaml` that is not empty. A broken one does not hide those after it.
 pub(crate) fn documents(yaml: &str) -> Vec<Result<Document, SyntaxError>> {
-    split(yaml).into_iter().filter_map(|(lines_before, text)| convert(text, lines_before).transpose()).collect()
+    split(yaml)
+        .into_iter()
+        .filter_map(|(lines_before, text)| convert(text, lines_before, Keys::Unique).transpose())
+        .collect()
 }
 
 /// The text of each document, with the number of lines before it.
@@ -39,10 +42,10 @@ fn is_marker(line: &str, marker: &str) -> bool {
 }
 
 /// `None` for an empty document.
-pub(crate) fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxError> {
+pub(crate) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
     match events::convert(yaml, lines_before) {
         Some(document) => Ok(Some(document)),
-        None => tree::convert(yaml, lines_before),
+        None => tree::convert(yaml, lines_before, keys),
     }
 }
 
@@ -71,7 +74,7 @@ mod tests {
     /// Whether the short way took the document. Where it does, it must agree with the long one.
     fn agrees(yaml: &str) -> bool {
         let Some(short) = events::convert(yaml, 3) else { return false };
-        let long = tree::convert(yaml, 3).ok().flatten().map(|document| (document.line, document.json));
+        let long = tree::convert(yaml, 3, Keys::Unique).ok().flatten().map(|document| (document.line, document.json));
         assert_eq!(Some((short.line, short.json)), long, "{yaml}");
         true
     }

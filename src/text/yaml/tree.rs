@@ -1,10 +1,11 @@
 //! Converts any YAML document, by way of a tree in which aliases, merges and tags have been resolved.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_saphyr::{Budget, NonFiniteFloatPolicy, Options, Spanned, UserMessageFormatter};
+use serde_saphyr::{Budget, DuplicateKeyPolicy, NonFiniteFloatPolicy, Options, Spanned, UserMessageFormatter};
 
 use super::writer::{Document, Writer};
 
@@ -13,10 +14,24 @@ pub(crate) struct SyntaxError {
     pub cause: String,
 }
 
+/// Which keys a mapping may hold twice.
+#[derive(Clone, Copy)]
+pub(crate) enum Keys {
+    Unique,
+    /// Any but the names of fields. Redaction makes addresses and host names alike, and the last of them counts. A field
+    /// that comes twice means that two objects have run together, of which one would be lost.
+    #[cfg(feature = "cli")]
+    MayBeRedacted,
+}
+
 /// `None` for an empty document.
-pub(super) fn convert(yaml: &str, lines_before: usize) -> Result<Option<Document>, SyntaxError> {
-    match serde_saphyr::from_str_with_options::<Option<Spanned<Node>>>(yaml, options()) {
+pub(super) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
+    match serde_saphyr::from_str_with_options::<Option<Spanned<Node>>>(yaml, options(keys)) {
         Ok(Some(root)) => {
+            if let Some(field) = repeated_field(&root.value) {
+                let cause = format!("duplicate mapping key: {}", field.value);
+                return Err(SyntaxError { line: lines_before + line_of(field), cause });
+            }
             let mut writer = Writer::new(line_of(&root), yaml.len());
             write(&root.value, &mut writer);
             Ok(Some(writer.finish(lines_before)))
@@ -44,7 +59,7 @@ fn explain(message: &str) -> &str {
 }
 
 /// The default size limits are too small for a cluster dump. Limits on depth and alias expansion stay.
-fn options() -> Options {
+fn options(keys: Keys) -> Options {
     let mut budget = Budget::default();
     budget.max_events = usize::MAX;
     budget.max_nodes = usize::MAX;
@@ -53,6 +68,11 @@ fn options() -> Options {
     let mut options = Options::default();
     options.budget = Some(budget);
     options.strict_booleans = true;
+    options.duplicate_keys = match keys {
+        Keys::Unique => DuplicateKeyPolicy::Error,
+        #[cfg(feature = "cli")]
+        Keys::MayBeRedacted => DuplicateKeyPolicy::PassThrough,
+    };
     // kubectl leaves a commit hash like 12345e678 unquoted.
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     // A snippet could show an environment value.
@@ -68,6 +88,25 @@ enum Node {
     Scalar(Value),
     List(Vec<Spanned<Node>>),
     Map(Vec<(Spanned<String>, Node)>),
+}
+
+/// The first key that repeats the name of a field in its mapping.
+fn repeated_field(node: &Node) -> Option<&Spanned<String>> {
+    match node {
+        Node::Scalar(_) => None,
+        Node::List(items) => items.iter().find_map(|item| repeated_field(&item.value)),
+        Node::Map(entries) => {
+            let mut names = HashSet::new();
+            entries.iter().find_map(|(key, value)| {
+                if is_field_name(&key.value) && !names.insert(&key.value) { Some(key) } else { repeated_field(value) }
+            })
+        }
+    }
+}
+
+/// Whether a key is in camel case, as the API's fields are.
+fn is_field_name(key: &str) -> bool {
+    key.starts_with(|first: char| first.is_ascii_lowercase()) && key.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 fn write(node: &Node, writer: &mut Writer) {

@@ -1,8 +1,13 @@
 //! Input as people bring it: its forms, their mistakes, and the limits.
 
 pub mod archives;
+mod compression;
 mod dumps;
 pub mod exports;
+mod kindless;
+mod layouts;
+mod merging;
+mod yaml;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
@@ -19,6 +24,47 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()
+}
+
+fn xz(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    liblzma::encode_all(bytes.as_ref(), 0).unwrap()
+}
+
+fn zstd(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    zstd::encode_all(bytes.as_ref(), 1).unwrap()
+}
+
+/// These files as a folder, and as archives that hold them in the order given and in the opposite one.
+fn as_folder_and_archives(scratch: &Scratch, files: &[(&str, String)]) -> [String; 3] {
+    let mut members = Vec::new();
+    for (name, content) in files {
+        scratch.file(&format!("unpacked/{name}"), content);
+        members.push(archives::member(name, content));
+    }
+    let forwards = scratch.file("forwards.tar", archives::archive(&members));
+    members.reverse();
+    [scratch.path("unpacked"), forwards, scratch.file("backwards.tar", archives::archive(&members))]
+}
+
+/// An object as a Go client saves it.
+fn without_type(object: Value) -> Value {
+    edited(object, [("kind", Value::Null), ("apiVersion", Value::Null)])
+}
+
+/// The items of `get -f PATH`, which must read it all.
+#[track_caller]
+fn listed(path: &str) -> Vec<Value> {
+    let output = run(&["get", "-f", path, "-o", "json"]);
+    assert_eq!(output.code, 0, "{path}: {}", output.stderr);
+    output.json()["items"].as_array().unwrap().clone()
+}
+
+/// The kinds of those items, sorted.
+#[track_caller]
+fn listed_kinds(path: &str) -> Vec<String> {
+    let mut kinds = Vec::from_iter(listed(path).iter().map(|item| item["kind"].as_str().unwrap().to_owned()));
+    kinds.sort();
+    kinds
 }
 
 fn replay(input: impl AsRef<[u8]>) -> Output {
@@ -188,7 +234,8 @@ fn what_is_not_input_says_what_to_run_instead_and_is_never_clean() {
         ),
         (b"No resources found in shop namespace.\n", "a complaint from kubectl"),
         (b"2025-06-10T11:00:00Z AUDIT: id=\"1\" stage=\"ResponseComplete\"\n", "--audit-log-format=json"),
-        (b"\xfd7zXZ\0", "pipe `xz -dc`"),
+        (b"BZh61AY&SY", "pipe `bzip2 -dc`"),
+        (b"PK\x03\x04\x14\0", "unpack it and give the folder"),
         (b"\x7fELF\x02\x01\x01\0\0", "is binary"),
         (br#"{"apiVersion": "v1", "kind": "List", "items": []}"#, "try `kubectl get pods"),
     ] {
