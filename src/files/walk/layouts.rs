@@ -13,8 +13,9 @@ const MUST_GATHER_OBJECTS: [&str; 2] = ["namespaces", "cluster-scoped-resources"
 const MUST_GATHER_AUDIT_LOGS: &str = "audit_logs";
 
 /// A folder that holds all the paths of one row is a dump.
-const SIGNS: [&[&str]; 14] = [
+const SIGNS: [&[&str]; 16] = [
     &["cluster-resources", "version.yaml"],
+    &["cluster-resources", "cluster-info"],
     &["cluster-resources/pods"],
     &["cluster-resources/nodes.json"],
     &["cluster-scoped-resources"],
@@ -28,6 +29,7 @@ const SIGNS: [&[&str]; 14] = [
     &["config/clusteroperator"],
     &["config/id", "config/version.json"],
     &["config/node", "config/version.json"],
+    &["config/pod", "config/version.json"],
     &["config/node", "config/pod"],
 ];
 

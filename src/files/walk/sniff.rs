@@ -73,7 +73,7 @@ pub(super) fn starts_with_kindless_list(head: &str) -> bool {
     let start = without_asides(head).trim_start_matches(['{', '[', '-', '"', ' ', '\t', '\r', '\n']);
     let has_key = |key: &str| has_key_anywhere(head, key);
     let is_list = has_key("items") || without_asides(head).starts_with(['[', '-']);
-    let has_objects = ["metadata", "name", "creationTimestamp"].into_iter().all(has_key);
+    let has_objects = has_key("metadata") && ["uid", "creationTimestamp", "status"].into_iter().any(has_key);
     is_list && has_objects && (start.starts_with("metadata") || start.starts_with("items"))
 }
 
