@@ -1,6 +1,5 @@
 //! What an audit event says of a deletion: its options, and the objects of a deleted collection.
 
-use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -47,7 +46,7 @@ impl DeleteOptions {
 }
 
 /// One object of a deleted collection.
-#[derive(Clone, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, borsh::BorshSerialize, borsh::BorshDeserialize)]
 pub(super) struct Removal {
     pub name: String,
     pub uid: String,

@@ -41,6 +41,7 @@ custom:
   - {group: "monitoring.coreos.com", resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]}
   - {group: "networking.internal.knative.dev", resources: [serverlessservices]}
   - {group: "opentelemetry.io", resources: [opentelemetrycollectors]}
+  - {group: "operator.tigera.io", resources: [tigerastatuses]}
   - {group: "operators.coreos.com", resources: [catalogsources, clusterserviceversions, installplans, subscriptions]}
   - {group: "pkg.crossplane.io", resources: [configurationrevisions, configurations, functionrevisions, functions, providerrevisions, providers]}
   - {group: "postgresql.cnpg.io", resources: [backups, clusters, databaseroles, databases, poolers, publications, subscriptions]}
