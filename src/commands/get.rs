@@ -10,6 +10,7 @@ use super::options::{Format, KindArg, Now, clock, parse_now};
 use crate::files::InputError;
 use crate::lint::config::Config;
 use crate::lint::linter::Linter;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
@@ -160,12 +161,9 @@ struct Tree<'a> {
 impl Tree<'_> {
     fn item(&mut self, object: &Object, depth: usize) -> Item {
         let (id, snapshot) = (Id::of(object.header()), self.moment.snapshot());
-        let mut below = if depth < DEEPEST { snapshot.dependents(object.header()) } else { Vec::new() };
+        let mut below = if depth < DEEPEST { snapshot.sources(object.header(), Relation::TREE) } else { Vec::new() };
         // What is tied to it only by a label comes last, and only if it has not turned up under its owner by then.
-        below.sort_by_key(|dependent| {
-            let header = dependent.header();
-            !header.meta.owner_references.iter().any(|owner| Id::of_owner(owner, header) == id)
-        });
+        below.sort_by_key(|dependent| !snapshot.target_ids(dependent, Relation::OWNERS).contains(&id));
         let mut dependents = Vec::new();
         for dependent in &below {
             if self.seen.insert(Id::of(dependent.header())) {

@@ -16,6 +16,7 @@ use crate::cluster::{self, timely};
 use crate::lint::config::Config;
 use crate::lint::finding::Workload;
 use crate::lint::linter::Ledger;
+use crate::model::kind::NAMED;
 use crate::model::object::Object;
 use crate::monitor::Moment;
 use crate::output::report;
@@ -138,7 +139,10 @@ fn note_extent(survey: &Survey, has_every_type: bool, scope: Scope<'_>, ledger: 
     for workload in absent {
         let is_in_scope = scope.namespace.is_none_or(|name| name == workload.namespace);
         // A custom kind of which there is no object at all may have been forbidden.
-        let was_listed = snapshot.is_complete(&workload.kind) || listed_kinds.contains(&workload.kind);
+        let was_listed = NAMED.iter().any(|named| {
+            named.kind.name() == workload.kind
+                && snapshot.coverage.covers(named.kind.group_kind(), Some(&workload.namespace))
+        }) || listed_kinds.contains(&workload.kind);
         if is_in_scope && was_listed {
             ledger.note_deleted(&workload);
         }

@@ -8,10 +8,11 @@ use super::linter::{Case, Linter, Write};
 use crate::derive::tree::assessment::Assessment;
 use crate::derive::{self, Derived};
 use crate::mapping::Contract;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::history::History;
-use crate::snapshot::{self, Id, Snapshot};
+use crate::snapshot::{Id, Snapshot};
 
 fn snapshot_of(objects: &[Object]) -> Snapshot {
     let mut snapshot = Snapshot::default();
@@ -37,7 +38,7 @@ impl Linter {
     /// not under another, in input order. An object that is not among them is never taken to be missing from the cluster.
     pub fn assess(&self, objects: &[Object], now: SystemTime) -> Vec<Assessment> {
         let snapshot = snapshot_of(objects);
-        let has_owner = |object: &Object| snapshot::owners(object).any(|owner| snapshot.contains(owner));
+        let has_owner = |object: &Object| snapshot.targets(object, Relation::PARENTS).next().is_some();
         let mut numbered: Vec<_> = objects.iter().enumerate().collect();
         // Those with an owner come last, and only if no tree has taken them in, as in a circle of owners.
         numbered.sort_by_key(|(_, object)| has_owner(object));

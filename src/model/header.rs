@@ -7,6 +7,8 @@ use compact_str::CompactString;
 
 use super::annotations::Annotations;
 use super::condition::Conditions;
+use super::kind::GroupKind;
+use super::link::Reference;
 use super::scalar::Scalar;
 use super::time::Time;
 
@@ -86,7 +88,26 @@ pub(crate) fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
+impl OwnerReference {
+    pub fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: group_of(&self.api_version), kind: &self.kind }
+    }
+}
+
 impl Header {
+    pub fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: self.group(), kind: &self.kind }
+    }
+
+    pub fn reference(&self) -> Reference<'_> {
+        Reference {
+            kind: self.group_kind(),
+            namespace: &self.meta.namespace,
+            name: &self.meta.name,
+            uid: &self.meta.uid,
+        }
+    }
+
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
     }
@@ -127,9 +148,9 @@ impl Header {
         self.controller().is_some()
     }
 
-    /// Whether an owner reference from `dependent` can reach this object. None reaches into another namespace.
-    pub fn may_own(&self, dependent: &Self) -> bool {
-        let (own, theirs) = (&self.meta.namespace, &dependent.meta.namespace);
+    /// Whether a link from `source` can reach this object. None reaches into another namespace.
+    pub fn is_in_reach_of(&self, source: &Self) -> bool {
+        let (own, theirs) = (&self.meta.namespace, &source.meta.namespace);
         own.is_empty() || theirs.is_empty() || own == theirs
     }
 

@@ -3,6 +3,20 @@
 #[cfg(feature = "cli")]
 use super::TypeMeta;
 
+/// A kind with its API group. The name alone is not enough: many projects have a `Cluster`, a `Job` or a `Node`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct GroupKind<'a> {
+    pub group: &'a str,
+    pub kind: &'a str,
+}
+
+impl GroupKind<'static> {
+    pub const NODE: Self = Self { group: "", kind: "Node" };
+    pub const CLAIM: Self = Self { group: "", kind: "PersistentVolumeClaim" };
+    pub const STORAGE_CLASS: Self = Self { group: "storage.k8s.io", kind: "StorageClass" };
+}
+
+/// The kinds that have rules of their own, and one that stands for all others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Pod,
@@ -58,6 +72,16 @@ impl Kind {
             _ if group.contains('.') => Self::Custom,
             _ => return None,
         })
+    }
+
+    pub fn group_kind(self) -> GroupKind<'static> {
+        let group = match self {
+            Self::Pod | Self::ReplicationController | Self::Custom => "",
+            Self::Deployment | Self::ReplicaSet | Self::StatefulSet | Self::DaemonSet => "apps",
+            Self::Job | Self::CronJob => "batch",
+            Self::LeaderWorkerSet => "leaderworkerset.x-k8s.io",
+        };
+        GroupKind { group, kind: self.name() }
     }
 
     pub fn name(self) -> &'static str {

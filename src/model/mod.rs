@@ -31,6 +31,7 @@ pub(crate) mod definition;
 pub(crate) mod header;
 pub(crate) mod kind;
 pub(crate) mod leader_worker_set;
+pub(crate) mod link;
 pub(crate) mod object;
 pub(crate) mod packed;
 pub(crate) mod pod;

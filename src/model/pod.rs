@@ -81,6 +81,15 @@ views! {
         ephemeral_containers: Vec<ContainerSpec>,
         readiness_gates: Vec<ReadinessGate>,
         scheduling_gates: Vec<SchedulingGate>,
+        volumes: Vec<Volume>,
+    }
+
+    struct Volume {
+        persistent_volume_claim: Option<ClaimSource>,
+    }
+
+    struct ClaimSource {
+        claim_name: CompactString,
     }
 
     struct ReadinessGate {

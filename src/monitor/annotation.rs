@@ -7,8 +7,9 @@ pub(crate) use super::observation::Edit;
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Finding;
 use crate::lint::render;
+use crate::model::link::Reference;
 use crate::model::object::{Body, Object};
-use crate::snapshot::{Id, Snapshot};
+use crate::snapshot::Snapshot;
 
 pub(crate) const KEY: &str = "statuslint/findings";
 
@@ -50,7 +51,10 @@ pub(super) fn edit(object: &Object, lifecycle: &Lifecycle, snapshot: &Snapshot) 
     let is_kept_by_owner = header.meta.owner_references.iter().any(|reference| {
         // Asked first, since unpacking a large owner for each of its pods would cost their square.
         let may_copy = is_copy || reference.kind == "Deployment";
-        may_copy && snapshot.get(Id::of_owner(reference, header)).is_some_and(|owner| of(&owner).is_some())
+        may_copy
+            && snapshot
+                .find(Reference::to_owner(reference, &header.meta.namespace))
+                .is_some_and(|owner| of(&owner).is_some())
     });
     // After a restart, what had been confirmed by watching is pending again.
     let may_return = !is_copy && stored.findings.iter().any(|it| lifecycle.pending_rules().any(|rule| rule == it.rule));

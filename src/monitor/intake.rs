@@ -7,11 +7,12 @@ use super::state::Monitor;
 use crate::lint::linter::{Case, Write};
 use crate::mapping::{Mappings, pruning};
 use crate::model::header::Certainty;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::pod::READY;
 use crate::model::time::Time;
 use crate::snapshot::history::Effect;
-use crate::snapshot::{self, Id, Namespaces};
+use crate::snapshot::{Id, Namespaces};
 
 /// Cuts a custom resource down to what is read.
 pub(crate) fn prune(object: &mut Object, mappings: &Mappings) {
@@ -34,10 +35,7 @@ impl Monitor {
             return false;
         }
         prune(&mut object, &self.linter.config.mappings);
-        let mut old = self.snapshot.get(id);
-        if old.take_if(|old| old.header().meta.uid != object.header().meta.uid).is_some() {
-            self.forget(id, continuity);
-        }
+        let old = self.snapshot.get(id);
         self.sources.enrol(id, source);
         if sighting == Sighting::Listed && old.as_ref().is_some_and(|old| is_same_version(old, &object)) {
             return false;
@@ -129,16 +127,18 @@ impl Monitor {
     }
 
     fn touch_relatives(&mut self, id: Id, object: &Object, old: Option<&Object>, dating: Dating) {
-        let former = old.filter(|old| !snapshot::has_same_owners(old, object));
-        self.touch(former.into_iter().chain([object]).flat_map(snapshot::owners).chain([id]), dating);
+        for version in old.into_iter().chain([object]) {
+            self.touch(self.snapshot.target_ids(version, Relation::PARENTS), dating);
+        }
+        self.touch([id], dating);
         // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
         let signal =
             |it: &Object| (it.is_node().then(|| it.header().conditions.status(READY)), annotation::of(it).is_some());
         if old.map_or(object.is_node(), |old| signal(old) != signal(object)) {
-            self.touch(Vec::from_iter(self.snapshot.children(id)), dating);
+            self.touch(Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL)), dating);
         }
         if self.changes_what_is_ignored(object, old) {
-            self.touch(self.snapshot.descendants(id), Dating::Watched);
+            self.touch(Vec::from_iter(self.snapshot.descendants(&[id], Relation::PARENTS)), Dating::Watched);
         }
         if Namespaces::is_one(object) {
             self.touch_residents(object, old);

@@ -13,9 +13,10 @@ use crate::derive::recount::pods::has_all_at_hand;
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
 use crate::model::header::Certainty;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
-use crate::snapshot::{self, Dependents, Id};
+use crate::snapshot::{Dependents, Id};
 
 /// A recording shows objects one by one, so an owner's dependents may follow it by a little.
 const SETTLING: Duration = Duration::from_secs(60);
@@ -130,11 +131,14 @@ impl Recording {
     /// The owner predates the recording, but by now all its pods have turned up.
     fn note_if_whole(&mut self, id: Id, now: Time) {
         let snapshot = &self.monitor.snapshot;
-        if snapshot.is_owner_complete(id) || self.monitor.is_paused(id, now) || snapshot.children(id).next().is_none() {
+        if snapshot.coverage.covers_dependents(id)
+            || self.monitor.is_paused(id, now)
+            || snapshot.source_ids(id, Relation::PARENTS).next().is_none()
+        {
             return;
         }
         if snapshot.get(id).is_some_and(|owner| has_all_at_hand(&owner, &Dependents::new(snapshot, owner.header()))) {
-            self.monitor.snapshot.set_owner_complete(id, true);
+            self.monitor.snapshot.coverage.set_dependents(id, true);
         }
     }
 
@@ -167,9 +171,9 @@ impl Recording {
             self.created.extend((sighting == Sighting::Created).then_some(id));
         }
         // One dependent shows that the recording takes in what this owner makes.
-        for owner in snapshot::owners(object) {
+        for owner in self.monitor.snapshot.target_ids(object, Relation::PARENTS) {
             if self.created.remove(&owner) {
-                self.monitor.snapshot.set_owner_complete(owner, true);
+                self.monitor.snapshot.coverage.set_dependents(owner, true);
             }
         }
     }
@@ -203,8 +207,9 @@ impl Recording {
         if bytes > self.most_bytes {
             self.settle();
             for id in self.monitor.sources.unlisted(SOURCE) {
-                for owner in self.forget(id).iter().flat_map(snapshot::owners) {
-                    self.monitor.snapshot.set_owner_complete(owner, false);
+                let Some(object) = self.forget(id) else { continue };
+                for owner in self.monitor.snapshot.target_ids(&object, Relation::PARENTS) {
+                    self.monitor.snapshot.coverage.set_dependents(owner, false);
                 }
             }
             self.is_marked = false;

@@ -12,9 +12,10 @@ use super::state::Monitor;
 use crate::derive::custom::reading;
 use crate::lint::finding::{Finding, Subject};
 use crate::lint::linter::Case;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
-use crate::snapshot::{self, Id};
+use crate::snapshot::Id;
 
 /// Pods turn available with no event, so an owner that waits for that is judged again this often.
 const MATURING_CHECK: Duration = Duration::from_secs(30);
@@ -22,7 +23,6 @@ const MATURING_CHECK: Duration = Duration::from_secs(30);
 const LONGEST_BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
 /// An owner is left alone for a second for each so many dependents, so that one pod's write costs the same under any.
 const DEPENDENTS_PER_SECOND: usize = 250;
-const MOST_ANCESTORS: usize = 16;
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 
 impl Monitor {
@@ -59,8 +59,8 @@ impl Monitor {
         if matches!(object.body(), Body::Pod(_)) {
             return;
         }
-        let seconds = self.snapshot.children(id).count() / DEPENDENTS_PER_SECOND;
-        if seconds > 0 && !object.is_node() {
+        let seconds = self.snapshot.source_ids(id, Relation::PARENTS).count() / DEPENDENTS_PER_SECOND;
+        if seconds > 0 {
             self.pauses.insert(id, now.plus(Duration::from_secs(seconds as u64).min(LONGEST_PAUSE)));
         }
     }
@@ -68,7 +68,8 @@ impl Monitor {
     /// What has changed or come due, and the custom resources above that, whose state rests on their whole tree.
     pub(super) fn take_visits(&mut self, now: Time) -> Vec<Visit> {
         let mut visits: BTreeMap<Id, Dating> = self.queue.take(now).map(|Visit { id, dating }| (id, dating)).collect();
-        let is_owner = |id: Id| self.snapshot.children(id).next().is_some() && !self.is_paused(id, now);
+        let is_owner =
+            |id: Id| self.snapshot.source_ids(id, Relation::PARENTS).next().is_some() && !self.is_paused(id, now);
         let changed = visits.iter().filter(|(id, dating)| !matches!(dating, Dating::Timer(_)) && is_owner(**id));
         for (id, dating) in Vec::from_iter(changed.map(|(id, dating)| (*id, *dating))) {
             for ancestor in self.custom_ancestors(id) {
@@ -80,17 +81,10 @@ impl Monitor {
     }
 
     fn custom_ancestors(&self, id: Id) -> Vec<Id> {
-        let (mut line, mut custom) = (vec![id], Vec::new());
-        let mut next = 0;
-        while next < line.len().min(MOST_ANCESTORS) {
-            if let Some(object) = self.snapshot.get(line[next]) {
-                custom
-                    .extend(matches!(object.body(), Body::Custom(_) | Body::LeaderWorkerSet(_)).then_some(line[next]));
-                line.extend(Vec::from_iter(snapshot::owners(&object).filter(|owner| !line.contains(owner))));
-            }
-            next += 1;
-        }
-        custom
+        let Some(object) = self.snapshot.get(id) else { return Vec::new() };
+        let ancestors = self.snapshot.ancestors(&object, Relation::PARENTS);
+        let custom = ancestors.filter(|ancestor| matches!(ancestor.body(), Body::Custom(_) | Body::LeaderWorkerSet(_)));
+        custom.map(|ancestor| Id::of(ancestor.header())).collect()
     }
 
     pub(super) fn is_paused(&self, id: Id, now: Time) -> bool {

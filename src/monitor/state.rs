@@ -10,10 +10,11 @@ use super::queue::{Dating, Queue};
 use super::sources::{Sources, SyncState};
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::linter::Linter;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::history::History;
-use crate::snapshot::{self, Id, Snapshot};
+use crate::snapshot::{Id, Snapshot};
 
 #[derive(Default)]
 pub(crate) struct Monitor {
@@ -65,7 +66,15 @@ impl Monitor {
         let source = &self.sources.all[source];
         if source.is_essential
             && state != SyncState::Syncing
-            && self.snapshot.set_complete(&source.kind, state == SyncState::Synced)
+            && self.snapshot.coverage.set(
+                crate::model::kind::NAMED
+                    .iter()
+                    .map(|it| it.kind.group_kind())
+                    .find(|it| it.kind == source.kind)
+                    .unwrap_or(crate::model::kind::GroupKind { group: "", kind: &source.kind }),
+                None,
+                state == SyncState::Synced,
+            )
         {
             self.touch_all();
         }
@@ -110,6 +119,7 @@ impl Monitor {
 
     pub(super) fn forget(&mut self, id: Id, dating: Dating) -> Option<Object> {
         let size = self.snapshot.size(id)?;
+        let sources = Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL));
         let object = self.snapshot.remove(id)?;
         if let Some(source) = self.sources.source_of(id) {
             self.sources.all[source].bytes -= size;
@@ -122,7 +132,7 @@ impl Monitor {
         self.settling.remove(&id);
         self.reportable.remove(&id);
         self.changes.extend(self.lifecycles.remove(&id).into_iter().flat_map(|it| it.open).map(Change::Resolved));
-        self.touch(Vec::from_iter(snapshot::owners(&object).chain(self.snapshot.children(id))), dating);
+        self.touch(self.snapshot.target_ids(&object, Relation::PARENTS).into_iter().chain(sources), dating);
         Some(object)
     }
 

@@ -10,10 +10,11 @@ use crate::files::InputError;
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
 use crate::model::custom::Custom;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
 use crate::model::time::Time;
-use crate::snapshot::{self, Id, Snapshot};
+use crate::snapshot::{Id, Snapshot};
 
 #[derive(Serialize)]
 pub(crate) struct Item {
@@ -69,7 +70,7 @@ impl Item {
         let contract = linter.scene(snapshot, now).contract(object);
         let basis = Basis {
             reading: Custom::of(object).map(|custom| basis(&Reading::of(custom, contract))),
-            owners: snapshot::owners(object).collect(),
+            owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
             deletion: object.header().meta.deletion_timestamp,
             now,
         };

@@ -2,9 +2,11 @@
 
 use std::cell::OnceCell;
 
-use super::id::{Id, Key};
+use super::id::Id;
 use super::store::Snapshot;
 use crate::model::header::{Certainty, Header};
+use crate::model::kind::Kind;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 
 /// They are unpacked once, however many rules ask.
@@ -23,7 +25,7 @@ impl<'a> Dependents<'a> {
 
     fn unpacked(&self) -> &(Vec<Object>, bool) {
         self.unpacked.get_or_init(|| {
-            let mut all = self.snapshot.dependents(self.owner);
+            let mut all = self.snapshot.sources(self.owner, Relation::PARENTS);
             let count = all.len();
             all.retain(|object| object.header().observed.certainty == Certainty::Known);
             let has_unknown = all.len() < count;
@@ -41,8 +43,12 @@ impl<'a> Dependents<'a> {
     }
 
     /// Whether no dependent of this kind is missing from [`Dependents::all`].
-    pub fn is_complete(&self, kind: &str) -> bool {
-        (self.snapshot.is_complete(kind) || self.snapshot.is_owner_complete(Id::of(self.owner))) && !self.has_unknown()
+    pub fn is_complete(&self, kind: Kind) -> bool {
+        let coverage = &self.snapshot.coverage;
+        let namespace = Some(self.owner.meta.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+        let is_covered =
+            coverage.covers(kind.group_kind(), namespace) || coverage.covers_dependents(Id::of(self.owner));
+        is_covered && !self.has_unknown()
     }
 
     /// The dependents that name the object as their controller, which are those that it counts.
@@ -51,11 +57,9 @@ impl<'a> Dependents<'a> {
     }
 
     fn find_controlled(&self) -> Vec<Object> {
-        let key = Key::of(self.owner);
-        let is_controlled = |dependent: &&Object| {
-            let header = dependent.header();
-            header.meta.owner_references.iter().any(|owner| owner.controller && Key::of_owner(owner, header) == key)
-        };
+        let owner = Id::of(self.owner);
+        let is_controlled =
+            |dependent: &&Object| self.snapshot.target_ids(dependent, Relation::CONTROLLER).contains(&owner);
         self.all().iter().filter(is_controlled).cloned().collect()
     }
 }

@@ -1,6 +1,8 @@
-//! The objects of one moment, who owns whom, which kinds are complete, and a digest of each object's recent writes.
+//! The objects of one moment, the links between them, what is known in full, and a digest of each object's writes.
 
+mod coverage;
 mod dependents;
+mod graph;
 pub(crate) mod history;
 mod id;
 mod namespaces;
@@ -9,7 +11,7 @@ mod store;
 
 pub(crate) use self::dependents::Dependents;
 #[cfg(feature = "cli")]
-pub(crate) use self::id::has_same_owners;
-pub(crate) use self::id::{Id, owners};
+pub(crate) use self::graph::walk;
+pub(crate) use self::id::Id;
 pub(crate) use self::namespaces::{Labels, Namespaces};
 pub(crate) use self::store::Snapshot;

@@ -160,7 +160,7 @@ impl Moments {
         let new_moment = || {
             let mut snapshot = Snapshot::default();
             if settings.is_complete {
-                snapshot.set_all_complete();
+                snapshot.coverage.is_total = true;
             }
             Moment::new(settings.linter.clone(), snapshot)
         };

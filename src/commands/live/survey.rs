@@ -1,8 +1,7 @@
 //! What a cluster held.
 
-use std::collections::HashSet;
-
 use crate::files::InputError;
+use crate::model::link::Relation;
 use crate::model::version::KubeVersion;
 use crate::snapshot::{Id, Snapshot};
 
@@ -25,14 +24,7 @@ pub(super) enum Purpose {
 impl Survey {
     /// Adds everything under the chosen objects, a level at a time.
     pub(super) fn choose_dependents(&mut self) {
-        let mut seen: HashSet<Id> = self.chosen.iter().copied().collect();
-        let mut next = 0;
-        while let Some(&owner) = self.chosen.get(next) {
-            let new = self.snapshot.children(owner).filter(|child| seen.insert(*child));
-            let mut dependents: Vec<_> = new.filter_map(|child| self.snapshot.get(child)).collect();
-            dependents.sort_by(|a, b| (a.kind(), a.namespace(), a.name()).cmp(&(b.kind(), b.namespace(), b.name())));
-            self.chosen.extend(dependents.iter().map(|dependent| Id::of(dependent.header())));
-            next += 1;
-        }
+        let dependents = Vec::from_iter(self.snapshot.descendants(&self.chosen, Relation::TREE));
+        self.chosen.extend(dependents);
     }
 }

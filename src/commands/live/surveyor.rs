@@ -182,7 +182,11 @@ impl<'a> Surveyor<'a> {
         if is_unfiltered && (!resource.is_namespaced || scope.namespace == self.relatives.namespace) {
             self.exhausted.insert(resource.to_string());
             if resource.is_built_in() {
-                self.fetched.snapshot.set_complete(&resource.type_meta.kind, listing.is_whole());
+                self.fetched.snapshot.coverage.set(
+                    crate::model::kind::GroupKind { group: resource.group(), kind: &resource.type_meta.kind },
+                    None,
+                    listing.is_whole(),
+                );
             }
         }
         for error in listing.unreadable {

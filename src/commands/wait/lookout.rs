@@ -133,7 +133,10 @@ impl Lookout {
         }
         let mut is_whole = BTreeMap::new();
         for query in queries {
-            let kind = query.resource.is_built_in().then(|| query.resource.type_meta.kind.clone());
+            let kind = query
+                .resource
+                .is_built_in()
+                .then(|| (query.resource.group().to_owned(), query.resource.type_meta.kind.clone()));
             let feed = self.mirror.watch(query, Need::Optional);
             if let Some(kind) = kind {
                 *is_whole.entry(kind).or_insert(true) &= self.mirror.feed(feed).is_current();
@@ -141,7 +144,11 @@ impl Lookout {
         }
         for (kind, is_whole) in is_whole {
             // What a cluster-scoped object runs may be in a namespace that is not watched.
-            self.mirror.snapshot.set_complete(&kind, is_whole && !has_unplaced_owner);
+            self.mirror.snapshot.coverage.set(
+                crate::model::kind::GroupKind { group: &kind.0, kind: &kind.1 },
+                None,
+                is_whole && !has_unplaced_owner,
+            );
         }
     }
 

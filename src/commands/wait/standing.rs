@@ -16,6 +16,7 @@ use crate::derive::tree::assessment::{Assessment, Duty};
 use crate::lint::linter::Linter;
 use crate::model::TypeMeta;
 use crate::model::kind::Kind;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -133,9 +134,11 @@ impl Look<'_> {
 
     /// Whether one of `ids` controls it, itself or through one object between them.
     fn is_under(&self, object: &Object, ids: &HashSet<Id>) -> bool {
-        let Some(parent) = controller(object) else { return false };
-        let grandparent = self.snapshot().get(parent).and_then(|parent| controller(&parent));
-        ids.contains(&parent) || grandparent.is_some_and(|grandparent| ids.contains(&grandparent))
+        let controllers =
+            std::iter::once(object.clone()).chain(self.snapshot().ancestors(object, Relation::CONTROLLER));
+        controllers
+            .flat_map(|below| self.snapshot().target_ids(&below, Relation::CONTROLLER))
+            .any(|id| ids.contains(&id))
     }
 
     /// An end that was seen stands, though the object is removed, as a Job is after its time to live.
@@ -230,11 +233,6 @@ impl Look<'_> {
             _ => None,
         }
     }
-}
-
-fn controller(object: &Object) -> Option<Id> {
-    let header = object.header();
-    header.controller().map(|owner| Id::of_owner(owner, header))
 }
 
 fn terminating_pods(assessment: &Assessment) -> usize {

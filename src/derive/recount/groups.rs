@@ -6,6 +6,7 @@ use super::pods::is_running_and_ready;
 use super::{Evidence, Recount, Vote, counters_since, readiness_since, unseen};
 use crate::derive::counters::Counter;
 use crate::model::apps::StatefulSet;
+use crate::model::kind::Kind;
 use crate::model::leader_worker_set::LeaderWorkerSet;
 use crate::model::object::{Object, View};
 use crate::model::pod::Pod;
@@ -32,7 +33,7 @@ pub(crate) fn recount(set: &LeaderWorkerSet, dependents: &Dependents<'_>) -> Rec
         counter: Counter { name: "readyReplicas", value: set.status.ready_replicas },
         votes: votes.map(|(vote, evidence)| (vote, Evidence::Other(evidence))).collect(),
         unseen: unseen(set.status.replicas.max(set.status.ready_replicas).into(), groups.len()),
-        is_complete: dependents.is_complete("Pod") && dependents.is_complete("StatefulSet"),
+        is_complete: dependents.is_complete(Kind::Pod) && dependents.is_complete(Kind::StatefulSet),
         left_out: 0,
         departure: None,
     }

@@ -10,13 +10,11 @@ use std::fmt;
 
 use super::counters::Counter;
 pub(crate) use super::pod::since::readiness_since;
+use crate::model::link::Relation;
 use crate::model::object::{Object, View};
 use crate::model::pod::Pod;
 use crate::model::time::Time;
 use crate::snapshot::Snapshot;
-
-/// Deployment, ReplicaSet, pod: no built-in workload has its pods further down.
-const POD_DEPTH: usize = 2;
 
 /// Whether one dependent belongs in a count.
 #[derive(Clone, Copy)]
@@ -142,14 +140,12 @@ fn unseen(claimed: i64, seen: usize) -> i64 {
     claimed.saturating_sub(seen.try_into().unwrap_or(i64::MAX)).max(0)
 }
 
-/// Since when a workload's counters have stood: by its own timestamps, or else by those of its pods.
+/// Since when the counters of a workload that owns pods have stood: by its own timestamps, or else by those of its pods.
 pub(crate) fn counters_since(workload: &Object, snapshot: &Snapshot) -> Option<Time> {
-    fn newest_pod(object: &Object, snapshot: &Snapshot, depth: usize) -> Option<Time> {
-        if Pod::of(object).is_some() {
-            return readiness_since(object);
-        }
-        let below = depth.checked_sub(1)?;
-        snapshot.dependents(object.header()).iter().filter_map(|it| newest_pod(it, snapshot, below)).max()
-    }
-    workload.status_changed().or_else(|| newest_pod(workload, snapshot, POD_DEPTH))
+    let newest_pod = || {
+        let own_pods =
+            snapshot.sources(workload.header(), Relation::PARENTS).into_iter().filter(|pod| Pod::of(pod).is_some());
+        own_pods.filter_map(|pod| readiness_since(&pod)).max()
+    };
+    workload.status_changed().or_else(newest_pod)
 }

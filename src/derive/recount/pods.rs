@@ -9,6 +9,8 @@ use crate::derive::freshness::Freshness;
 use crate::derive::job;
 use crate::model::apps::DaemonSet;
 use crate::model::header::Header;
+use crate::model::kind::{GroupKind, Kind};
+use crate::model::link::Reference;
 use crate::model::object::{Body, Object, View};
 use crate::model::pod::{Phase, Pod, READY};
 use crate::model::time::Time;
@@ -45,7 +47,7 @@ pub(crate) fn recount<'a>(owner: &Object, dependents: &'a Dependents<'_>, now: O
     // A pod that the owner no longer counts may have gone between the two being saved.
     let has_extra_pods =
         !is_write_dated && usize::try_from(census.total.value).is_ok_and(|total| total < census.members.len());
-    let is_current = is_write_dated && dependents.is_complete("Pod");
+    let is_current = is_write_dated && dependents.is_complete(Kind::Pod);
     let recount = |counter, vote: &dyn Fn(&Member<'_>) -> (Vote, &'static str)| Recount {
         counter,
         votes: Vec::from_iter(census.members.iter().map(|member| {
@@ -56,7 +58,7 @@ pub(crate) fn recount<'a>(owner: &Object, dependents: &'a Dependents<'_>, now: O
             (if is_doubtful { Vote::ABSTAIN } else { vote }, Evidence::Pod { name: member.object.name(), state })
         })),
         unseen: unseen(i64::from(census.total.value) + left_out, census.members.len()),
-        is_complete: dependents.is_complete("Pod"),
+        is_complete: dependents.is_complete(Kind::Pod),
         left_out,
         departure: departure.clone(),
     };
@@ -213,7 +215,7 @@ fn daemons<'a>(
     for (node, pods) in by_node {
         let oldest = pods.iter().min_by_key(|(_, pod)| (pod.meta.creation_timestamp, &pod.meta.name));
         // The pods of a deleted node stay until garbage collection has made sure that it is gone.
-        let is_certain = !dependents.snapshot.lacks_node(node);
+        let is_certain = !dependents.snapshot.is_absent(Reference::by_name(GroupKind::NODE, "", node));
         members.extend(oldest.map(|&(object, pod)| Member {
             object,
             is_ready: pod.conditions.is_true(READY),

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Discrepancy, counters_since};
 use crate::derive::counters::Counter;
 use crate::model::apps::{Deployment, ReplicaSet, ReplicaSetStatus};
+use crate::model::kind::Kind;
 use crate::model::object::View;
 use crate::snapshot::Dependents;
 
@@ -17,7 +18,7 @@ pub(crate) fn discrepancies(deployment: &Deployment, dependents: &Dependents<'_>
     let sum =
         |read: fn(&ReplicaSetStatus) -> i32| sets.iter().map(|(_, set)| i64::from(read(&set.status))).sum::<i64>();
     let unseen = (i64::from(deployment.status.replicas) - sum(|it| it.replicas)).max(0);
-    let slack = if dependents.is_complete("ReplicaSet") { 0 } else { unseen };
+    let slack = if dependents.is_complete(Kind::ReplicaSet) { 0 } else { unseen };
     let status = &deployment.status;
     [
         ("replicas", status.replicas, sum(|it| it.replicas)),

@@ -10,6 +10,7 @@ use crate::derive::{Derived, deployment};
 use crate::model::apps::Deployment;
 use crate::model::condition::Truth;
 use crate::model::container::RestartPolicy;
+use crate::model::kind::Kind;
 use crate::model::leader_worker_set::LeaderWorkerSet;
 use crate::model::object::{Body, Object};
 use crate::model::pod::{Pod, READY};
@@ -115,7 +116,7 @@ fn drop_inherited_timeout(assessment: &mut Assessment, deployment: &Deployment) 
 fn under_deployment(assessment: &Assessment, dependents: &Dependents<'_>) -> (i64, i64) {
     let sets = || assessment.dependents.iter().filter(|it| it.object.kind == "ReplicaSet");
     let created = |it: &Assessment| it.derived.replicas.as_ref().map_or(0, |replicas| i64::from(replicas.created));
-    let missing = if dependents.is_complete("ReplicaSet") {
+    let missing = if dependents.is_complete(Kind::ReplicaSet) {
         0
     } else {
         (created(assessment) - sets().map(created).sum::<i64>()).max(0)
@@ -145,7 +146,7 @@ fn under_pod_owner(
         !matches!(object.body(), Body::ReplicaSet(_)) || !(it.has_ended() || it.state() == State::Terminating)
     };
     let seen: i64 = all().filter(is_counted).count().try_into().unwrap_or(i64::MAX);
-    let unseen = if dependents.is_complete("Pod") { 0 } else { (i64::from(created) - seen).max(0) };
+    let unseen = if dependents.is_complete(Kind::Pod) { 0 } else { (i64::from(created) - seen).max(0) };
     let ready = all().map(|pod| pod.facts.ready).sum::<i64>() + unseen;
     let available =
         if wait > 0 { pods::recount(object, dependents, scene.now).iter().map(|it| it.most()).min() } else { None };

@@ -6,11 +6,13 @@ use super::{Scene, overrule};
 use crate::derive::custom::objections;
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::Role;
+use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::snapshot::{Dependents, Id};
 
 /// The kinds that could hold an operator's pods.
-const WORKLOAD_KINDS: [&str; 6] = ["Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job"];
+const WORKLOAD_KINDS: [Kind; 6] =
+    [Kind::Pod, Kind::Deployment, Kind::ReplicaSet, Kind::StatefulSet, Kind::DaemonSet, Kind::Job];
 
 pub(super) fn assess(
     assessment: &mut Assessment,
@@ -29,7 +31,7 @@ pub(super) fn assess(
         check_clock(assessment, reading, scene);
     }
     let runs_pods = reading.has_pod_template() || reading.counts.serving().is_some_and(|count| count.value > 0);
-    let is_unseen = runs_pods && children.is_empty() && !dependents.is_complete("Pod") && !assessment.has_ended();
+    let is_unseen = runs_pods && children.is_empty() && !dependents.is_complete(Kind::Pod) && !assessment.has_ended();
     assessment.dependents_out_of_sight =
         is_unseen || dependents.has_unknown() || children.iter().any(|it| it.dependents_out_of_sight);
 
@@ -119,7 +121,7 @@ pub(crate) fn shortage(pool: &Pool<'_>) -> String {
 pub(crate) fn has_lost_its_workloads(reading: &Reading<'_>, dependents: &Dependents<'_>) -> bool {
     let (snapshot, counts) = (dependents.snapshot, &reading.counts);
     let is_bare = dependents.all().iter().all(|it| {
-        it.known_kind().is_none() || !it.header().group().contains('.') && !WORKLOAD_KINDS.contains(&it.kind())
+        it.known_kind().is_none_or(|kind| !it.header().group().contains('.') && !WORKLOAD_KINDS.contains(&kind))
     });
     let has_had_dependents = snapshot.has_lost_workload(Id::of(reading.custom));
     let wants_some = match counts.serving().or(counts.wanted()) {
@@ -130,7 +132,7 @@ pub(crate) fn has_lost_its_workloads(reading: &Reading<'_>, dependents: &Depende
         && wants_some
         && reading.needs_dependents()
         && (reading.has_pod_template() || snapshot.is_owning_kind(reading.custom))
-        && WORKLOAD_KINDS.iter().all(|kind| dependents.is_complete(kind))
+        && WORKLOAD_KINDS.iter().all(|kind| dependents.is_complete(*kind))
 }
 
 /// What only the present time can hold against a claim to be ready.

@@ -9,6 +9,7 @@ pub(crate) mod pools;
 use self::assessment::{Assessment, Cause, Facts};
 use super::custom::reading::Reading;
 use crate::mapping::{Contract, Mappings};
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -75,25 +76,14 @@ fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -
             dependents.all().iter().filter(|it| it.kind() != "Pod" || !has_leaders).collect()
         }
         Body::Custom(custom) => {
-            let id = Id::of(custom);
             let is_child = |child: &&Object| {
-                let header = child.header();
-                let references = &header.meta.owner_references;
-                match header.controller() {
-                    Some(controller) => Id::of_owner(controller, header) == id,
-                    None => is_top || references.first().is_some_and(|first| Id::of_owner(first, header) == id),
-                }
+                let relations = if child.header().has_controller() { Relation::CONTROLLER } else { Relation::OWNERS };
+                let is_first_owner = dependents.snapshot.target_ids(child, relations).first() == Some(&Id::of(custom));
+                is_first_owner || (is_top && !child.header().has_controller())
             };
             dependents.all().iter().filter(|child| child.known_kind().is_some()).filter(is_child).collect()
         }
-        _ => {
-            let id = Id::of(object.header());
-            let is_child = |child: &&Object| {
-                let header = child.header();
-                Id::of(header) != id && header.controller().is_some_and(|owner| Id::of_owner(owner, header) == id)
-            };
-            dependents.all().iter().filter(is_child).collect()
-        }
+        _ => dependents.controlled().filter(|child| Id::of(child.header()) != Id::of(object.header())).collect(),
     }
 }
 

@@ -2,15 +2,14 @@
 
 use crate::model::header::{Header, OwnerReference, group_of};
 use crate::model::kind::Kind;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
-use crate::snapshot::{Id, Snapshot};
+use crate::snapshot::Snapshot;
 
 /// The labels that hold the last part of a ReplicaSet's name, each with the kind that makes such ReplicaSets.
 const TEMPLATE_HASHES: [(&str, &str); 2] =
     [("pod-template-hash", "Deployment"), ("rollouts-pod-template-hash", "Rollout.argoproj.io")];
-/// Owners can form a circle.
-const MOST_OWNERS: usize = 16;
 /// How long after its scheduled time a CronJob's Job is taken to make pods. A date such as 20250610, read as minutes
 /// since 1970, is much further back.
 const LONGEST_JOB_SECONDS: u64 = 366 * 24 * 60 * 60;
@@ -32,23 +31,26 @@ impl Workload {
         let header = object.header();
         Self {
             namespace: header.meta.namespace.to_string(),
-            name: lasting_name(object, snapshot, MOST_OWNERS),
+            name: lasting_name(object, snapshot),
             kind: qualified(&header.api_version, &header.kind),
         }
     }
 }
 
-fn lasting_name(object: &Object, snapshot: Option<&Snapshot>, owners_left: usize) -> String {
-    let header = object.header();
-    match header.controller() {
-        Some(controller) if owners_left > 0 && is_replaceable(object, controller) => {
-            match snapshot.and_then(|snapshot| snapshot.get(Id::of_owner(controller, header))) {
-                Some(owner) => lasting_name(&owner, snapshot, owners_left - 1),
-                None => name_from_reference(controller, header),
-            }
+fn lasting_name(object: &Object, snapshot: Option<&Snapshot>) -> String {
+    let mut controllers = snapshot.into_iter().flat_map(|snapshot| snapshot.ancestors(object, Relation::CONTROLLER));
+    let mut lasting = object.clone();
+    while let Some(reference) = lasting.header().controller().filter(|reference| is_replaceable(&lasting, reference)) {
+        match controllers.next() {
+            Some(controller) => lasting = controller,
+            None => return name_from_reference(reference, lasting.header()),
         }
-        _ if header.meta.generate_name.is_empty() => named(&header.api_version, &header.kind, &header.meta.name),
-        _ => named(&header.api_version, &header.kind, &format!("{}*", header.meta.generate_name)),
+    }
+    let Header { api_version, kind, meta, .. } = lasting.header();
+    if meta.generate_name.is_empty() {
+        named(api_version, kind, &meta.name)
+    } else {
+        named(api_version, kind, &format!("{}*", meta.generate_name))
     }
 }
 

@@ -29,6 +29,8 @@ use crate::lint::rules::{self, ByKind};
 use crate::mapping::Contract;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
+#[cfg(feature = "cli")]
+use crate::model::link::Relation;
 use crate::model::object::{Object, View};
 #[cfg(feature = "cli")]
 use crate::model::pod::Pod;
@@ -109,7 +111,10 @@ impl<'a> Case<'a> {
         let Some(snapshot) = self.snapshot else { return false };
         match Pod::of(self.object) {
             Some(pod) => snapshot.node(&pod.spec.node_name).is_some(),
-            None => snapshot.is_complete("Pod") || snapshot.children(Id::of(self.object.header())).next().is_some(),
+            None => {
+                snapshot.coverage.covers(Kind::Pod.group_kind(), self.object.namespace())
+                    || snapshot.source_ids(Id::of(self.object.header()), Relation::PARENTS).next().is_some()
+            }
         }
     }
 }

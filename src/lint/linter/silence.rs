@@ -1,19 +1,15 @@
 //! Whether an exemption or an ignore annotation silences a rule on an object.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
 use super::{Case, Linter, MESSAGE_BYTES};
 use crate::lint::config::{Coverage, is_ignored};
 use crate::lint::finding::Subject;
 use crate::lint::rule::Rule;
+use crate::model::link::Relation;
 use crate::model::object::Object;
-use crate::snapshot::{Id, Snapshot};
+use crate::snapshot::Snapshot;
 use crate::text::display::clipped;
-
-/// Anyone who can create objects can make a chain of owners as long as they like.
-const MOST_ANCESTORS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -86,14 +82,5 @@ fn annotated(rule: &Rule, object: &Object, snapshot: Option<&Snapshot>) -> Optio
         return Some(object.clone());
     }
     let snapshot = snapshot.filter(|snapshot| snapshot.has_ignore_annotations())?;
-    let mut ancestors: Vec<Object> = snapshot.owners(object).collect();
-    let mut seen: HashSet<Id> = ancestors.iter().map(|owner| Id::of(owner.header())).collect();
-    for next in 0..MOST_ANCESTORS {
-        let ancestor = ancestors.get(next)?.clone();
-        if is_ignored(rule, &ancestor) {
-            return Some(ancestor);
-        }
-        ancestors.extend(snapshot.owners(&ancestor).filter(|owner| seen.insert(Id::of(owner.header()))));
-    }
-    None
+    snapshot.ancestors(object, Relation::PARENTS).find(|ancestor| is_ignored(rule, ancestor))
 }

@@ -14,7 +14,7 @@ mod entry;
 mod fields;
 mod log;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use lru::LruCache;
@@ -24,11 +24,12 @@ pub(crate) use self::fields::{Difference, FieldChange};
 use self::log::Log;
 use super::observation::{Change, Observation, Sighting, SourceId};
 use super::state::Monitor;
+use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::packed::Packed;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
-use crate::snapshot::{self, Id};
+use crate::snapshot::{Id, walk};
 
 /// Past this, the objects that have been quiet the longest are forgotten.
 const MOST_BYTES: usize = 128 << 20;
@@ -98,13 +99,10 @@ impl Timelines {
         time: Option<Time>,
     ) {
         let (id, subject) = (Id::of(object.header()), Subject::of(object));
-        if self.logs.peek(&id).is_some_and(|log| log.subject.uid != subject.uid) {
-            self.note_deletion(monitor, id, None, time);
-        }
         let is_in_focus = (self.focus)(&subject);
         let log = self.logs.get_or_insert_mut(id, || Log::new(subject.clone(), is_in_focus));
         log.subject = subject;
-        for owner in snapshot::owners(object) {
+        for owner in monitor.snapshot().target_ids(object, Relation::PARENTS) {
             if self.dependents.entry(owner).or_default().insert(id) {
                 log.owners.push(owner);
             }
@@ -186,17 +184,8 @@ impl Timelines {
 
     /// The object and its ancestors, nearest first.
     fn line_of(&self, id: Id) -> Vec<Id> {
-        let mut line = vec![id];
-        let mut next = 0;
-        while next < line.len().min(MOST_ANCESTORS) {
-            for owner in self.logs.peek(&line[next]).iter().flat_map(|log| &log.owners) {
-                if !line.contains(owner) {
-                    line.push(*owner);
-                }
-            }
-            next += 1;
-        }
-        line
+        let owners = |id: Id| self.logs.peek(&id).into_iter().flat_map(|log| log.owners.iter().copied());
+        std::iter::once(id).chain(walk([id], owners).take(MOST_ANCESTORS)).collect()
     }
 
     fn reassess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) {
@@ -278,11 +267,10 @@ impl Timelines {
         let object = self.logs.peek(&id)?.subject.clone();
         let mut timeline =
             Timeline { object, entries: Vec::new(), unchanged_writes: 0, omitted: 0, is_partial: self.has_forgotten };
-        let mut members: Vec<Id> =
+        let namesakes: Vec<Id> =
             self.objects().filter(|(_, subject)| timeline.is_about(subject)).map(|(id, _)| id).collect();
-        let mut seen: HashSet<Id> = members.iter().copied().collect();
-        while let Some(member) = members.pop() {
-            members.extend(self.dependents.get(&member).into_iter().flatten().filter(|id| seen.insert(**id)));
+        let dependents = walk(namesakes.clone(), |id| self.dependents.get(&id).into_iter().flatten().copied());
+        for member in namesakes.into_iter().chain(dependents) {
             if let Some(log) = self.logs.peek(&member) {
                 timeline.entries.extend(log.entries().cloned());
                 timeline.unchanged_writes += log.unchanged_writes;

@@ -10,10 +10,11 @@ use super::event::{Action, ObjectRef, Skip, Write};
 use super::reorder::Released;
 use crate::lint::config::Config;
 use crate::model::header::Certainty;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
 use crate::monitor::{Recording, Sighting};
-use crate::snapshot::{self, Id};
+use crate::snapshot::Id;
 use crate::text::diff::hash;
 
 const MOST_NAMES: usize = 500_000;
@@ -234,7 +235,7 @@ fn is_garbage_collector(user: Option<&str>) -> bool {
 
 /// The garbage collector deletes only what has lost its owners, whose own deletion may not have been logged.
 fn doubt_owners(object: &Object, recording: &mut Recording) {
-    for owner in snapshot::owners(object).take(object.header().meta.owner_references.len()) {
+    for owner in recording.monitor().snapshot().target_ids(object, Relation::OWNERS) {
         recording.doubt(owner, Certainty::Unknown);
     }
 }

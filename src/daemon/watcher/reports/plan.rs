@@ -8,7 +8,7 @@ use super::stored::Stored;
 use crate::daemon::watcher::state::Watcher;
 use crate::lint::finding::{Class, Finding, Subject};
 use crate::lint::linter::Case;
-use crate::model::header::{Header, OwnerReference, group_of};
+use crate::model::header::group_of;
 use crate::monitor::Monitor;
 use crate::snapshot::Id;
 
@@ -151,13 +151,9 @@ impl Planner<'_> {
     }
 }
 
-/// The object is its report's owner.
 fn id_of(scope: &Scope) -> Id {
     let Scope { api_version, kind, namespace, name, uid } = scope.clone();
-    let mut report = Header::default();
-    report.meta.namespace = namespace.unwrap_or_default().into();
-    let (api_version, kind, name) = (api_version.into(), kind.into(), name.into());
-    Id::of_owner(&OwnerReference { api_version, kind, name, uid, ..OwnerReference::default() }, &report)
+    Id::of_subject(&Subject { api_version, kind, namespace, name, uid: Some(uid), mirror_uid: None })
 }
 
 #[derive(Default)]

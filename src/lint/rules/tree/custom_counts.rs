@@ -60,7 +60,7 @@ fn unsupported(reading: &Reading<'_>, tree: &Tree<'_>) -> Vec<Hit> {
         return vec![miscount(serving, 0, "it has no pods").since_known(None)];
     }
     let dependents = &tree.assessment().dependents;
-    let hits = replica_counts(reading, dependents, tree.dependents.is_complete("Pod"))
+    let hits = replica_counts(reading, dependents, tree.dependents.is_complete(Kind::Pod))
         .into_iter()
         .chain(task_counts(reading, dependents));
     hits.map(|hit| hit.since_both(settled_since(dependents), tree.cx.object)).collect()

@@ -7,6 +7,7 @@ use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE, or_absent};
 use crate::model::batch::{COMPLETE, CronJob, Job};
 use crate::model::kind::Kind;
+use crate::model::link::Reference;
 use crate::model::object::View;
 
 pub(crate) static ACTIVE_JOB_GONE: Rule = Rule {
@@ -37,15 +38,17 @@ fn active_job_gone(cron: &CronJob, cx: &Context<'_>) -> Vec<Hit> {
     let snapshot = dependents.snapshot;
     let mut hits = Vec::new();
     for (index, entry) in cron.status.active.iter().enumerate() {
+        let reference = Reference {
+            uid: &entry.uid,
+            ..Reference::by_name(Kind::Job.group_kind(), &cron.meta.namespace, &entry.name)
+        };
         let (why, since) = match jobs.get(entry.name.as_str()) {
             Some(job) => {
                 let Some(end) = finish(job) else { continue };
                 ("that Job has finished", end.last_transition_time.or(job.status.completion_time))
             }
             // The controller keeps listing a Job that has been orphaned.
-            None if snapshot.is_complete("Job") && !snapshot.holds("Job", &entry.name, &entry.uid) => {
-                ("that Job does not exist", None)
-            }
+            None if snapshot.is_absent(reference) => ("that Job does not exist", None),
             None => continue,
         };
         hits.push(Hit::field(&format!("active[{index}]"), &entry.name, "absent", why).since_both(since, cx.object));

@@ -1,0 +1,90 @@
+//! The links between objects, indexed by their targets, and the one walk along them.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use foldhash::{HashMap, HashSet};
+
+use super::id::Id;
+use crate::model::kind::Kind;
+use crate::model::link::{Reference, Relation};
+use crate::model::object::Object;
+
+/// Links are kept as they are declared and resolved when they are read, so the order in which objects come is of no
+/// account.
+#[derive(Default)]
+pub(super) struct Graph {
+    /// Each link as its target, present or not, its source and its relation.
+    links: BTreeSet<(Id, Id, Relation)>,
+    /// The object that bears each [name](Id::of_name). Pods are left out, since no link names one and they are many.
+    bearers: HashMap<Id, Id>,
+    /// The reverse of `bearers`.
+    names: HashMap<Id, Id>,
+}
+
+impl Graph {
+    /// `old` is the version of the object that was inserted before.
+    pub fn insert(&mut self, id: Id, object: &Object, old: Option<&Object>) {
+        if old.is_none() && object.known_kind() != Some(Kind::Pod) {
+            let name = Id::of_name(object.header());
+            if name != id {
+                self.bearers.insert(name, id);
+                self.names.insert(id, name);
+            }
+        }
+        let links = object.links();
+        if old.is_none_or(|old| old.links() != links) {
+            old.into_iter().for_each(|old| self.unlink(id, old));
+            self.links.extend(links.iter().map(|link| (Id::of_reference(link.target), id, link.relation)));
+        }
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn remove(&mut self, id: Id, object: &Object) {
+        self.unlink(id, object);
+        // A successor may have taken the name already.
+        if let Some(name) = self.names.remove(&id).filter(|name| self.bearers.get(name) == Some(&id)) {
+            self.bearers.remove(&name);
+        }
+    }
+
+    fn unlink(&mut self, id: Id, object: &Object) {
+        for link in object.links() {
+            self.links.remove(&(Id::of_reference(link.target), id, link.relation));
+        }
+    }
+
+    /// The id under which the target of `reference` is kept, if it is.
+    pub fn resolve(&self, reference: Reference<'_>) -> Id {
+        let id = Id::of_reference(reference);
+        if reference.uid.is_empty() { self.bearers.get(&id).copied().unwrap_or(id) } else { id }
+    }
+
+    /// The objects that link to `target` by one of `relations`. One that does so twice comes twice.
+    pub fn sources(&self, target: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
+        let links_to = |target: Id| {
+            let first = (target, Id::FIRST, Relation::ControlledBy);
+            self.links.range(first..).take_while(move |(linked, ..)| *linked == target)
+        };
+        let name = self.names.get(&target).filter(|name| self.bearers.get(name) == Some(&target));
+        let links = links_to(target).chain(name.copied().into_iter().flat_map(links_to));
+        links.filter(|(.., relation)| relations.contains(relation)).map(|(_, source, _)| *source)
+    }
+}
+
+/// Everything that `neighbours` leads to from `starts`, nearest first. Each object comes once and none of `starts` does,
+/// so a circle costs its size.
+pub(crate) fn walk<Neighbours: IntoIterator<Item = Id>>(
+    starts: impl IntoIterator<Item = Id>,
+    mut neighbours: impl FnMut(Id) -> Neighbours,
+) -> impl Iterator<Item = Id> {
+    let mut unvisited = VecDeque::from_iter(starts);
+    let mut seen: HashSet<Id> = unvisited.iter().copied().collect();
+    let mut found = VecDeque::new();
+    std::iter::from_fn(move || {
+        while found.is_empty() {
+            found.extend(neighbours(unvisited.pop_front()?).into_iter().filter(|id| seen.insert(*id)));
+        }
+        unvisited.extend(found.front().copied());
+        found.pop_front()
+    })
+}
