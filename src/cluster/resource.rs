@@ -101,12 +101,12 @@ impl fmt::Display for Resource {
 
 /// A kind by its name, plural or short name, and by its group unless any will do.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Wanted {
+pub(crate) struct ResourceName {
     name: String,
     group: Option<String>,
 }
 
-impl Wanted {
+impl ResourceName {
     fn new(name: &str, group: &str) -> Self {
         Self { name: name.to_lowercase(), group: Some(group.to_owned()) }
     }
@@ -136,7 +136,7 @@ impl Wanted {
     }
 }
 
-impl FromStr for Wanted {
+impl FromStr for ResourceName {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -150,7 +150,7 @@ impl FromStr for Wanted {
     }
 }
 
-impl fmt::Display for Wanted {
+impl fmt::Display for ResourceName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
         self.group.iter().try_for_each(|group| write!(f, ".{group}"))

@@ -23,7 +23,7 @@ use crate::lint::linter::Linter;
 use crate::output::terminal::Exit;
 
 /// One answers over 10,000 reviews a second. A thread for each core of a large node would only hold memory.
-const MOST_WORKERS: usize = 4;
+const MAX_WORKERS: usize = 4;
 const LEASE_RELEASE_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
@@ -113,7 +113,7 @@ impl Daemon {
 
     pub fn run(self, settings: server::Settings) -> anyhow::Result<Exit> {
         // Two workers that share a core with their callers each take a tenth longer over a review.
-        let workers = (std::thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_WORKERS);
+        let workers = (std::thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MAX_WORKERS);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
         runtime.block_on(server::run(settings, self.registry, &self.stage))?;
         let deadline = Instant::now() + LEASE_RELEASE_TIMEOUT;

@@ -9,7 +9,7 @@ use clap::builder::ArgPredicate;
 
 use super::daemon::{self, Daemon};
 use super::test_run;
-use crate::cluster::{self, resource::Wanted};
+use crate::cluster::{self, resource::ResourceName};
 use crate::daemon::server::{self, Stage};
 use crate::daemon::shared::Shared;
 use crate::daemon::watcher::{self, LeaseName, OpenFindings};
@@ -51,7 +51,7 @@ pub(super) struct Watching {
     open_reports: bool,
     /// A further kind to watch, such as services or widgets.example.com
     #[arg(long = "resource", value_name = "PLURAL.GROUP")]
-    resources: Vec<Wanted>,
+    resources: Vec<ResourceName>,
     /// How much memory the stored objects may take; past it, the largest custom kind is dropped
     #[arg(long, value_name = "SIZE", default_value = "256Mi", value_parser = parse_size)]
     watch_budget: usize,

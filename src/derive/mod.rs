@@ -11,6 +11,8 @@ pub(crate) mod recount;
 pub(crate) mod replicas;
 pub(crate) mod stateful_set;
 pub(crate) mod tree;
+#[cfg(feature = "cli")]
+pub(crate) mod wait;
 
 use serde::Serialize;
 

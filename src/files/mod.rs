@@ -45,7 +45,7 @@ use crate::protocol::audit::Event;
 /// How long a pipe must be silent for the reader to hear of it.
 const IDLE: Duration = Duration::from_millis(200);
 /// More would only wait for the one thread that reads, and hold memory.
-const MOST_WORKERS: usize = 16;
+const MAX_WORKERS: usize = 16;
 
 type Batch<T> = Vec<Decoded<T>>;
 
@@ -65,7 +65,7 @@ pub(crate) fn read<T: Send + 'static>(
     kind: Option<TypeMeta>,
     work: impl Fn(RecordKind, &Record<'_>) -> Result<T, InputError> + Send + Sync + 'static,
 ) -> impl Iterator<Item = Item<T>> {
-    let worker_count = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS);
+    let worker_count = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS);
     let (jobs, queue) = mpsc::channel();
     let (tickets, tickets_in_order) = mpsc::sync_channel(4 * worker_count);
     let worker = Arc::new(Worker { queue: Mutex::new(queue), work, kind });

@@ -17,7 +17,7 @@ use crate::model::pod::Pod;
 use crate::model::time::Time;
 
 /// With more init containers than this, not every choice of sidecars among them is tried.
-const MOST_COMBINED: usize = 4;
+const MAX_COMBINED: usize = 4;
 
 /// Keys of a status, and types or reasons of its conditions, that only one kind has.
 const SIGNS: [(Kind, &[&str]); 8] = [
@@ -169,7 +169,7 @@ fn with_specs(object: &Object) -> Box<dyn Iterator<Item = Object> + '_> {
 
 fn pods(pod: Pod) -> impl Iterator<Item = Pod> {
     let inits = &pod.status.init_container_statuses;
-    let sidecars: Vec<Vec<bool>> = if inits.len() <= MOST_COMBINED {
+    let sidecars: Vec<Vec<bool>> = if inits.len() <= MAX_COMBINED {
         (0..1 << inits.len()).map(|bits| (0..inits.len()).map(|index| bits >> index & 1 == 1).collect()).collect()
     } else {
         let unfinished = |it: &ContainerStatus| it.state.terminated.as_ref().is_none_or(|exit| exit.exit_code != 0);

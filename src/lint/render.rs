@@ -10,9 +10,9 @@ use crate::text::display::clipped;
 /// Once a request's warnings pass 4096 characters, from all sources together, the API server cuts each to this.
 const WARNING_BYTES: usize = 256;
 /// Leaves most of those 4096 characters to other sources.
-const MOST_WARNINGS: usize = 5;
+const MAX_WARNINGS: usize = 5;
 /// However long the object's name, this much of a warning is kept for what is wrong with it.
-const LEAST_MESSAGE_BYTES: usize = 140;
+const MIN_MESSAGE_BYTES: usize = 140;
 /// The webhook path has no limit of its own; admission policies keep to 10 KiB.
 const ANNOTATION_BYTES: usize = 4096;
 /// The API server refuses an Event with a longer note.
@@ -20,7 +20,7 @@ const NOTE_BYTES: usize = 1024;
 
 /// One line for each of the first few findings, then a count of the rest.
 pub(crate) fn warnings<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> Vec<String> {
-    let mut lines: Vec<_> = findings.by_ref().take(MOST_WARNINGS).map(warning).collect();
+    let mut lines: Vec<_> = findings.by_ref().take(MAX_WARNINGS).map(warning).collect();
     match findings.count() {
         0 => {}
         more => lines.push(format!("statuslint: and {more} more; `statuslint replay` lists them all")),
@@ -30,7 +30,7 @@ pub(crate) fn warnings<'a>(mut findings: impl Iterator<Item = &'a Finding>) -> V
 
 fn warning(finding: &Finding) -> String {
     let prefix = format!("statuslint[{}] ", finding.rule);
-    let room = WARNING_BYTES - prefix.len() - ": ".len() - finding.message.len().min(LEAST_MESSAGE_BYTES);
+    let room = WARNING_BYTES - prefix.len() - ": ".len() - finding.message.len().min(MIN_MESSAGE_BYTES);
     let subject = clipped(&finding.object.to_string(), room);
     clipped(&format!("{prefix}{subject}: {}", finding.message), WARNING_BYTES)
 }

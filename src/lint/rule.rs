@@ -10,7 +10,7 @@ use crate::derive::recount::miscounts::Miscounts;
 use crate::derive::tree::Scene;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::finding::Class;
-use crate::mapping::{Mapping, Reliance};
+use crate::mapping::{DependentsPolicy, Mapping};
 use crate::model::kind::{Kind, is_kubernetes_group};
 use crate::model::link::Relation;
 use crate::model::object::{Object, View};
@@ -111,7 +111,7 @@ impl<'a> Tree<'a> {
     /// Whether the mapping of one of its owners says that what lies below may rightly be unready.
     pub fn is_excused_by_owner(&self) -> bool {
         let owners = self.scene.snapshot.targets(self.cx.object, Relation::PARENTS);
-        owners.filter_map(|owner| self.scene.mappings.find(&owner)).any(|it| it.dependents != Reliance::Needed)
+        owners.filter_map(|owner| self.scene.mappings.find(&owner)).any(|it| it.dependents != DependentsPolicy::Needed)
     }
 
     /// Runs a check of a custom resource against what it owns.

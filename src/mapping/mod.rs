@@ -1,19 +1,19 @@
 //! What a kind without rules of its own promises: by convention, by its CRD, and by a mapping.
 
 mod comparison;
-pub(crate) mod doubts;
+mod predicate;
 #[cfg(feature = "cli")]
 pub(crate) mod pruning;
 mod table;
-mod test;
 pub(crate) mod vocabulary;
+pub(crate) mod warnings;
 
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use self::comparison::{Comparison, MappedPath, Scope};
-use self::doubts::Usage;
-pub(crate) use self::table::{Claim, CounterPaths, Mapping, Reliance, StateCase};
-pub(crate) use self::test::Test;
+pub(crate) use self::predicate::Predicate;
+pub(crate) use self::table::{Claim, CounterPaths, DependentsPolicy, Mapping, StateCase};
+use self::warnings::Usage;
 use crate::model::custom::Custom;
 use crate::model::definition::DefinedVersion;
 use crate::model::object::{Object, View};
@@ -150,7 +150,7 @@ mod tests {
             let groups: Vec<_> = mappings.iter().map(|mapping| &mapping.group).collect();
             assert_eq!(groups, file.groups, "{}: start each mapping with `- group:`", file.name);
             for mapping in mappings {
-                assert_eq!((mapping.validate(), doubts::at_load(&mapping)), (Ok(()), vec![]), "{}", file.name);
+                assert_eq!((mapping.validate(), warnings::at_load(&mapping)), (Ok(()), vec![]), "{}", file.name);
                 assert_eq!(earlier.iter().find_map(|other| mapping.overlap(other)), None, "{}", file.name);
                 earlier.push(mapping);
             }

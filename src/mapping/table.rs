@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::CONFIG_FILE;
 use super::comparison::{Comparison, MappedPath};
-use super::test::Test;
+use super::predicate::Predicate;
 use crate::model::condition::split_path;
 use crate::model::header::Header;
 use crate::model::kind::Kind;
@@ -41,9 +41,9 @@ pub(crate) struct Mapping {
     pub status_subresource: bool,
     /// Whether being ready speaks for what the object owns.
     #[serde(default)]
-    pub dependents: Reliance,
+    pub dependents: DependentsPolicy,
     /// Holds while the controller has not yet written the status that it owes.
-    pub unreported: Option<Test>,
+    pub unreported: Option<Predicate>,
     /// The counters that `get` shows. Those in the status must not be negative.
     pub counters: Option<CounterPaths>,
     /// Comparisons that always hold, such as `status.readyReplicas <= status.replicas`.
@@ -90,7 +90,7 @@ fn is_plural_name(name: &str) -> bool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Reliance {
+pub(crate) enum DependentsPolicy {
     /// It is not ready while the workloads that it owns are not.
     #[default]
     Needed,
@@ -123,9 +123,9 @@ pub(crate) struct CounterPaths {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Claim {
     /// The statement, such as `status.phase == Healthy`. A finding points at its left side.
-    pub when: Test,
+    pub when: Predicate,
     /// What it implies.
-    pub require: Vec<Test>,
+    pub require: Vec<Predicate>,
 }
 
 /// How the status shows a state: `when` with `state`, or `field` with `words`.
@@ -134,7 +134,7 @@ pub(crate) struct Claim {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct StateCase {
     /// What the status says in that state.
-    pub when: Option<Test>,
+    pub when: Option<Predicate>,
     /// The state to derive.
     pub state: Option<State>,
     /// A field that holds a word, such as `status.phase`.
@@ -232,7 +232,7 @@ impl Mapping {
                     return fault(&key, "`item` has a meaning only inside `every`");
                 }
                 // Anything else would cost the product of two lists.
-                if depth > 0 && matches!(inner, Test::Every { list, .. } if !list.is_in_item()) {
+                if depth > 0 && matches!(inner, Predicate::Every { list, .. } if !list.is_in_item()) {
                     return fault(&key, "an `every` inside another must go through a list of the `item`");
                 }
             }
@@ -241,7 +241,7 @@ impl Mapping {
     }
 
     /// Every test, with its key.
-    pub fn tests(&self) -> Vec<(String, &Test)> {
+    pub fn tests(&self) -> Vec<(String, &Predicate)> {
         let mut all = Vec::from_iter(self.unreported.iter().map(|test| ("unreported".to_owned(), test)));
         for (index, case) in self.states.iter().enumerate() {
             all.extend(case.when.iter().map(|test| (format!("states[{index}].when"), test)));

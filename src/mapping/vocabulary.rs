@@ -4,7 +4,7 @@
 use crate::model::state::State;
 
 /// Anything longer is a sentence, in which a word may be about something else.
-const MOST_WORDS: usize = 6;
+const MAX_WORDS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Meaning {
@@ -228,7 +228,7 @@ fn has_any(words: &[String], list: &[&str]) -> bool {
 pub(crate) fn meaning(text: &str) -> Option<Meaning> {
     // The prefix of `example.com/Ready` says whose it is.
     let words = words(text.rsplit('/').next()?);
-    if words.len() > MOST_WORDS {
+    if words.len() > MAX_WORDS {
         return None;
     }
     let plain = plain_meaning(&words);

@@ -108,12 +108,12 @@ impl Object {
         }
         let bare = serde_json::json!({"apiVersion": whole["apiVersion"], "kind": whole["kind"], "metadata": meta});
         let object = Self::decode(&bare.to_string(), implied).ok()?;
-        (!object.name().is_empty()).then(|| object.forgotten())
+        (!object.name().is_empty()).then(|| object.as_unknown())
     }
 
     /// The same object, of which nothing is known any more but its name and owners.
     #[cfg(feature = "cli")]
-    pub(crate) fn forgotten(&self) -> Self {
+    pub(crate) fn as_unknown(&self) -> Self {
         let Header { api_version, kind, meta, .. } = self.header().clone();
         let mut header = Header { api_version, kind, meta, ..Header::default() };
         header.observed.certainty = Certainty::Unknown;

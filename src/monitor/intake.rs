@@ -1,8 +1,8 @@
 //! The one way in: keeps the version, notes it in the history, and judges the step to it.
 
 use super::annotation;
-use super::observation::{Change, Observation, Sighting, SourceId};
-use super::queue::Dating;
+use super::observation::{Change, EventKind, Observation, SourceId};
+use super::queue::AgeSource;
 use super::state::Monitor;
 use crate::lint::linter::{Case, Write};
 use crate::mapping::{Mappings, pruning};
@@ -25,36 +25,36 @@ pub(crate) fn prune(object: &mut Object, mappings: &Mappings) {
 impl Monitor {
     /// Returns whether the status differs from that of the version before.
     pub fn observe(&mut self, source: SourceId, observation: Observation) -> bool {
-        let Observation { mut object, sighting, user, time } = observation;
+        let Observation { mut object, event_kind, user, time } = observation;
         let id = Id::of(object.header());
         let is_in_gap =
             self.sources.all[source].interrupted.is_some() || time.is_some_and(|now| self.sources.is_catching_up(now));
-        let continuity = if is_in_gap { Dating::AfterGap } else { Dating::Watched };
-        if sighting == Sighting::Deleted {
+        let continuity = if is_in_gap { AgeSource::AfterGap } else { AgeSource::Watched };
+        if event_kind == EventKind::Deleted {
             self.forget(id, continuity);
             return false;
         }
         prune(&mut object, &self.linter.config.mappings);
         let old = self.snapshot.get(id);
         self.sources.enrol(id, source);
-        if sighting == Sighting::Listed && old.as_ref().is_some_and(|old| is_same_version(old, &object)) {
+        if event_kind == EventKind::Listed && old.as_ref().is_some_and(|old| is_same_version(old, &object)) {
             return false;
         }
         let previous = old.as_ref().filter(|old| !old.is_unknown() && !object.is_unknown());
         let has_changed = previous.is_some_and(|old| !old.has_same_status(&object));
-        self.note_write(id, previous, &mut object, sighting, user, time);
+        self.note_write(id, previous, &mut object, event_kind, user, time);
         self.keep(source, id, &object, old.as_ref());
 
-        let is_first_sight = previous.is_none() && sighting != Sighting::Changed;
-        let dating = if is_first_sight && !is_in_gap { Dating::FirstSight } else { continuity };
-        self.touch_relatives(id, &object, old.as_ref(), dating);
-        let is_write = match sighting {
-            Sighting::Created | Sighting::StatusWritten => previous.is_none() || has_changed,
-            Sighting::Changed => has_changed,
-            Sighting::Listed | Sighting::Deleted => false,
+        let is_first_sight = previous.is_none() && event_kind != EventKind::Changed;
+        let age_source = if is_first_sight && !is_in_gap { AgeSource::FirstSight } else { continuity };
+        self.touch_relatives(id, &object, old.as_ref(), age_source);
+        let is_write = match event_kind {
+            EventKind::Created | EventKind::StatusWritten => previous.is_none() || has_changed,
+            EventKind::Changed => has_changed,
+            EventKind::Listed | EventKind::Deleted => false,
         };
         if is_write && let Some(now) = time {
-            self.judge_step(source, previous, &object, dating, now);
+            self.judge_step(source, previous, &object, age_source, now);
         }
         has_changed
     }
@@ -65,13 +65,13 @@ impl Monitor {
         id: Id,
         old: Option<&Object>,
         object: &mut Object,
-        sighting: Sighting,
+        event_kind: EventKind,
         user: Option<String>,
         time: Option<Time>,
     ) {
         let Some(old) = old else {
             // Without the version before it, another writer may have left what the status holds.
-            let is_own_work = matches!(sighting, Sighting::Created | Sighting::StatusWritten)
+            let is_own_work = matches!(event_kind, EventKind::Created | EventKind::StatusWritten)
                 && !object.header().has_several_status_managers();
             let manager =
                 if user.is_none() { object.header().last_status_manager(None).map(str::to_owned) } else { None };
@@ -87,7 +87,7 @@ impl Monitor {
         let (mut writer, mut changed) = (old.header().observed.writer.clone(), old.header().observed.status_changed);
         if !old.has_same_status(object) {
             writer = user.or_else(|| object.header().last_status_manager(Some(old.header())).map(str::to_owned));
-            let effect = match time.filter(|_| sighting != Sighting::Listed && object.known_kind().is_some()) {
+            let effect = match time.filter(|_| event_kind != EventKind::Listed && object.known_kind().is_some()) {
                 Some(time) => self.record(id, old, object, writer.as_deref(), time),
                 None => Effect::Real,
             };
@@ -126,19 +126,19 @@ impl Monitor {
         self.sources.all[source].bytes += self.snapshot.size(id).unwrap_or(0);
     }
 
-    fn touch_relatives(&mut self, id: Id, object: &Object, old: Option<&Object>, dating: Dating) {
+    fn touch_relatives(&mut self, id: Id, object: &Object, old: Option<&Object>, age_source: AgeSource) {
         for version in old.into_iter().chain([object]) {
-            self.touch(self.snapshot.target_ids(version, Relation::PARENTS), dating);
+            self.touch(self.snapshot.target_ids(version, Relation::PARENTS), age_source);
         }
-        self.touch([id], dating);
+        self.touch([id], age_source);
         // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
         let signal =
             |it: &Object| (it.is_node().then(|| it.header().conditions.status(READY)), annotation::of(it).is_some());
         if old.map_or(object.is_node(), |old| signal(old) != signal(object)) {
-            self.touch(Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL)), dating);
+            self.touch(Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL)), age_source);
         }
         if self.changes_what_is_ignored(object, old) {
-            self.touch(Vec::from_iter(self.snapshot.descendants(&[id], Relation::PARENTS)), Dating::Watched);
+            self.touch(Vec::from_iter(self.snapshot.descendants(&[id], Relation::PARENTS)), AgeSource::Watched);
         }
         if Namespaces::is_one(object) {
             self.touch_residents(object, old);
@@ -170,11 +170,18 @@ impl Monitor {
             // Nothing is kept of a silenced finding, and no index tells what is in a namespace.
             self.sources.ids().collect()
         };
-        self.touch(affected, Dating::Watched);
+        self.touch(affected, AgeSource::Watched);
     }
 
     /// The next version may come before the next round, and hide this one.
-    fn judge_step(&mut self, source: SourceId, old: Option<&Object>, object: &Object, dating: Dating, now: Time) {
+    fn judge_step(
+        &mut self,
+        source: SourceId,
+        old: Option<&Object>,
+        object: &Object,
+        age_source: AgeSource,
+        now: Time,
+    ) {
         let (id, writer) = (Id::of(object.header()), object.header().observed.writer.as_deref());
         let case = Case::written(object, Write { old, at: Some(now) }, writer, Some(now)).among(&self.snapshot);
         let report = self.linter.judge(Case { history: self.histories.get(&id), ..case });
@@ -184,7 +191,7 @@ impl Monitor {
             return;
         }
         if self.sources.is_trusted(source) {
-            self.judge(source, object, dating, &introduced, now);
+            self.judge(source, object, age_source, &introduced, now);
             let open = self.lifecycles.get(&id).map_or(&[][..], |lifecycle| &lifecycle.open);
             introduced.retain(|step| open.iter().all(|it| it.rule != step.rule));
         }
@@ -194,10 +201,10 @@ impl Monitor {
     /// The source has shown that the object may have changed, and not to what.
     pub(super) fn doubt(&mut self, source: SourceId, id: Id, certainty: Certainty) {
         let Some(old) = self.snapshot.get(id).filter(|old| !old.is_unknown()) else { return };
-        let mut object = if certainty == Certainty::Unknown { old.forgotten() } else { old.clone() };
+        let mut object = if certainty == Certainty::Unknown { old.as_unknown() } else { old.clone() };
         object.header_mut().observed.certainty = certainty;
         self.keep(source, id, &object, Some(&old));
-        self.touch_relatives(id, &object, Some(&old), Dating::Watched);
+        self.touch_relatives(id, &object, Some(&old), AgeSource::Watched);
     }
 }
 

@@ -1,7 +1,7 @@
 //! One object's findings over time: pending, confirmed, resolved.
 
 use super::observation::Change;
-use super::queue::Dating;
+use super::queue::AgeSource;
 use crate::lint::finding::{Class, Finding, Report};
 use crate::lint::linter::{Age, Case, Linter, Timing};
 use crate::lint::rule::{Hit, Onset, Rule};
@@ -24,9 +24,9 @@ struct Clock {
 
 /// How one judgement comes about.
 #[derive(Clone, Copy)]
-pub(super) struct Occasion<'a> {
+pub(super) struct Trigger<'a> {
     pub now: Time,
-    pub dating: Dating,
+    pub age_source: AgeSource,
     /// Findings that a write has just confirmed, although the state alone would have to last first.
     pub proven: &'a [Finding],
     /// Until when a comparison with other objects must wait, since those may be yet to come.
@@ -60,12 +60,12 @@ impl Lifecycle {
         &mut self,
         linter: &Linter,
         case: Case<'_>,
-        occasion: Occasion<'_>,
+        trigger: Trigger<'_>,
         changes: &mut Vec<Change>,
     ) -> Vec<Finding> {
         let before = std::mem::take(&mut self.clocks);
         let mut keep_time = |rule: &'static Rule, hit: &Hit, timing| {
-            let clock = Clock::of(rule, hit, timing, case.object, &before, occasion);
+            let clock = Clock::of(rule, hit, timing, case.object, &before, trigger);
             self.clocks.push(clock);
             Age { since: Some(clock.since), is_past_grace: clock.is_confirmed }
         };
@@ -97,25 +97,25 @@ impl Lifecycle {
 }
 
 impl Clock {
-    fn of(rule: &Rule, hit: &Hit, timing: Timing, object: &Object, before: &[Self], occasion: Occasion<'_>) -> Self {
-        let (field, values, now) = (hash(&hit.path), must_stand_still(rule, hit, object), occasion.now);
+    fn of(rule: &Rule, hit: &Hit, timing: Timing, object: &Object, before: &[Self], trigger: Trigger<'_>) -> Self {
+        let (field, values, now) = (hash(&hit.path), must_stand_still(rule, hit, object), trigger.now);
         let earlier = before.iter().find(|clock| clock.rule == rule.id && clock.field == field);
         let by_timestamps = timing.since.map(|since| since.min(now));
-        let watched = match (earlier, occasion.dating) {
+        let watched = match (earlier, trigger.age_source) {
             (Some(earlier), _) if earlier.is_confirmed => earlier.since,
-            (_, Dating::FirstSight) => by_timestamps.or(earlier.map(|it| it.since)).unwrap_or(now),
-            (_, Dating::AfterGap) => now,
+            (_, AgeSource::FirstSight) => by_timestamps.or(earlier.map(|it| it.since)).unwrap_or(now),
+            (_, AgeSource::AfterGap) => now,
             (Some(earlier), _) if earlier.values == values => earlier.since,
-            (None, Dating::Timer(due)) => by_timestamps.map_or(now, |since| since.max(due)),
+            (None, AgeSource::Timer(due)) => by_timestamps.map_or(now, |since| since.max(due)),
             _ => now,
         };
         let since = match hit.onset {
             Onset::Proven(since) => watched.min(since),
             _ => watched,
         };
-        let is_proven = occasion.proven.iter().any(|it| it.rule == rule.id && it.path == hit.path);
+        let is_proven = trigger.proven.iter().any(|it| it.rule == rule.id && it.path == hit.path);
         let is_certain = is_proven || earlier.is_some_and(|earlier| earlier.is_confirmed);
-        let settled_at = if rule.is_relational() { occasion.settled_at } else { None };
+        let settled_at = if rule.is_relational() { trigger.settled_at } else { None };
         let confirmed_at = if is_certain { now } else { since.plus(timing.period).max(settled_at.unwrap_or(since)) };
         Self { rule: rule.id, field, values, since, confirmed_at, is_confirmed: confirmed_at <= now }
     }

@@ -7,14 +7,14 @@ use crate::model::time::Time;
 /// One sighting of one object, from whatever source.
 pub(crate) struct Observation {
     pub object: Object,
-    pub sighting: Sighting,
+    pub event_kind: EventKind,
     /// The user who made the request. Otherwise the field managers tell who wrote.
     pub user: Option<String>,
     pub time: Option<Time>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sighting {
+pub(crate) enum EventKind {
     /// In a list or a file. Versions may have been missed, so the step to this one is not judged.
     Listed,
     /// The next version, from a watch or after an edit.
@@ -27,8 +27,8 @@ pub(crate) enum Sighting {
 }
 
 impl Observation {
-    pub fn new(object: Object, sighting: Sighting, time: Option<Time>) -> Self {
-        Self { object, sighting, user: None, time }
+    pub fn new(object: Object, event_kind: EventKind, time: Option<Time>) -> Self {
+        Self { object, event_kind, user: None, time }
     }
 }
 

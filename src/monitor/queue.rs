@@ -7,7 +7,7 @@ use crate::snapshot::Id;
 
 /// How to date a state that turns up. Where several apply, the later one here holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Dating {
+pub(super) enum AgeSource {
     /// Nothing has changed since this time, at which the object came due.
     Timer(Time),
     /// It began while we watched, whatever its timestamps say.
@@ -22,21 +22,21 @@ pub(super) enum Dating {
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
     pub(super) id: Id,
-    pub(super) dating: Dating,
+    pub(super) age_source: AgeSource,
 }
 
 #[derive(Default)]
 pub(super) struct Queue {
     /// In the order of the ids, so that a replay always tells the same story.
-    waiting: BTreeMap<Id, Dating>,
+    waiting: BTreeMap<Id, AgeSource>,
     timers: BTreeSet<(Time, Id)>,
     timer_of: HashMap<Id, Time>,
 }
 
 impl Queue {
-    pub fn push(&mut self, id: Id, dating: Dating) {
-        let known = self.waiting.entry(id).or_insert(dating);
-        *known = dating.max(*known);
+    pub fn push(&mut self, id: Id, age_source: AgeSource) {
+        let known = self.waiting.entry(id).or_insert(age_source);
+        *known = age_source.max(*known);
     }
 
     pub fn set_timer(&mut self, id: Id, time: Option<Time>) {
@@ -59,8 +59,8 @@ impl Queue {
     pub fn take(&mut self, now: Time) -> impl Iterator<Item = Visit> + use<> {
         while let Some(&(time, id)) = self.timers.first().filter(|(time, _)| *time <= now) {
             self.set_timer(id, None);
-            self.push(id, Dating::Timer(time));
+            self.push(id, AgeSource::Timer(time));
         }
-        std::mem::take(&mut self.waiting).into_iter().map(|(id, dating)| Visit { id, dating })
+        std::mem::take(&mut self.waiting).into_iter().map(|(id, age_source)| Visit { id, age_source })
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::observation::{Change, Observation, Sighting, SourceId};
-use super::queue::Dating;
+use super::observation::{Change, EventKind, Observation, SourceId};
+use super::queue::AgeSource;
 use super::sources::SyncState;
 use super::state::Monitor;
 use super::timeline::Timelines;
@@ -27,7 +27,7 @@ pub(crate) struct Recording {
     clock: Option<Time>,
     /// Owners whose whole life is in the recording, and none of whose dependents has been yet.
     created: HashSet<Id>,
-    most_bytes: usize,
+    max_bytes: usize,
     /// Whether the objects that are there have been marked, to be dropped if room runs out before they come up again.
     is_marked: bool,
     timelines: Option<Timelines>,
@@ -37,7 +37,7 @@ pub(crate) struct Recording {
 
 impl Recording {
     /// Past `most_bytes` of objects, it forgets those that have been quiet the longest.
-    pub fn new(linter: Arc<Linter>, most_bytes: usize) -> Self {
+    pub fn new(linter: Arc<Linter>, max_bytes: usize) -> Self {
         let mut monitor = Monitor::new(linter);
         monitor.add_source("", true);
         monitor.sources.set_state(SOURCE, SyncState::Synced, None);
@@ -45,7 +45,7 @@ impl Recording {
             monitor,
             clock: None,
             created: HashSet::new(),
-            most_bytes,
+            max_bytes,
             is_marked: false,
             timelines: None,
             noted_changes: 0,
@@ -143,15 +143,15 @@ impl Recording {
     }
 
     /// Takes in what happened at the present time. Returns whether the status changed.
-    pub fn observe(&mut self, object: Object, sighting: Sighting, user: Option<String>) -> bool {
+    pub fn observe(&mut self, object: Object, event_kind: EventKind, user: Option<String>) -> bool {
         let id = Id::of(object.header());
         let is_new = !self.monitor.snapshot.contains(id);
         if is_new {
-            self.introduce(&object, sighting);
+            self.introduce(&object, event_kind);
         }
         // A watch has seen everything begin. A recording can come upon an old object at any time.
-        let sighting = if is_new && sighting == Sighting::Changed { Sighting::Listed } else { sighting };
-        let observation = Observation { object, sighting, user, time: self.clock };
+        let event_kind = if is_new && event_kind == EventKind::Changed { EventKind::Listed } else { event_kind };
+        let observation = Observation { object, event_kind, user, time: self.clock };
         let has_changed = match &mut self.timelines {
             Some(timelines) => timelines.observe(&mut self.monitor, SOURCE, observation),
             None => self.monitor.observe(SOURCE, observation),
@@ -161,14 +161,14 @@ impl Recording {
         has_changed
     }
 
-    fn introduce(&mut self, object: &Object, sighting: Sighting) {
+    fn introduce(&mut self, object: &Object, event_kind: EventKind) {
         let id = Id::of(object.header());
         if !matches!(object.body(), Body::Pod(_)) {
             // Where its life is on record from the start, a shorter grace period says how long they may take.
-            let grace = self.monitor.linter.grace.filter(|grace| sighting == Sighting::Created && !grace.is_zero());
+            let grace = self.monitor.linter.grace.filter(|grace| event_kind == EventKind::Created && !grace.is_zero());
             let period = grace.map_or(SETTLING, |grace| grace.min(SETTLING));
             self.monitor.settling.extend(self.clock.map(|now| (id, now.plus(period))));
-            self.created.extend((sighting == Sighting::Created).then_some(id));
+            self.created.extend((event_kind == EventKind::Created).then_some(id));
         }
         // One dependent shows that the recording takes in what this owner makes.
         for owner in self.monitor.snapshot.target_ids(object, Relation::PARENTS) {
@@ -194,17 +194,17 @@ impl Recording {
     /// Returns the object, if it was known.
     fn forget(&mut self, id: Id) -> Option<Object> {
         self.created.remove(&id);
-        self.monitor.forget(id, Dating::Watched)
+        self.monitor.forget(id, AgeSource::Watched)
     }
 
     /// What is forgotten is out of sight, not gone.
     fn make_room(&mut self) {
         let bytes = self.monitor.stored_bytes(SOURCE);
-        if bytes > self.most_bytes / 2 && !self.is_marked {
+        if bytes > self.max_bytes / 2 && !self.is_marked {
             self.monitor.begin_listing(SOURCE);
             self.is_marked = true;
         }
-        if bytes > self.most_bytes {
+        if bytes > self.max_bytes {
             self.settle();
             for id in self.monitor.sources.unlisted(SOURCE) {
                 let Some(object) = self.forget(id) else { continue };
@@ -221,7 +221,7 @@ impl Recording {
         self.settle();
         self.monitor.pauses.clear();
         let unsettled = Vec::from_iter(std::mem::take(&mut self.monitor.settling).into_keys());
-        self.monitor.touch(unsettled, Dating::Watched);
+        self.monitor.touch(unsettled, AgeSource::Watched);
         self.settle();
         self.monitor.pauses.clear();
         self.advance(until);
@@ -231,7 +231,7 @@ impl Recording {
     pub fn unconfirmed(&mut self, id: Id) -> Vec<Finding> {
         let is_pending = self.monitor.lifecycles.get(&id).is_some_and(|it| it.pending_rules().len() > 0);
         match (self.clock, is_pending.then(|| self.monitor.snapshot.get(id)).flatten()) {
-            (Some(now), Some(object)) => self.monitor.judge(SOURCE, &object, Dating::Watched, &[], now),
+            (Some(now), Some(object)) => self.monitor.judge(SOURCE, &object, AgeSource::Watched, &[], now),
             _ => Vec::new(),
         }
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::annotation;
-use super::lifecycle::Occasion;
+use super::lifecycle::Trigger;
 use super::observation::{ObjectFindings, SourceId};
-use super::queue::{Dating, Visit};
+use super::queue::{AgeSource, Visit};
 use super::state::Monitor;
 use crate::derive::custom::reading;
 use crate::lint::finding::{Finding, Subject};
@@ -30,7 +30,7 @@ impl Monitor {
     pub fn due(&mut self, now: Time) -> Vec<Visit> {
         let expired = |at| self.linter.config.expired_exemptions(at).len();
         if self.last_round.is_some() && expired(self.last_round) != expired(Some(now)) {
-            self.touch(Vec::from_iter(self.sources.ids()), Dating::Watched);
+            self.touch(Vec::from_iter(self.sources.ids()), AgeSource::Watched);
         }
         if let Some(last) = self.last_round.replace(now).filter(|last| now.since(*last) > LONGEST_BETWEEN_ROUNDS) {
             self.sources.catch_up(last, now);
@@ -41,7 +41,7 @@ impl Monitor {
     pub fn revisit(&mut self, visit: Visit, now: Time) {
         let was_stopped = self.last_round.is_some_and(|last| now.since(last) > LONGEST_BETWEEN_ROUNDS);
         if was_stopped {
-            self.queue.push(visit.id, visit.dating);
+            self.queue.push(visit.id, visit.age_source);
         } else {
             // A long round is no pause.
             self.last_round = self.last_round.map(|_| now);
@@ -49,13 +49,13 @@ impl Monitor {
         }
     }
 
-    pub(super) fn visit(&mut self, Visit { id, dating }: Visit, now: Time) {
+    pub(super) fn visit(&mut self, Visit { id, age_source }: Visit, now: Time) {
         let Some(source) = self.sources.source_of(id) else { return };
         if !self.sources.is_trusted(source) || self.is_paused(id, now) {
-            return self.queue.push(id, dating);
+            return self.queue.push(id, age_source);
         }
         let Some(object) = self.snapshot.get(id) else { return };
-        self.judge(source, &object, dating, &[], now);
+        self.judge(source, &object, age_source, &[], now);
         if matches!(object.body(), Body::Pod(_)) {
             return;
         }
@@ -67,17 +67,19 @@ impl Monitor {
 
     /// What has changed or come due, and the custom resources above that, whose state rests on their whole tree.
     pub(super) fn take_visits(&mut self, now: Time) -> Vec<Visit> {
-        let mut visits: BTreeMap<Id, Dating> = self.queue.take(now).map(|Visit { id, dating }| (id, dating)).collect();
+        let mut visits: BTreeMap<Id, AgeSource> =
+            self.queue.take(now).map(|Visit { id, age_source }| (id, age_source)).collect();
         let is_owner =
             |id: Id| self.snapshot.source_ids(id, Relation::PARENTS).next().is_some() && !self.is_paused(id, now);
-        let changed = visits.iter().filter(|(id, dating)| !matches!(dating, Dating::Timer(_)) && is_owner(**id));
-        for (id, dating) in Vec::from_iter(changed.map(|(id, dating)| (*id, *dating))) {
+        let changed =
+            visits.iter().filter(|(id, age_source)| !matches!(age_source, AgeSource::Timer(_)) && is_owner(**id));
+        for (id, age_source) in Vec::from_iter(changed.map(|(id, age_source)| (*id, *age_source))) {
             for ancestor in self.custom_ancestors(id) {
-                let known = visits.entry(ancestor).or_insert(dating);
-                *known = dating.max(*known);
+                let known = visits.entry(ancestor).or_insert(age_source);
+                *known = age_source.max(*known);
             }
         }
-        visits.into_iter().map(|(id, dating)| Visit { id, dating }).collect()
+        visits.into_iter().map(|(id, age_source)| Visit { id, age_source }).collect()
     }
 
     fn custom_ancestors(&self, id: Id) -> Vec<Id> {
@@ -96,7 +98,7 @@ impl Monitor {
         &mut self,
         source: SourceId,
         object: &Object,
-        dating: Dating,
+        age_source: AgeSource,
         proven: &[Finding],
         now: Time,
     ) -> Vec<Finding> {
@@ -121,7 +123,7 @@ impl Monitor {
             ..stored
         };
         let unconfirmed =
-            lifecycle.update(&self.linter, case, Occasion { now, dating, proven, settled_at }, &mut self.changes);
+            lifecycle.update(&self.linter, case, Trigger { now, age_source, proven, settled_at }, &mut self.changes);
         let timers = [lifecycle.next_confirmation(now), history_due, next_change_by_time(object, now)];
         self.queue.set_timer(id, timers.into_iter().flatten().min());
 

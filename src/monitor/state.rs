@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::lifecycle::Lifecycle;
 use super::observation::{Change, ObjectFindings, SourceId};
-use super::queue::{Dating, Queue};
+use super::queue::{AgeSource, Queue};
 use super::sources::{Sources, SyncState};
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::linter::Linter;
@@ -100,24 +100,24 @@ impl Monitor {
     /// Forgets what the listing did not hold.
     pub fn end_listing(&mut self, source: SourceId) {
         for id in self.sources.unlisted(source) {
-            self.forget(id, Dating::AfterGap);
+            self.forget(id, AgeSource::AfterGap);
         }
     }
 
     /// Asks for another look at each of `ids` that is kept.
-    pub(super) fn touch(&mut self, ids: impl IntoIterator<Item = Id>, dating: Dating) {
+    pub(super) fn touch(&mut self, ids: impl IntoIterator<Item = Id>, age_source: AgeSource) {
         for id in ids {
             if self.sources.source_of(id).is_some() {
-                self.queue.push(id, dating);
+                self.queue.push(id, age_source);
             }
         }
     }
 
     fn touch_all(&mut self) {
-        self.touch(Vec::from_iter(self.sources.ids()), Dating::Watched);
+        self.touch(Vec::from_iter(self.sources.ids()), AgeSource::Watched);
     }
 
-    pub(super) fn forget(&mut self, id: Id, dating: Dating) -> Option<Object> {
+    pub(super) fn forget(&mut self, id: Id, age_source: AgeSource) -> Option<Object> {
         let size = self.snapshot.size(id)?;
         let sources = Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL));
         let object = self.snapshot.remove(id)?;
@@ -132,7 +132,7 @@ impl Monitor {
         self.settling.remove(&id);
         self.reportable.remove(&id);
         self.changes.extend(self.lifecycles.remove(&id).into_iter().flat_map(|it| it.open).map(Change::Resolved));
-        self.touch(self.snapshot.target_ids(&object, Relation::PARENTS).into_iter().chain(sources), dating);
+        self.touch(self.snapshot.target_ids(&object, Relation::PARENTS).into_iter().chain(sources), age_source);
         Some(object)
     }
 

@@ -65,7 +65,7 @@ impl Bench {
     fn list(&mut self, source: SourceId, objects: &[(SourceId, Value)]) {
         self.monitor.begin_listing(source);
         for (_, value) in objects.iter().filter(|it| it.0 == source) {
-            self.monitor.observe(source, Observation::new(object(value), Sighting::Listed, Some(self.now)));
+            self.monitor.observe(source, Observation::new(object(value), EventKind::Listed, Some(self.now)));
         }
         self.monitor.end_listing(source);
         self.link(source, SyncState::Synced);
@@ -76,7 +76,7 @@ impl Bench {
     }
 
     fn change(&mut self, source: SourceId, value: &Value) {
-        self.monitor.observe(source, Observation::new(object(value), Sighting::Changed, Some(self.now)));
+        self.monitor.observe(source, Observation::new(object(value), EventKind::Changed, Some(self.now)));
     }
 
     /// Runs a round every second, and returns what was confirmed, resolved or announced.
@@ -271,7 +271,7 @@ fn a_fault_is_announced_although_the_next_write_follows_at_once() {
 #[test]
 fn a_pod_that_could_not_be_read_is_not_taken_for_absent() {
     let mut bench = Bench::new(&[(SETS, set(1))]);
-    let stand_in = object(&pod("a", "True")).forgotten();
-    bench.monitor.observe(PODS, Observation::new(stand_in, Sighting::Changed, Some(bench.now)));
+    let stand_in = object(&pod("a", "True")).as_unknown();
+    bench.monitor.observe(PODS, Observation::new(stand_in, EventKind::Changed, Some(bench.now)));
     assert_eq!(bench.wait(120), NOTHING);
 }

@@ -21,9 +21,9 @@ use crate::text::duration;
 
 /// Starting or stopping for longer than this is a problem, though nothing says why. It is a Deployment's default
 /// progress deadline.
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// Owner references can be made to go on for ever.
-const MOST_ANCESTORS: usize = 16;
+const MAX_ANCESTORS: usize = 16;
 
 pub(crate) struct Problems {
     pub items: Vec<Item>,
@@ -123,7 +123,7 @@ impl Problems {
 fn is_unwell(item: &Item) -> bool {
     let assessment = &item.assessment;
     let has_obstacle = assessment.cause.as_ref().is_some_and(Cause::is_obstacle);
-    let is_overdue = age(item).is_some_and(|age| age > PATIENCE);
+    let is_overdue = age(item).is_some_and(|age| age > TIMEOUT);
     match assessment.state() {
         State::Ready | State::Succeeded => false,
         State::Failed | State::NotReady => true,
@@ -152,7 +152,7 @@ fn is_node(item: &Item) -> bool {
 /// Nearest first. A node owns its static pods only in name.
 fn ancestors<'a>(item: &'a Item, by_id: &'a HashMap<Id, Item>) -> Vec<&'a Item> {
     let mut line = vec![item];
-    while line.len() <= MOST_ANCESTORS {
+    while line.len() <= MAX_ANCESTORS {
         let mut owners = line[line.len() - 1].owners().iter().filter_map(|id| by_id.get(id));
         let Some(owner) = owners.find(|owner| !is_node(owner)) else { break };
         // In a circle of owners nobody is on top, and so each speaks for itself.

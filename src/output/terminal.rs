@@ -17,7 +17,7 @@ pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const BLUE: Style = AnsiColor::Blue.on_default().bold();
 pub(crate) const PLAIN: Style = Style::new();
-pub(crate) const MOST_COMPLAINTS: usize = 20;
+pub(crate) const MAX_COMPLAINTS: usize = 20;
 const TEXT_WIDTH: usize = 100;
 const CELL_BYTES: usize = 400;
 
@@ -85,14 +85,14 @@ pub(crate) fn complain(text: impl Display) {
 }
 
 pub(crate) fn complain_of_all(errors: &[impl Display]) {
-    errors.iter().take(MOST_COMPLAINTS).for_each(complain);
+    errors.iter().take(MAX_COMPLAINTS).for_each(complain);
     count_unshown(errors.len());
 }
 
-/// Ends a series of complaints that was cut at [`MOST_COMPLAINTS`].
+/// Ends a series of complaints that was cut at [`MAX_COMPLAINTS`].
 pub(crate) fn count_unshown(errors: usize) {
-    if errors > MOST_COMPLAINTS {
-        complain(format_args!("and {} more; {errors} errors in all", errors - MOST_COMPLAINTS));
+    if errors > MAX_COMPLAINTS {
+        complain(format_args!("and {} more; {errors} errors in all", errors - MAX_COMPLAINTS));
     }
 }
 

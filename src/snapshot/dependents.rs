@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::id::Id;
-use super::store::Snapshot;
+use super::objects::Snapshot;
 use crate::model::header::{Certainty, Header};
 use crate::model::kind::Kind;
 use crate::model::link::Relation;

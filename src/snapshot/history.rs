@@ -14,10 +14,10 @@ use crate::text::secrets::is_secret;
 /// Writes further apart than this are no pattern.
 const MEMORY: Duration = Duration::from_secs(10 * 60);
 /// A run that has been silent for this long, and for several of its own intervals, is over.
-const LEAST_SILENCE: Duration = Duration::from_secs(60);
-const MOST_FIELDS: usize = 6;
-const MOST_WRITERS: usize = 4;
-const MOST_COUNTED_PODS: usize = 16;
+const MIN_SILENCE: Duration = Duration::from_secs(60);
+const MAX_FIELDS: usize = 6;
+const MAX_WRITERS: usize = 4;
+const MAX_COUNTED_PODS: usize = 16;
 const TEXT_BYTES: usize = 160;
 /// These follow a change of something else, so they say nothing by themselves.
 const COMMENTS: [&str; 3] = [".message", ".reason", ".observedGeneration"];
@@ -57,7 +57,7 @@ impl Run {
 
     /// When it is over, unless it goes on.
     pub fn end(&self) -> Time {
-        let silence = if self.writes > 1 { (self.interval() * 4).clamp(LEAST_SILENCE, MEMORY) } else { MEMORY };
+        let silence = if self.writes > 1 { (self.interval() * 4).clamp(MIN_SILENCE, MEMORY) } else { MEMORY };
         self.last.plus(silence)
     }
 }
@@ -176,7 +176,7 @@ impl History {
         }
         let oldest = known.map_or(from, |index| self.oscillations.remove(index).hashes[1]);
         // Fields that have not come back yet make room for each other; the first of a write have had their chance.
-        if self.oscillations.len() >= MOST_FIELDS {
+        if self.oscillations.len() >= MAX_FIELDS {
             let Some(index) = self.oscillations.iter().position(|it| it.run.writes == 1 && it.run.last < time) else {
                 return;
             };
@@ -189,7 +189,7 @@ impl History {
 
     fn note_writer(&mut self, writer: &str) {
         let key = diff::hash(writer);
-        if !self.writers.contains(&key) && self.writers.len() < MOST_WRITERS {
+        if !self.writers.contains(&key) && self.writers.len() < MAX_WRITERS {
             self.writers.push(key);
         }
     }
@@ -209,8 +209,8 @@ impl History {
         if new.status.succeeded > old.status.succeeded || new.status.failed > old.status.failed {
             let counted = before.succeeded.iter().chain(&before.failed).filter(|uid| !listed.contains(uid));
             self.counted_pods.extend(counted.map(diff::hash));
-            self.counted_pods.drain(..self.counted_pods.len().saturating_sub(MOST_COUNTED_PODS));
-            self.counted_pods.shrink_to(MOST_COUNTED_PODS);
+            self.counted_pods.drain(..self.counted_pods.len().saturating_sub(MAX_COUNTED_PODS));
+            self.counted_pods.shrink_to(MAX_COUNTED_PODS);
         }
     }
 

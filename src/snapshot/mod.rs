@@ -6,7 +6,7 @@ mod graph;
 pub(crate) mod history;
 mod id;
 mod namespaces;
-mod shelf;
+mod objects;
 mod store;
 
 pub(crate) use self::dependents::Dependents;
@@ -14,4 +14,4 @@ pub(crate) use self::dependents::Dependents;
 pub(crate) use self::graph::walk;
 pub(crate) use self::id::Id;
 pub(crate) use self::namespaces::{Labels, Namespaces};
-pub(crate) use self::store::Snapshot;
+pub(crate) use self::objects::Snapshot;

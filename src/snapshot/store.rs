@@ -1,251 +1,105 @@
-//! Many objects, packed, with the links between them.
+//! Where a snapshot keeps its objects: packed, or whole for as long as it has room to spare.
 
-use std::sync::Arc;
+use foldhash::HashMap;
 
-use foldhash::{HashMap, HashSet};
-
-use super::coverage::Coverage;
-use super::graph::{Graph, walk};
 use super::id::Id;
-use super::namespaces::{Labels, Namespaces};
-use super::shelf::Shelf;
-use crate::model::definition::{DefinedVersion, Definition};
-use crate::model::header::Header;
-use crate::model::kind::GroupKind;
-use crate::model::link::{Reference, Relation};
-use crate::model::object::{Body, Object};
-#[cfg(feature = "cli")]
+use crate::model::object::Object;
 use crate::model::packed::Packed;
-use crate::text::diff::hash;
 
-/// Anyone who can create a pod can make up a kind for its owner.
-const MAX_OWNING_KINDS: usize = 10_000;
-/// Anyone who can create objects can make a chain of owners as long as they like, and each of them would walk it.
-const MAX_ANCESTORS: usize = 64;
-
-fn is_workload(object: &Object) -> bool {
-    !matches!(object.body(), Body::Custom(_) | Body::Definition(_) | Body::Other(_))
-}
-
-fn defined_kind(definition: &Definition) -> u64 {
-    hash(GroupKind { group: &definition.spec.group, kind: &definition.spec.names.kind })
-}
-
+/// Each object is in one of the two maps.
 #[derive(Default)]
-pub(crate) struct Snapshot {
-    objects: Shelf,
-    graph: Graph,
-    pub coverage: Coverage,
-    /// The custom resources of which a workload has been seen to go.
-    lost_workloads: HashSet<Id>,
-    has_nodes: bool,
-    /// The CRDs, by a hash of the kind that each defines.
-    definitions: HashMap<u64, Definition>,
-    /// Hashes of the kinds of which some object has been seen to run a workload in this cluster.
-    owning_kinds: HashSet<u64>,
-    namespaces: Namespaces,
-    /// The objects with an ignore annotation.
-    ignoring: HashSet<Id>,
+pub(super) struct Store {
+    packed: HashMap<Id, Packed>,
+    /// Each with its size.
+    whole: HashMap<Id, (Object, usize)>,
+    whole_bytes: usize,
+    /// When the whole objects outgrow this, all of them are packed.
+    pub room_for_whole: usize,
 }
 
-/// Keeping objects.
-impl Snapshot {
-    pub fn insert(&mut self, object: &Object) {
-        let id = Id::of(object.header());
-        self.replace(id, object, self.get(id).as_ref());
-    }
-
-    /// `old` is the version that is kept now.
-    pub fn replace(&mut self, id: Id, object: &Object, old: Option<&Object>) {
-        self.objects.put(id, object);
-        self.index(id, object, old);
-    }
-
-    #[cfg(feature = "cli")]
-    pub fn insert_packed(&mut self, packed: &Packed) {
-        let object = packed.unpack();
-        let id = Id::of(object.header());
-        let old = self.get(id);
-        self.objects.put_packed(id, packed.clone());
-        self.index(id, &object, old.as_ref());
-    }
-
-    /// Trades memory for time: objects are packed only once those that are not have reached this [size](Packed::size).
-    #[cfg(feature = "cli")]
-    pub fn keep_whole(&mut self, bytes: usize) {
-        self.objects.room_for_whole = bytes;
-    }
-
-    fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
-        let meta = &object.header().meta;
-        self.graph.insert(id, object, old);
-        self.has_nodes |= object.is_node();
-        if Namespaces::is_one(object) {
-            self.namespaces.insert(object);
+impl Store {
+    pub fn put(&mut self, id: Id, object: &Object) {
+        if self.room_for_whole == 0 {
+            return self.put_packed(id, Packed::of(object));
         }
-        if meta.annotations.ignore.is_empty() {
-            self.ignoring.remove(&id);
-        } else {
-            self.ignoring.insert(id);
-        }
-        if let Body::Definition(definition) = object.body() {
-            self.definitions.insert(defined_kind(definition), definition.clone());
-        }
-        let has_new_owners = old.is_none_or(|old| old.header().meta.owner_references != meta.owner_references);
-        if has_new_owners && is_workload(object) && self.owning_kinds.len() < MAX_OWNING_KINDS {
-            self.owning_kinds.extend(meta.owner_references.iter().map(|owner| hash(owner.group_kind())));
+        self.remove(id);
+        let size = Packed::size_of(object);
+        self.whole.insert(id, (object.clone(), size));
+        self.whole_bytes += size;
+        if self.whole_bytes > self.room_for_whole {
+            self.packed.extend(self.whole.drain().map(|(id, (object, _))| (id, Packed::of(&object))));
+            self.whole_bytes = 0;
         }
     }
 
-    #[cfg(feature = "cli")]
-    pub fn remove(&mut self, id: Id) -> Option<Object> {
-        let old = self.objects.get(id)?;
-        self.objects.remove(id);
-        self.graph.remove(id, &old);
-        self.coverage.set_dependents(id, false);
-        self.lost_workloads.remove(&id);
-        self.ignoring.remove(&id);
-        if Namespaces::is_one(&old) {
-            self.namespaces.remove(&old);
-        }
-        if let Body::Definition(definition) = old.body() {
-            self.definitions.remove(&defined_kind(definition));
-        }
-        let is_of_custom_kind = |target: &Reference<'_>| is_workload(&old) && target.kind.group.contains('.');
-        let owners = old.links().into_iter().filter(|link| Relation::OWNERS.contains(&link.relation));
-        let owners = owners.map(|link| link.target).filter(is_of_custom_kind).map(|owner| self.graph.resolve(owner));
-        self.lost_workloads.extend(owners.filter(|owner| self.objects.contains(*owner)));
-        Some(old)
+    pub fn put_packed(&mut self, id: Id, packed: Packed) {
+        self.remove_whole(id);
+        self.packed.insert(id, packed);
     }
 
-    /// From now on, keeps `shared` up to date with its namespaces.
-    #[cfg(feature = "cli")]
-    pub fn share_namespaces(&mut self, shared: &Namespaces) {
-        self.namespaces.move_to(shared);
+    pub fn remove(&mut self, id: Id) {
+        self.remove_whole(id);
+        self.packed.remove(&id);
     }
-}
 
-/// Finding objects.
-impl Snapshot {
+    fn remove_whole(&mut self, id: Id) {
+        self.whole_bytes -= self.whole.remove(&id).map_or(0, |(_, size)| size);
+    }
+
     pub fn get(&self, id: Id) -> Option<Object> {
-        self.objects.get(id)
-    }
-
-    pub fn find(&self, reference: Reference<'_>) -> Option<Object> {
-        self.get(self.graph.resolve(reference))
+        match self.whole.get(&id) {
+            Some((object, _)) => Some(object.clone()),
+            None => self.packed.get(&id).map(Packed::unpack),
+        }
     }
 
     pub fn contains(&self, id: Id) -> bool {
-        self.objects.contains(id)
-    }
-
-    /// Whether `reference` names an object that is known not to exist. Otherwise it is found, or unknown.
-    pub fn is_absent(&self, reference: Reference<'_>) -> bool {
-        let namespace = Some(reference.namespace).filter(|namespace| !namespace.is_empty());
-        // A file that holds any node is taken to hold them all.
-        let is_covered =
-            self.coverage.covers(reference.kind, namespace) || (self.has_nodes && reference.kind == GroupKind::NODE);
-        is_covered && !self.contains(self.graph.resolve(reference))
-    }
-
-    pub fn node(&self, name: &str) -> Option<Object> {
-        if self.has_nodes { self.find(Reference::by_name(GroupKind::NODE, "", name)) } else { None }
-    }
-
-    /// Every object, in no order.
-    #[cfg(feature = "cli")]
-    pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.objects.objects()
-    }
-
-    #[cfg(feature = "cli")]
-    pub fn size(&self, id: Id) -> Option<usize> {
-        self.objects.size(id)
-    }
-
-    #[cfg(feature = "cli")]
-    pub fn packed(&self, id: Id) -> Option<Packed> {
-        self.objects.packed(id)
-    }
-
-    pub fn has_ignore_annotations(&self) -> bool {
-        !self.ignoring.is_empty()
-    }
-
-    pub fn namespace_labels(&self, name: &str) -> Option<Arc<Labels>> {
-        self.namespaces.labels(name)
-    }
-
-    /// What the CRD of an object declares for its version.
-    pub fn definition(&self, header: &Header) -> Option<&DefinedVersion> {
-        if self.definitions.is_empty() {
-            return None;
-        }
-        let definition = self.definitions.get(&hash(header.group_kind()))?;
-        definition.spec.versions.iter().find(|version| version.name == header.version())
-    }
-
-    pub fn is_owning_kind(&self, header: &Header) -> bool {
-        self.owning_kinds.contains(&hash(header.group_kind()))
-    }
-
-    /// Whether a workload of this custom resource has been seen to go.
-    pub fn has_lost_workload(&self, owner: Id) -> bool {
-        self.lost_workloads.contains(&owner)
+        self.whole.contains_key(&id) || self.packed.contains_key(&id)
     }
 }
 
-/// Following links. A link into another namespace is void, and is left out. Only `target_ids` and `source_ids` cannot
-/// tell, since they unpack nothing: they are for deciding what to look at again.
-impl Snapshot {
-    /// The ids of what `object` links to, at hand or not.
-    pub fn target_ids(&self, object: &Object, relations: &[Relation]) -> Vec<Id> {
-        let links = object.links().into_iter().filter(|link| relations.contains(&link.relation));
-        links.map(|link| self.graph.resolve(link.target)).collect()
+#[cfg(feature = "cli")]
+impl Store {
+    /// As [`Packed::size`].
+    pub fn size(&self, id: Id) -> Option<usize> {
+        self.whole.get(&id).map(|(_, size)| *size).or_else(|| self.packed.get(&id).map(Packed::size))
     }
 
-    /// The objects at hand that `object` links to.
-    pub fn targets(&self, object: &Object, relations: &[Relation]) -> impl Iterator<Item = Object> {
-        let at_hand = self.target_ids(object, relations).into_iter().filter_map(|id| self.get(id));
-        at_hand.filter(|target| target.header().is_in_reach_of(object.header()))
+    pub fn packed(&self, id: Id) -> Option<Packed> {
+        self.whole.get(&id).map(|(object, _)| Packed::of(object)).or_else(|| self.packed.get(&id).cloned())
     }
 
-    /// The ids of the objects that link to `target`. One that does so twice comes twice.
-    pub fn source_ids(&self, target: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
-        self.graph.sources(target, relations)
+    /// In no order.
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        self.whole.values().map(|(object, _)| object.clone()).chain(self.packed.values().map(Packed::unpack))
     }
+}
 
-    /// The objects that link to `target`, by kind and name.
-    pub fn sources(&self, target: &Header, relations: &[Relation]) -> Vec<Object> {
-        let mut ids = Vec::from_iter(self.source_ids(Id::of(target), relations));
-        ids.sort_unstable();
-        ids.dedup();
-        let mut sources: Vec<_> = ids.into_iter().filter_map(|id| self.get(id)).collect();
-        sources.retain(|source| target.is_in_reach_of(source.header()));
-        sources.sort_by(|a, b| (a.kind(), a.name(), a.namespace()).cmp(&(b.kind(), b.name(), b.namespace())));
-        sources
-    }
+#[cfg(all(test, feature = "cli"))]
+mod tests {
+    use super::*;
 
-    /// What `object` links to, and those in turn, nearest first. It need not be in the snapshot itself.
-    pub fn ancestors(&self, object: &Object, relations: &[Relation]) -> impl Iterator<Item = Object> {
-        let start = Id::of(object.header());
-        let targets = move |id: Id| {
-            let source = if id == start { Some(object.clone()) } else { self.get(id) };
-            let targets = source.iter().flat_map(|source| self.targets(source, relations));
-            Vec::from_iter(targets.map(|target| Id::of(target.header())))
-        };
-        walk([start], targets).take(MAX_ANCESTORS).filter_map(|id| self.get(id))
-    }
-
-    /// The ids of what links to one of `tops`, and to those in turn, nearest first.
-    #[cfg(feature = "cli")]
-    pub fn descendants(&self, tops: &[Id], relations: &[Relation]) -> impl Iterator<Item = Id> {
-        let sources = |id: Id| {
-            let has_sources = self.source_ids(id, relations).next().is_some();
-            let target = if has_sources { self.get(id) } else { None };
-            let sources = target.into_iter().flat_map(|target| self.sources(target.header(), relations));
-            Vec::from_iter(sources.map(|source| Id::of(source.header())))
-        };
-        walk(tops.to_vec(), sources)
+    #[test]
+    fn the_room_for_whole_objects_changes_nothing_that_is_read_back() {
+        let mut shelves = [0, 2_000, usize::MAX].map(|room_for_whole| Store { room_for_whole, ..Store::default() });
+        let mut random = fastrand::Rng::with_seed(1);
+        for step in 0..1_000 {
+            let (name, version) = (random.u8(..30), "v".repeat(step % 50));
+            let metadata = format!(r#"{{"name": "{name}", "resourceVersion": "{version}"}}"#);
+            let pod = Object::from_json(&format!(r#"{{"apiVersion": "v1", "kind": "Pod", "metadata": {metadata}}}"#))
+                .unwrap();
+            let (id, is_removal) = (Id::of(pod.header()), random.u8(..4) == 0);
+            let before = (shelves[0].packed(id), shelves[0].size(id), shelves[0].objects().count());
+            for shelf in &mut shelves {
+                assert!((shelf.get(id).as_ref().map(Packed::of), shelf.size(id), shelf.objects().count()) == before);
+                if is_removal {
+                    shelf.remove(id)
+                } else {
+                    shelf.put(id, &pod)
+                }
+                assert_eq!(shelf.contains(id), !is_removal);
+                assert!(shelf.whole_bytes <= shelf.room_for_whole);
+            }
+        }
     }
 }

@@ -9,8 +9,8 @@ pub(crate) const HARMLESS_BYTES: usize = 256 << 10;
 const HARMLESS_BRACES: usize = 8_000;
 const LONGEST_LIST: usize = 25_000;
 /// Objects with content, and list entries. The review of a pod with 5,000 containers has less than half as many.
-const MOST_OBJECTS: usize = 300_000;
-const MOST_VALUES: usize = 1_500_000;
+const MAX_OBJECTS: usize = 300_000;
+const MAX_VALUES: usize = 1_500_000;
 
 pub(crate) fn is_harmless(json: &[u8]) -> bool {
     json.len() <= HARMLESS_BYTES
@@ -25,8 +25,8 @@ pub(crate) fn check(json: &str) -> Result<(), &'static str> {
     }
     match (&mut count).deserialize(&mut serde_json::Deserializer::from_str(json)) {
         Err(_) if count.longest_list > LONGEST_LIST => Err("it holds a list of more than 25,000 entries"),
-        Err(_) if count.objects > MOST_OBJECTS => Err("it holds more than 300,000 JSON objects and list entries"),
-        Err(_) if count.values > MOST_VALUES => Err("it holds more than 1,500,000 JSON values"),
+        Err(_) if count.objects > MAX_OBJECTS => Err("it holds more than 300,000 JSON objects and list entries"),
+        Err(_) if count.values > MAX_VALUES => Err("it holds more than 1,500,000 JSON values"),
         // The decoder skips what it does not read, so it could get past what has stopped the count.
         Err(_) => Err("it is large, and is broken or nested more than 128 levels deep"),
         Ok(()) => Ok(()),
@@ -45,7 +45,7 @@ impl<'de> DeserializeSeed<'de> for &mut Count {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         self.values += 1;
-        if self.objects > MOST_OBJECTS || self.values > MOST_VALUES || self.longest_list > LONGEST_LIST {
+        if self.objects > MAX_OBJECTS || self.values > MAX_VALUES || self.longest_list > LONGEST_LIST {
             return Err(D::Error::custom("too much"));
         }
         deserializer.deserialize_any(self)

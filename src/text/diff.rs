@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::display::clipped;
 
 /// Past this, a write has changed too much for the rest to matter.
-const MOST_CHANGES: usize = 64;
+const MAX_CHANGES: usize = 64;
 const SHOWN_BYTES: usize = 60;
 /// Keys that tell the entries of a list apart.
 const LIST_KEYS: [&str; 2] = ["type", "name"];
@@ -39,7 +39,7 @@ pub(crate) fn changes<'a>(root: &str, old: &'a Value, new: &'a Value) -> Vec<Fie
 }
 
 fn compare<'a>(path: String, from: &'a Value, to: &'a Value, found: &mut Vec<FieldChange<'a>>) {
-    if from == to || found.len() >= MOST_CHANGES {
+    if from == to || found.len() >= MAX_CHANGES {
         return;
     }
     let kind = match (from, to) {
@@ -109,7 +109,7 @@ fn compare_lists<'a>(
 
 /// The key that names every entry of two short lists, with those names.
 fn shared_key<'a>(old: &'a [Value], new: &'a [Value]) -> Option<(&'static str, Vec<&'a str>, Vec<&'a str>)> {
-    if old.len().max(new.len()) > MOST_CHANGES {
+    if old.len().max(new.len()) > MAX_CHANGES {
         return None;
     }
     LIST_KEYS.into_iter().find_map(|key| Some((key, distinct_names(old, key)?, distinct_names(new, key)?)))

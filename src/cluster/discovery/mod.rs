@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::documents::Served;
 use super::objects::request::RequestError;
-use super::resource::{Resource, Wanted};
+use super::resource::{Resource, ResourceName};
 use super::{Client, Failure};
 
 /// What discovery found, and where it could not look.
@@ -33,8 +33,8 @@ pub(crate) async fn with_status(client: &Client) -> Result<Discovered<Vec<Resour
 /// A group counts as failed only if it might hold one of `wanted` that was not found.
 pub(crate) async fn resolve(
     client: &Client,
-    wanted: &BTreeSet<Wanted>,
-) -> Result<Discovered<BTreeMap<Wanted, Resource>>, RequestError> {
+    wanted: &BTreeSet<ResourceName>,
+) -> Result<Discovered<BTreeMap<ResourceName, Resource>>, RequestError> {
     if wanted.is_empty() {
         return Ok(Discovered::default());
     }

@@ -9,10 +9,10 @@ use super::{Metadata, Scope};
 use crate::cluster::Client;
 use crate::cluster::resource::Resource;
 
-const MOST_OBJECTS: usize = 500;
+const MAX_OBJECTS: usize = 500;
 const TARGET_BYTES: usize = 2 << 20;
 /// A page that grows past this is abandoned, and asked for again with fewer objects.
-const MOST_BYTES: usize = 8 << 20;
+const MAX_BYTES: usize = 8 << 20;
 
 #[derive(Deserialize)]
 struct Page {
@@ -29,7 +29,7 @@ pub(super) struct Pager {
 
 impl Pager {
     pub fn new() -> Self {
-        Self { limit: MOST_OBJECTS, continue_token: None, version: None }
+        Self { limit: MAX_OBJECTS, continue_token: None, version: None }
     }
 
     /// After an error, the next call asks for the same page.
@@ -43,7 +43,7 @@ impl Pager {
         let Page { metadata, items } = request::parse(&bytes)?;
         let items = items.unwrap_or_default();
         if !items.is_empty() {
-            self.limit = (TARGET_BYTES / bytes.len().div_ceil(items.len())).clamp(1, MOST_OBJECTS);
+            self.limit = (TARGET_BYTES / bytes.len().div_ceil(items.len())).clamp(1, MAX_OBJECTS);
         }
         if metadata.next_page.is_empty() {
             self.version = Some(metadata.resource_version);
@@ -63,8 +63,8 @@ impl Pager {
                 ..ListParams::default()
             };
             // Some aggregated API servers ignore the limit.
-            let most_bytes = if self.limit == 1 { request::MOST_BYTES } else { MOST_BYTES };
-            match request::read(client, resource.request(scope.namespace).list(&params)?, most_bytes).await? {
+            let max_bytes = if self.limit == 1 { request::MAX_BYTES } else { MAX_BYTES };
+            match request::read(client, resource.request(scope.namespace).list(&params)?, max_bytes).await? {
                 Some(bytes) => return Ok(bytes),
                 None if self.limit == 1 => return Err(RequestError::too_large()),
                 None => self.limit = self.limit.div_ceil(8),

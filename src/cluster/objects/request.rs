@@ -16,10 +16,10 @@ use crate::text::json;
 /// A longer Retry-After is taken to be a proxy's mistake.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 /// How long a command that runs once waits for a busy API server to take one request.
-const THROTTLE_PATIENCE: Duration = Duration::from_secs(2 * 60);
-const MOST_ERROR_BYTES: usize = 64 << 10;
+const THROTTLE_TIMEOUT: Duration = Duration::from_secs(2 * 60);
+const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For an answer that cannot be asked for in smaller parts.
-pub(super) const MOST_BYTES: usize = 128 << 20;
+pub(super) const MAX_BYTES: usize = 128 << 20;
 
 pub(in crate::cluster) type Request = hyper::Request<Vec<u8>>;
 
@@ -40,7 +40,7 @@ impl RequestError {
     }
 
     pub(super) fn too_large() -> Self {
-        Failure::new(None, &format!("the API server's answer is larger than {} MiB", MOST_BYTES >> 20)).into()
+        Failure::new(None, &format!("the API server's answer is larger than {} MiB", MAX_BYTES >> 20)).into()
     }
 
     /// Whether the API server is only busy.
@@ -86,7 +86,7 @@ pub(super) async fn open(client: &Client, request: Request) -> Result<Body, Requ
     if head.status.is_success() {
         return Ok(body);
     }
-    let bytes = collect(body, MOST_ERROR_BYTES).await?.unwrap_or_default();
+    let bytes = collect(body, MAX_ERROR_BYTES).await?.unwrap_or_default();
     let text = json::lossy(&bytes);
     // Proxies, and the API server's own flow control, answer in plain text.
     let mut status = serde_json::from_str(&text).unwrap_or_else(|_| Status::failure(text.trim(), ""));
@@ -98,11 +98,11 @@ pub(super) async fn open(client: &Client, request: Request) -> Result<Body, Requ
     Err(RequestError::of_status(status, retry_after))
 }
 
-async fn collect(mut body: Body, most_bytes: usize) -> Result<Option<Vec<u8>>, RequestError> {
+async fn collect(mut body: Body, max_bytes: usize) -> Result<Option<Vec<u8>>, RequestError> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());
-        if bytes.len() > most_bytes {
+        if bytes.len() > max_bytes {
             return Ok(None);
         }
     }
@@ -110,12 +110,8 @@ async fn collect(mut body: Body, most_bytes: usize) -> Result<Option<Vec<u8>>, R
 }
 
 /// Returns the body of a successful response, or `None` as soon as it proves longer than `most_bytes`.
-pub(super) async fn read(
-    client: &Client,
-    request: Request,
-    most_bytes: usize,
-) -> Result<Option<Vec<u8>>, RequestError> {
-    within(REQUEST_TIMEOUT, async { collect(open(client, request).await?, most_bytes).await }).await
+pub(super) async fn read(client: &Client, request: Request, max_bytes: usize) -> Result<Option<Vec<u8>>, RequestError> {
+    within(REQUEST_TIMEOUT, async { collect(open(client, request).await?, max_bytes).await }).await
 }
 
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, RequestError> {
@@ -126,14 +122,14 @@ pub(in crate::cluster) async fn send<T: DeserializeOwned>(
     client: &Client,
     request: Request,
 ) -> Result<T, RequestError> {
-    parse(&read(client, request, MOST_BYTES).await?.ok_or_else(RequestError::too_large)?)
+    parse(&read(client, request, MAX_BYTES).await?.ok_or_else(RequestError::too_large)?)
 }
 
 /// Tries again while the API server says that it is busy, when it says to.
 pub(in crate::cluster) async fn outwait_throttle<T>(
     mut attempt: impl AsyncFnMut() -> Result<T, RequestError>,
 ) -> Result<T, RequestError> {
-    let deadline = Instant::now() + THROTTLE_PATIENCE;
+    let deadline = Instant::now() + THROTTLE_TIMEOUT;
     let mut backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(4));
     loop {
         let error = match attempt().await {

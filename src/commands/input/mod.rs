@@ -23,9 +23,9 @@ use crate::snapshot::Id;
 use crate::text::display::{clipped, counted};
 
 /// Beyond these, the note on skipped kinds is too long to read anyway.
-const MOST_FOREIGN_KINDS: usize = 50;
+const MAX_FOREIGN_KINDS: usize = 50;
 /// Findings that wait only to keep the order of the input. Past this many, memory matters more.
-const MOST_WAITING: usize = 10_000;
+const MAX_WAITING: usize = 10_000;
 
 struct Input<'a> {
     settings: &'a Settings,
@@ -83,7 +83,7 @@ pub(super) fn read(
 
 impl Input<'_> {
     fn tell(&mut self, notice: Notice) -> io::Result<()> {
-        if matches!(notice, Notice::Finding(_)) && self.moments.is_waiting() && self.waiting.len() < MOST_WAITING {
+        if matches!(notice, Notice::Finding(_)) && self.moments.is_waiting() && self.waiting.len() < MAX_WAITING {
             self.waiting.push((self.order, notice));
             return Ok(());
         }
@@ -111,7 +111,7 @@ impl Input<'_> {
                 self.recordings.watch_event(event, *object, place, time, &mut self.summary)
             }
             Decoded::Saved(mut saved) => {
-                if self.foreign_kinds.len() < MOST_FOREIGN_KINDS {
+                if self.foreign_kinds.len() < MAX_FOREIGN_KINDS {
                     self.foreign_kinds.extend(saved.foreign_kind.take());
                 }
                 self.summary.without_status += usize::from(saved.object.is_none());

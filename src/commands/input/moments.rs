@@ -28,7 +28,7 @@ use crate::output::results::{Notice, Origin};
 use crate::snapshot::{Id, Snapshot};
 
 /// To point at the line of a field takes the text of the status. Past this many objects, findings point at its start.
-const MOST_PRECISE: usize = 20_000;
+const MAX_PRECISE: usize = 20_000;
 
 pub(super) struct Saved {
     pub id: Id,
@@ -139,8 +139,7 @@ impl Moments {
         self.note_version(saved.kube_version);
         let Saved { id, revision, place, is_fresh, is_kind_guessed, is_fragment, .. } = saved;
         let (Some(file), Some(object)) = (self.files.last_mut(), saved.object) else { return false };
-        let location =
-            if self.kept < MOST_PRECISE { Location::Precise(place) } else { Location::Start(place.source()) };
+        let location = if self.kept < MAX_PRECISE { Location::Precise(place) } else { Location::Start(place.source()) };
         let entry = Entry { id, revision, object, location, order, is_fresh, is_kind_guessed, is_fragment };
         if (file.is_dump || saved.is_version) && !is_fragment {
             let position = *file.positions.entry(id).or_insert(file.entries.len());

@@ -13,19 +13,19 @@ use crate::model::header::Certainty;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::monitor::timeline::Timelines;
-use crate::monitor::{Change, Recording, Sighting};
+use crate::monitor::{Change, EventKind, Recording};
 use crate::output::listing::Item;
 use crate::output::results::{Notice, Origin, Summary};
 use crate::protocol::audit::{AuditLog, Event, ReorderBuffer};
 use crate::snapshot::Id;
 
 /// The last versions of about 200,000 pods.
-const MOST_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
 /// The last few thousand pods that were written, which are the ones that their owners are about to count.
 const WHOLE_BYTES: usize = 4 << 20;
 /// Events that go further back than this are of another recording.
-const MOST_DISORDER: Duration = Duration::from_secs(10 * 60);
-const MOST_UNSEEN_RESOURCES: usize = 20;
+const MAX_DISORDER: Duration = Duration::from_secs(10 * 60);
+const MAX_UNSEEN_RESOURCES: usize = 20;
 
 /// Where an object's last version stands, and when the object first came up.
 struct Whereabouts {
@@ -52,7 +52,7 @@ pub(in crate::commands) struct Recordings<'a> {
 }
 
 fn new_recording(settings: &Settings) -> Recording {
-    Recording::new(settings.linter.clone(), MOST_BYTES).keeping_whole(WHOLE_BYTES)
+    Recording::new(settings.linter.clone(), MAX_BYTES).keeping_whole(WHOLE_BYTES)
 }
 
 fn is_unreported_dependent(object: &Object) -> bool {
@@ -90,15 +90,15 @@ impl<'a> Recordings<'a> {
     }
 
     /// Takes one side of a review for what was stored.
-    pub fn attempt(&mut self, object: Object, sighting: Sighting, user: Option<String>) {
+    pub fn attempt(&mut self, object: Object, event_kind: EventKind, user: Option<String>) {
         if object.known_kind().is_none() {
             return;
         }
         self.advance(object.newest_timestamp());
-        if sighting == Sighting::Deleted {
+        if event_kind == EventKind::Deleted {
             self.recording.delete(Id::of(object.header()), user.as_deref());
         } else {
-            self.recording.observe(object, sighting, user);
+            self.recording.observe(object, event_kind, user);
         }
         self.report_changes();
     }
@@ -114,7 +114,7 @@ impl<'a> Recordings<'a> {
     pub fn release(&mut self, all: bool, summary: &mut Summary) {
         while let Some(event) = self.buffer.release(|_| all) {
             let is_earlier =
-                self.recording.clock().zip(event.time).is_some_and(|(clock, time)| clock.since(time) > MOST_DISORDER);
+                self.recording.clock().zip(event.time).is_some_and(|(clock, time)| clock.since(time) > MAX_DISORDER);
             if is_earlier {
                 self.first_restart.get_or_insert_with(|| event.tag.source());
                 self.end_recording(None);
@@ -127,7 +127,7 @@ impl<'a> Recordings<'a> {
             }
             if let Some(resource) = applied
                 .unseen_resource
-                .filter(|it| self.unseen.len() < MOST_UNSEEN_RESOURCES || self.unseen.contains_key(it))
+                .filter(|it| self.unseen.len() < MAX_UNSEEN_RESOURCES || self.unseen.contains_key(it))
             {
                 *self.unseen.entry(resource).or_default() += 1;
             }
@@ -156,8 +156,8 @@ impl<'a> Recordings<'a> {
         }
         let (id, has_status) = (Id::of(object.header()), object.known_kind().is_some() && object.header().has_status);
         let is_new = !self.holds(&object);
-        let sighting = if event == Watched::Added { Sighting::Listed } else { Sighting::Changed };
-        let has_changed = self.recording.observe(object, sighting, None);
+        let event_kind = if event == Watched::Added { EventKind::Listed } else { EventKind::Changed };
+        let has_changed = self.recording.observe(object, event_kind, None);
         if has_status && (is_new || has_changed) {
             summary.checked += 1;
         } else {

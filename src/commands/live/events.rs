@@ -13,10 +13,10 @@ use crate::output::listing::Item;
 use crate::output::terminal;
 
 /// Each costs a request, which the API server answers by reading all Events of the namespace.
-const MOST_INQUIRIES: usize = 50;
-const MOST_AT_ONCE: usize = 8;
+const MAX_INQUIRIES: usize = 50;
+const MAX_AT_ONCE: usize = 8;
 /// Events are an extra, and must not hold up the result.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Appends what only Events know to the message of each unwell item's cause, or of the item if it has no cause.
 /// The items' `dependents` get the same.
@@ -29,8 +29,8 @@ pub(in crate::commands) fn add_events(selection: &Selection, items: &mut [Item])
     if inquiries.is_empty() {
         return Ok(());
     }
-    if inquiries.len() > MOST_INQUIRIES {
-        terminal::note(format_args!("read the Events of {MOST_INQUIRIES} of {} causes", inquiries.len()));
+    if inquiries.len() > MAX_INQUIRIES {
+        terminal::note(format_args!("read the Events of {MAX_INQUIRIES} of {} causes", inquiries.len()));
     }
     let access = selection.cluster.configure()?;
     let (answers, failure) =
@@ -72,8 +72,8 @@ pub(in crate::commands) async fn ask_all(
     inquiries: Vec<Inquiry>,
 ) -> (HashMap<Inquiry, String>, Option<Failure>) {
     let (mut answers, mut first_failure) = (HashMap::new(), None);
-    let asking = stream::iter(inquiries).take(MOST_INQUIRIES).map(async |inquiry| (inquiry.ask(client).await, inquiry));
-    let mut replies = asking.buffer_unordered(MOST_AT_ONCE);
+    let asking = stream::iter(inquiries).take(MAX_INQUIRIES).map(async |inquiry| (inquiry.ask(client).await, inquiry));
+    let mut replies = asking.buffer_unordered(MAX_AT_ONCE);
     let read_all = async {
         while let Some((reply, inquiry)) = replies.next().await {
             match reply {
@@ -83,7 +83,7 @@ pub(in crate::commands) async fn ask_all(
             }
         }
     };
-    let timeout = tokio::time::timeout(PATIENCE, read_all).await.err().map(|_| Failure::timeout());
+    let timeout = tokio::time::timeout(TIMEOUT, read_all).await.err().map(|_| Failure::timeout());
     (answers, first_failure.or(timeout))
 }
 

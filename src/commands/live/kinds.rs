@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{anyhow, bail, ensure};
 
 use crate::cluster::discovery::{self, Discovered};
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::cluster::{Client, Failure, timely};
 use crate::model::kind::NAMED;
 
@@ -42,10 +42,10 @@ pub(in crate::commands) async fn resolve_all<'a>(
             continue;
         }
         let full = named.map_or(word.to_owned(), |named| format!("{}.{}", named.plural, named.group));
-        let readings: Vec<Wanted> = readings(&full).iter().filter_map(|reading| reading.parse().ok()).collect();
+        let readings: Vec<ResourceName> = readings(&full).iter().filter_map(|reading| reading.parse().ok()).collect();
         open.push((word, readings));
     }
-    let wanted: BTreeSet<Wanted> = open.iter().flat_map(|(_, readings)| readings).cloned().collect();
+    let wanted: BTreeSet<ResourceName> = open.iter().flat_map(|(_, readings)| readings).cloned().collect();
     let discovered = discovery::resolve(client, &wanted).await?;
     for (word, readings) in open {
         if let Some(resource) = readings.iter().find_map(|reading| discovered.found.get(reading)) {

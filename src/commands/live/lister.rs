@@ -8,7 +8,7 @@ use futures_util::{StreamExt, stream};
 use crate::cluster::discovery::crd;
 use crate::cluster::objects::list_watch::{Event, ListWatch};
 use crate::cluster::objects::{self, Decoded, Scope, Unreadable};
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::cluster::{Client, Failure};
 use crate::mapping::Mappings;
 use crate::model::object::Object;
@@ -17,8 +17,8 @@ use crate::output::terminal::Progress;
 use crate::snapshot::{Id, Snapshot};
 
 /// Each list takes a connection of its own, and a seat in the API server's queue.
-const MOST_AT_ONCE: usize = 16;
-const MOST_THROTTLES: usize = 5;
+const MAX_AT_ONCE: usize = 16;
+const MAX_THROTTLES: usize = 5;
 
 /// Everything that the lists have brought so far.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Fetched {
     /// What these read of a custom resource is kept.
     pub mappings: Mappings,
     /// The custom kinds that own something.
-    pub owners: BTreeSet<Wanted>,
+    pub owners: BTreeSet<ResourceName>,
     /// The custom kinds, as `plural.group`, whose CRD rules out a status.
     pub without_status: BTreeSet<String>,
 }
@@ -79,7 +79,7 @@ impl Fetched {
         let numbered = stream::iter(lists).enumerate();
         let running =
             numbered.map(async |(index, (resource, scope))| (index, list(client, resource, scope, keep).await));
-        let mut listings: Vec<_> = running.buffer_unordered(MOST_AT_ONCE).collect().await;
+        let mut listings: Vec<_> = running.buffer_unordered(MAX_AT_ONCE).collect().await;
         let (_, progress) = shared.into_inner();
         progress.finish();
         listings.sort_by_key(|(index, _)| *index);
@@ -103,7 +103,7 @@ impl Fetched {
                 }
                 Event::ListStarted => {}
                 Event::Interrupted { failure, failures } => {
-                    if !failure.is(Failure::TOO_MANY_REQUESTS) || failures > MOST_THROTTLES {
+                    if !failure.is(Failure::TOO_MANY_REQUESTS) || failures > MAX_THROTTLES {
                         return Listing { failure: Some(failure), ..listing };
                     }
                 }
@@ -115,7 +115,7 @@ impl Fetched {
     fn keep(&mut self, mut object: Object) {
         monitor::prune(&mut object, &self.mappings);
         self.snapshot.insert(&object);
-        self.owners.extend(Wanted::owners(object.header()));
+        self.owners.extend(ResourceName::owners(object.header()));
     }
 }
 

@@ -8,7 +8,7 @@ use tokio::task::JoinHandle;
 
 use crate::cluster::objects::list_watch::{Event, ListWatch};
 use crate::cluster::objects::{self, Scope};
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::cluster::{Client, Failure};
 use crate::mapping::Mappings;
 use crate::model::object::Object;
@@ -17,7 +17,7 @@ use crate::snapshot::{Id, Snapshot};
 
 const QUEUE_LENGTH: usize = 1024;
 /// An optional kind that the API server has failed to list this often, as for a dead conversion webhook, is given up.
-const MOST_FAILURES: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 /// Which objects to list and watch.
 #[derive(Clone, PartialEq)]
@@ -113,7 +113,7 @@ impl Feed {
 pub(in crate::commands) struct Mirror {
     pub snapshot: Snapshot,
     /// The custom kinds that own something in it.
-    pub owners: BTreeSet<Wanted>,
+    pub owners: BTreeSet<ResourceName>,
     /// What is wrong with the objects that could not be read.
     pub unreadable: BTreeSet<String>,
     client: Client,
@@ -207,7 +207,7 @@ impl Mirror {
         }
         // An API server that is starting refuses everyone until it has read its roles.
         let is_refused = !feed.has_watched && failure.is_refusal() && !failure.is(Failure::GONE);
-        let is_broken = !feed.has_watched && failure.code.is_some() && failures >= MOST_FAILURES;
+        let is_broken = !feed.has_watched && failure.code.is_some() && failures >= MAX_FAILURES;
         if feed.need == Need::Required && is_refused {
             bail!("cannot list and watch {}: {failure}", feed.query.resource);
         }
@@ -255,7 +255,7 @@ impl Mirror {
             return;
         }
         monitor::prune(&mut object, &self.mappings);
-        self.owners.extend(Wanted::owners(object.header()));
+        self.owners.extend(ResourceName::owners(object.header()));
         self.snapshot.insert(&object);
     }
 

@@ -7,7 +7,7 @@ use super::kinds::{self, is_workload};
 use super::lister::{Fetched, Listing};
 use super::survey::{Purpose, Survey};
 use crate::cluster::objects::Scope;
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::cluster::{Client, Failure, namespace};
 use crate::files::InputError;
 use crate::lint::config::Config;
@@ -149,7 +149,7 @@ impl<'a> Surveyor<'a> {
     fn is_worth_listing(&self, resource: &Resource) -> bool {
         !self.fetched.without_status.contains(&resource.to_string())
             || self.fetched.owners.iter().any(|owner| owner.is(resource, &[]))
-            || Wanted::known(self.config).any(|mapped| mapped.is(resource, &[]))
+            || ResourceName::known(self.config).any(|mapped| mapped.is(resource, &[]))
     }
 
     async fn list_new(

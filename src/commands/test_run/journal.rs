@@ -15,7 +15,7 @@ use crate::lint::render;
 use crate::model::header::group_of;
 use crate::model::time::Time;
 use crate::monitor::timeline::{Timeline, Timelines};
-use crate::monitor::{Change, Monitor, Observation, Sighting, SourceId};
+use crate::monitor::{Change, EventKind, Monitor, Observation, SourceId};
 use crate::snapshot::Id;
 
 /// The first may have been under way when the tests ended.
@@ -93,7 +93,7 @@ pub(super) struct Journal {
 
 impl Observer for Journal {
     fn observe(&mut self, monitor: &mut Monitor, source: SourceId, observation: Observation) {
-        let (object, sighting) = (&observation.object, observation.sighting);
+        let (object, event_kind) = (&observation.object, observation.event_kind);
         let (id, subject) = (Id::of(object.header()), Subject::of(object));
         let is_under_test = object.known_kind().is_some() && self.scope.includes(&subject);
         let is_new = self.objects.insert(id, is_under_test).is_none();
@@ -111,7 +111,7 @@ impl Observer for Journal {
         if has_changed || came_with_status {
             *self.status_writes.entry(group_of(&subject.api_version).to_owned()).or_default() += 1;
         }
-        if came_with_status && sighting == Sighting::Listed {
+        if came_with_status && event_kind == EventKind::Listed {
             self.joined_late.insert(subject.kind);
         }
     }

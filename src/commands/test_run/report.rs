@@ -19,7 +19,7 @@ use crate::text::display::{counted, printable, printable_json};
 use crate::text::duration;
 
 /// In text. JSON and JUnit hold them all.
-const MOST_UNCONFIRMED: usize = 20;
+const MAX_UNCONFIRMED: usize = 20;
 
 pub(super) struct Verdict {
     outcome: Outcome,
@@ -81,12 +81,12 @@ impl Verdict {
             write_caught(out, caught)?;
             writeln!(out)?;
         }
-        for finding in unconfirmed.iter().take(MOST_UNCONFIRMED) {
+        for finding in unconfirmed.iter().take(MAX_UNCONFIRMED) {
             let Finding { rule, object, message, .. } = finding;
             writeln!(out, "{BLUE}unconfirmed[{rule}]{BLUE:#}: {object}: {message}; {}", why_unconfirmed(finding))?;
         }
-        if unconfirmed.len() > MOST_UNCONFIRMED {
-            writeln!(out, "... and {} more", unconfirmed.len() - MOST_UNCONFIRMED)?;
+        if unconfirmed.len() > MAX_UNCONFIRMED {
+            writeln!(out, "... and {} more", unconfirmed.len() - MAX_UNCONFIRMED)?;
         }
         for warning in warnings {
             writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(&warning.message))?;

@@ -11,7 +11,7 @@ use crate::lint::config::Config;
 use crate::model::object::Object;
 use crate::model::packed::Packed;
 use crate::model::{TypeMeta, views};
-use crate::monitor::Sighting;
+use crate::monitor::EventKind;
 use crate::monitor::timeline::Timelines;
 use crate::output::results::Summary;
 use crate::output::terminal;
@@ -146,21 +146,21 @@ fn play_review(Review { request, old, new }: Review, recordings: &mut Recordings
         return;
     }
     let user = request.user_info.username;
-    let sighting = match (request.operation.as_str(), request.sub_resource.as_str()) {
-        ("CREATE", _) => Sighting::Created,
-        (_, "status") => Sighting::StatusWritten,
-        _ => Sighting::Changed,
+    let event_kind = match (request.operation.as_str(), request.sub_resource.as_str()) {
+        ("CREATE", _) => EventKind::Created,
+        (_, "status") => EventKind::StatusWritten,
+        _ => EventKind::Changed,
     };
     match (old, new) {
         // A pod lingers after its delete, until its kubelet deletes it again.
-        (Some(old), None) if is_last_delete(&old) => recordings.attempt(old, Sighting::Deleted, user),
+        (Some(old), None) if is_last_delete(&old) => recordings.attempt(old, EventKind::Deleted, user),
         (old, new) => {
             // What was stored shows the writes that no webhook heard of, and undoes those that were refused.
             if let Some(old) = old {
-                recordings.attempt(old, Sighting::Listed, None);
+                recordings.attempt(old, EventKind::Listed, None);
             }
             if let Some(new) = new {
-                recordings.attempt(new, sighting, user);
+                recordings.attempt(new, event_kind, user);
             }
         }
     }

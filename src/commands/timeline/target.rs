@@ -11,7 +11,7 @@ use crate::model::subject::Subject;
 use crate::monitor::timeline::{Timeline, Timelines};
 use crate::text::display::nearest;
 
-const MOST_SUGGESTIONS: usize = 5;
+const MAX_SUGGESTIONS: usize = 5;
 /// Of the built-in kinds that have a status but no rules of their own.
 const SHORT_NAMES: [(&str, &str); 8] = [
     ("hpa", "HorizontalPodAutoscaler"),
@@ -113,7 +113,7 @@ fn as_arguments(object: &Subject) -> String {
 }
 
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
-    let more = items.len().saturating_sub(MOST_SUGGESTIONS);
-    let shown = Vec::from_iter(items.take(MOST_SUGGESTIONS)).join(", ");
+    let more = items.len().saturating_sub(MAX_SUGGESTIONS);
+    let shown = Vec::from_iter(items.take(MAX_SUGGESTIONS)).join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }
 }

@@ -9,17 +9,17 @@ use tokio::task::JoinHandle;
 use super::kinds::Kinds;
 use crate::cluster::objects::list_watch::{Event, ListWatch};
 use crate::cluster::objects::{self, Scope};
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::cluster::{Client, Failure};
 use crate::commands::options::clock;
 use crate::lint::linter::Linter;
 use crate::monitor::timeline::Timelines;
-use crate::monitor::{Monitor, Observation, Sighting, SourceId, SyncState};
+use crate::monitor::{EventKind, Monitor, Observation, SourceId, SyncState};
 use crate::output::terminal;
 
 const QUEUE_LENGTH: usize = 1024;
 /// A kind that the API server has failed to list this often, as for a dead conversion webhook, is given up.
-const MOST_FAILURES: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 struct Watch {
     resource: Resource,
@@ -109,9 +109,9 @@ impl Watches {
         match event {
             _ if self.watches[source].state == SyncState::Unavailable => {}
             Event::ListStarted => self.monitor.begin_listing(source),
-            Event::Listed(json) => self.observe(source, json.get(), Sighting::Listed),
-            Event::Changed(json) => self.observe(source, json.get(), Sighting::Changed),
-            Event::Deleted(json) => self.observe(source, json.get(), Sighting::Deleted),
+            Event::Listed(json) => self.observe(source, json.get(), EventKind::Listed),
+            Event::Changed(json) => self.observe(source, json.get(), EventKind::Changed),
+            Event::Deleted(json) => self.observe(source, json.get(), EventKind::Deleted),
             Event::ListFinished => {
                 self.monitor.end_listing(source);
                 self.timelines.note_missing(&self.monitor, clock());
@@ -125,7 +125,7 @@ impl Watches {
         Ok(())
     }
 
-    fn observe(&mut self, source: SourceId, json: &str, sighting: Sighting) {
+    fn observe(&mut self, source: SourceId, json: &str, event_kind: EventKind) {
         let object = match objects::decode(json, &self.watches[source].resource) {
             Ok(object) => object,
             Err(unreadable) => {
@@ -134,19 +134,19 @@ impl Watches {
                 *stand_in
             }
         };
-        for owner in Wanted::owners(object.header()) {
+        for owner in ResourceName::owners(object.header()) {
             if let Some(index) = self.kinds.spare.iter().position(|kind| owner.is(kind, &[])) {
                 let resource = self.kinds.spare.swap_remove(index);
                 self.watch(resource, None);
             }
         }
-        self.timelines.observe(&mut self.monitor, source, Observation::new(object, sighting, Some(clock())));
+        self.timelines.observe(&mut self.monitor, source, Observation::new(object, event_kind, Some(clock())));
     }
 
     fn interrupt(&mut self, source: SourceId, failure: &Failure, failures: usize) -> anyhow::Result<()> {
         let Watch { resource, has_synced, task, .. } = &self.watches[source];
         // An API server that is starting again refuses everyone until it has read its roles.
-        let is_hopeless = !has_synced && failure.code.is_some() && (failure.is_refusal() || failures >= MOST_FAILURES);
+        let is_hopeless = !has_synced && failure.code.is_some() && (failure.is_refusal() || failures >= MAX_FAILURES);
         if !is_hopeless {
             if !std::mem::replace(&mut self.is_cut_off, true) {
                 terminal::note(format_args!("lost the watch of {resource}: {failure}; trying again"));

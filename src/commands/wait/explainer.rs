@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use tokio::task::JoinHandle;
 
-use super::decision::Verdict;
 use super::standing::Standing;
 use crate::cluster::events::Inquiry;
 use crate::cluster::{Client, Failure};
 use crate::commands::live::events::{append_answer, ask_all, distinct_inquiries};
+use crate::derive::wait::Decision;
 
 /// Each takes a connection. The others are asked about once, at the end.
-const MOST_WATCHES: usize = 8;
+const MAX_WATCHES: usize = 8;
 
 #[derive(Default)]
 struct Heard {
@@ -40,7 +40,7 @@ impl Explainer {
     /// Watches the Events of the present causes, and of no others.
     pub fn follow(&mut self, standings: &[Standing]) {
         let mut wanted = inquiries(standings);
-        wanted.truncate(MOST_WATCHES);
+        wanted.truncate(MAX_WATCHES);
         for (_, watch) in self.watches.extract_if(|inquiry, _| !wanted.contains(inquiry)) {
             watch.abort();
         }
@@ -71,7 +71,7 @@ impl Explainer {
 }
 
 fn inquiries(standings: &[Standing]) -> Vec<Inquiry> {
-    let holding_up = standings.iter().filter(|standing| standing.verdict != Verdict::Pass);
+    let holding_up = standings.iter().filter(|standing| standing.decision != Decision::Pass);
     distinct_inquiries(holding_up.map(|standing| &standing.item.assessment))
 }
 

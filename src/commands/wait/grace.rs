@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::decision::{Fault, Verdict};
 use super::standing::Standing;
+use crate::derive::wait::{Decision, Fault};
 use crate::snapshot::Id;
 
 /// Enough for the controller to take back a missed deadline that a new write has made void.
@@ -34,7 +34,7 @@ impl Clocks {
     pub fn advance(&mut self, standings: &mut [Standing], now: Instant, is_last_look: bool) {
         let Some(grace) = self.grace else { return };
         for standing in standings {
-            let Verdict::FailAfterGrace(fault, culprit) = standing.verdict else { continue };
+            let Decision::FailAfterGrace(fault, culprit) = standing.decision else { continue };
             let period = match fault {
                 Fault::Deadline if is_last_look => Duration::ZERO,
                 Fault::Deadline => DEADLINE_HOLD.min(grace),
@@ -43,7 +43,7 @@ impl Clocks {
             let seen = self.faults.entry((fault, culprit)).or_insert(Sightings { first: now, last: now });
             seen.last = now;
             if now - seen.first >= period {
-                standing.verdict = Verdict::Fail;
+                standing.decision = Decision::Fail;
             } else {
                 standing.grace = Some(period);
             }

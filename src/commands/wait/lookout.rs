@@ -14,7 +14,7 @@ use crate::model::object::Object;
 use crate::snapshot::Id;
 
 /// Each watch takes a connection. For more names of one kind in one namespace, the whole kind is watched.
-const MOST_WATCHES_BY_NAME: usize = 8;
+const MAX_WATCHES_BY_NAME: usize = 8;
 const POD_OWNERS_AND_PODS: &[&str] = &["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "Pod"];
 
 /// A target whose type the cluster serves.
@@ -75,8 +75,7 @@ impl Lookout {
             let mut query = Query::all(resource.clone(), target.namespace.as_deref());
             query.labels = target.labels.clone();
             // The whole of a cluster-scoped kind is more than any namespace needs.
-            if names[&(target.word.clone(), target.namespace.clone())] <= MOST_WATCHES_BY_NAME
-                || !resource.is_namespaced
+            if names[&(target.word.clone(), target.namespace.clone())] <= MAX_WATCHES_BY_NAME || !resource.is_namespaced
             {
                 query.name = target.name.clone();
             }

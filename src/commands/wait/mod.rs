@@ -4,7 +4,6 @@
 //! and `session` repeats those until there is an outcome.
 
 mod claims;
-mod decision;
 mod explainer;
 mod grace;
 mod lookout;
@@ -17,12 +16,12 @@ mod targets;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use self::decision::Policy;
 use self::grace::Clocks;
 use self::report::Outcome;
 use self::session::Session;
 use super::options::ClusterArgs;
 use crate::cluster;
+use crate::derive::wait::Policy;
 use crate::lint::config::Config;
 use crate::output::terminal::Exit;
 use crate::text::duration;

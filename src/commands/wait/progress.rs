@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use super::decision::Verdict;
 use super::report::label;
 use super::standing::Standing;
+use crate::derive::wait::Decision;
 use crate::output::terminal;
 use crate::text::display::printable;
 use crate::text::duration;
@@ -60,7 +60,7 @@ impl Progress {
             Ok(size) if size.ws_col > 0 && size.ws_row > 0 => (size.ws_col.into(), size.ws_row.into()),
             _ => USUAL_SIZE,
         };
-        let open: Vec<_> = standings.iter().filter(|standing| standing.verdict != Verdict::Pass).collect();
+        let open: Vec<_> = standings.iter().filter(|standing| standing.decision != Decision::Pass).collect();
         let mut text = format!("waiting for {} of {} ({})", open.len(), standings.len(), duration::display(elapsed));
         for standing in open {
             text += &format!("\n{}", line(standing));

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::Format;
-use super::decision::Verdict;
 use super::standing::Standing;
+use crate::derive::wait::Decision;
 use crate::files::InputError;
 use crate::model::state::State;
 use crate::model::time::Time;
@@ -75,9 +75,9 @@ impl Report {
     fn case(&self, standing: &Standing) -> Case {
         let account = printable(&format!("{}{}: {}", label(standing), self.age(standing), standing.why()));
         let detail = |kind: &str| Detail { kind: kind.to_owned(), message: account.clone(), text: String::new() };
-        let outcome = match (standing.verdict, self.outcome) {
-            (Verdict::Pass, _) => junit::Outcome::Passed,
-            (Verdict::Fail, _) => junit::Outcome::Failure(detail("failed")),
+        let outcome = match (standing.decision, self.outcome) {
+            (Decision::Pass, _) => junit::Outcome::Passed,
+            (Decision::Fail, _) => junit::Outcome::Failure(detail("failed")),
             (_, Outcome::Timeout) => junit::Outcome::Failure(detail("timeout")),
             (_, Outcome::Interrupted { .. }) => junit::Outcome::Error(detail("interrupted")),
             // Another object ended the wait before this one could become ready.
@@ -86,18 +86,18 @@ impl Report {
         let object = &standing.item.assessment.object;
         let classname = object.namespace.as_deref().unwrap_or("cluster");
         let case = Case::new(classname, format!("{}/{}", object.kind, object.name), outcome);
-        if standing.verdict == Verdict::Pass { Case { output: account, ..case } } else { case }
+        if standing.decision == Decision::Pass { Case { output: account, ..case } } else { case }
     }
 
     /// What matters most comes last, where the reader of a log looks.
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut standings = Vec::from_iter(&self.items);
-        standings.sort_by_key(|standing| (standing.verdict != Verdict::Pass, standing.verdict == Verdict::Fail));
+        standings.sort_by_key(|standing| (standing.decision != Decision::Pass, standing.decision == Decision::Fail));
         for standing in standings {
-            let style = match standing.verdict {
-                Verdict::Pass => GREEN,
-                Verdict::Fail => RED,
-                Verdict::Wait | Verdict::FailAfterGrace(..) => YELLOW,
+            let style = match standing.decision {
+                Decision::Pass => GREEN,
+                Decision::Fail => RED,
+                Decision::Wait | Decision::FailAfterGrace(..) => YELLOW,
             };
             let (object, label) = (&standing.item.assessment.object, printable(&label(standing)));
             writeln!(out, "{object}: {style}{label}{style:#}{}: {}", self.age(standing), printable(&standing.why()))?;
@@ -108,7 +108,7 @@ impl Report {
     /// ` for 2m10s`, of what is not well.
     fn age(&self, standing: &Standing) -> String {
         match standing.item.assessment.since {
-            Some(since) if standing.verdict != Verdict::Pass => {
+            Some(since) if standing.decision != Decision::Pass => {
                 format!(" for {}", duration::display(self.now.since(since)))
             }
             _ => String::new(),
@@ -116,12 +116,12 @@ impl Report {
     }
 
     fn summary(&self) -> String {
-        let count = |verdict: Verdict| self.items.iter().filter(|standing| standing.verdict == verdict).count();
+        let count = |decision: Decision| self.items.iter().filter(|standing| standing.decision == decision).count();
         let (all, elapsed) = (counted(self.items.len(), "object"), duration::display(self.elapsed));
-        let open = self.items.len() - count(Verdict::Pass);
+        let open = self.items.len() - count(Decision::Pass);
         match self.outcome {
             Outcome::Ready => format!("ready after {elapsed}: {all}"),
-            Outcome::Failed => format!("failed after {elapsed}: {} of {all}", count(Verdict::Fail)),
+            Outcome::Failed => format!("failed after {elapsed}: {} of {all}", count(Decision::Fail)),
             Outcome::Timeout if !self.errors.is_empty() => {
                 format!("gave up after {elapsed}; the above may be outdated")
             }

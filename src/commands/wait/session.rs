@@ -7,7 +7,6 @@ use anyhow::{Context, anyhow, bail};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
-use super::decision::{Policy, Verdict};
 use super::explainer::Explainer;
 use super::grace::Clocks;
 use super::lookout::Lookout;
@@ -19,6 +18,7 @@ use crate::cluster::resource::Resource;
 use crate::cluster::{self, Failure};
 use crate::commands::live::events;
 use crate::commands::options::clock;
+use crate::derive::wait::{Decision, Policy};
 use crate::files::InputError;
 use crate::lint::config::Config;
 use crate::lint::linter::Linter;
@@ -185,10 +185,10 @@ impl Session {
 
 /// All must pass in the same look.
 fn outcome_of(standings: &[Standing]) -> Option<Outcome> {
-    if standings.iter().any(|standing| standing.verdict == Verdict::Fail) {
+    if standings.iter().any(|standing| standing.decision == Decision::Fail) {
         Some(Outcome::Failed)
     } else {
-        standings.iter().all(|standing| standing.verdict == Verdict::Pass).then_some(Outcome::Ready)
+        standings.iter().all(|standing| standing.decision == Decision::Pass).then_some(Outcome::Ready)
     }
 }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::decision::{Circumstances, Policy, Silence, Verdict, decide};
 use super::lookout::{Lookout, Watched};
 use super::targets::Target;
 use crate::derive::Derived;
@@ -13,6 +12,7 @@ use crate::derive::custom::reading::Reading;
 use crate::derive::freshness::Freshness;
 use crate::derive::pod::since::crash_looping_since;
 use crate::derive::tree::assessment::{Assessment, Duty};
+use crate::derive::wait::{Decision, Policy, StatusExpectation, WaitFacts, decide};
 use crate::lint::linter::Linter;
 use crate::model::TypeMeta;
 use crate::model::kind::Kind;
@@ -36,7 +36,7 @@ pub(super) struct Standing {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
     #[serde(skip)]
-    pub verdict: Verdict,
+    pub decision: Decision,
     /// How long its fault may last, while that is being timed.
     #[serde(skip)]
     pub grace: Option<Duration>,
@@ -57,7 +57,7 @@ impl Standing {
         let assessment = Assessment::bare(object, Derived::new(State::Unknown, "NotFound", message));
         let (findings, dependents) = Default::default();
         let item = Item { assessment, shown: None, basis: None, has_state: false, findings, dependents };
-        Self { item, remarks: Vec::new(), verdict: Verdict::Wait, grace: None }
+        Self { item, remarks: Vec::new(), decision: Decision::Wait, grace: None }
     }
 }
 
@@ -155,44 +155,48 @@ impl Look<'_> {
     fn of_object(&self, object: &Object, watched: &Watched) -> Standing {
         let assessment = self.linter.assess_among(object, self.snapshot(), Some(self.now));
         let crashing_pod = self.pod_between_crashes(&assessment);
-        let circumstances = Circumstances {
-            silence: self.silence(object, watched),
+        let facts = WaitFacts {
+            expectation: self.expectation(object, watched),
             is_deleting: object.header().is_deleting(),
             is_unneeded_claim: self.lookout.sees_pods() && self.lookout.claims.is_unneeded(object, self.snapshot()),
             is_between_crashes: crashing_pod.is_some(),
             terminating_pods: terminating_pods(&assessment),
         };
-        let verdict = decide(&assessment, circumstances, self.policy);
-        let mut remarks = remarks_on(&assessment, circumstances, verdict);
+        let decision = decide(&assessment, facts, self.policy);
+        let mut remarks = remarks_on(&assessment, facts, decision);
         remarks.extend(crashing_pod.map(|pod| format!("Pod {pod} kept crashing, and has not yet run for long")));
         remarks.extend(self.remark_on_generation(object, &assessment, watched));
         if watched.resource.is_custom() && !watched.resource.is_namespaced && assessment.state() == State::Ready {
             remarks.push("it has no namespace, so what it runs was not looked for".to_owned());
         }
         let mut item = Item::of(object, assessment, self.linter);
-        if verdict == Verdict::Pass
+        if decision == Decision::Pass
             && item.assessment.state() == State::Unknown
-            && circumstances.silence == Silence::Normal
+            && facts.expectation == StatusExpectation::None
         {
             let derived = &mut item.assessment.derived;
             (derived.status, derived.message) = ("Exists".to_owned(), "it exists, and has nothing to check".to_owned());
         }
-        Standing { item, remarks, verdict, grace: None }
+        Standing { item, remarks, decision, grace: None }
     }
 
-    fn silence(&self, object: &Object, watched: &Watched) -> Silence {
+    fn expectation(&self, object: &Object, watched: &Watched) -> StatusExpectation {
         let is_workload = !matches!(object.known_kind(), None | Some(Kind::Custom));
         if is_workload || object.is_unknown() {
-            return Silence::Unexpected;
+            return StatusExpectation::Required;
         }
         if !watched.resource.is_custom() {
-            return if ALWAYS_REPORTING.contains(&object.kind()) { Silence::Unexpected } else { Silence::Normal };
+            return if ALWAYS_REPORTING.contains(&object.kind()) {
+                StatusExpectation::Required
+            } else {
+                StatusExpectation::None
+            };
         }
         let is_declared = self.snapshot().definition(object.header()).is_some_and(|version| version.declares_status());
         if is_declared || watched.has_status_subresource || object.header().has_status {
-            Silence::Unexplained
+            StatusExpectation::Possible
         } else {
-            Silence::Normal
+            StatusExpectation::None
         }
     }
 
@@ -240,26 +244,26 @@ fn terminating_pods(assessment: &Assessment) -> usize {
     below.filter(|pod| pod.object.kind == "Pod" && pod.state() == State::Terminating).count()
 }
 
-fn remarks_on(assessment: &Assessment, circumstances: Circumstances, verdict: Verdict) -> Vec<String> {
+fn remarks_on(assessment: &Assessment, facts: WaitFacts, decision: Decision) -> Vec<String> {
     let mut remarks = Vec::new();
     let flag = match assessment.state() {
         State::Suspended => Some("--allow suspended"),
-        State::Unknown if circumstances.silence == Silence::Unexplained => Some("--allow unknown"),
+        State::Unknown if facts.expectation == StatusExpectation::Possible => Some("--allow unknown"),
         _ => None,
     };
     match flag {
-        Some(flag) if verdict == Verdict::Pass => remarks.push(format!("it passes only by {flag}")),
+        Some(flag) if decision == Decision::Pass => remarks.push(format!("it passes only by {flag}")),
         Some(flag) => remarks.push(format!("{flag} would let it pass")),
         None => {}
     }
-    if circumstances.is_deleting && assessment.state() != State::Terminating {
+    if facts.is_deleting && assessment.state() != State::Terminating {
         remarks.push("it is being deleted".to_owned());
     }
-    if circumstances.is_unneeded_claim {
+    if facts.is_unneeded_claim {
         remarks.push("it will be bound when a pod uses it, and none does yet".to_owned());
     }
-    if circumstances.terminating_pods > 0 && !assessment.derived.message.contains("terminating") {
-        remarks.push(format!("{} still terminating", counted(circumstances.terminating_pods, "pod")));
+    if facts.terminating_pods > 0 && !assessment.derived.message.contains("terminating") {
+        remarks.push(format!("{} still terminating", counted(facts.terminating_pods, "pod")));
     }
     remarks
 }

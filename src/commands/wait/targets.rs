@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{anyhow, bail, ensure};
 
 use super::Args;
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::commands::live::choice::Choices;
 use crate::commands::live::{check_namespace, kinds};
 use crate::files::records::{Record, RecordKind};
@@ -33,7 +33,7 @@ pub(super) fn read(args: &Args, default_namespace: &str) -> anyhow::Result<Vec<T
     let mut targets = Vec::new();
     for target in given {
         target.namespace.as_deref().map_or(Ok(()), check_namespace)?;
-        target.word.parse::<Wanted>().map_err(|_| anyhow!("{:?} is not the name of a type", target.word))?;
+        target.word.parse::<ResourceName>().map_err(|_| anyhow!("{:?} is not the name of a type", target.word))?;
         if !targets.contains(&target) {
             targets.push(target);
         }

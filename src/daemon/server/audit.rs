@@ -22,8 +22,8 @@ use crate::text::display::clipped;
 use crate::text::json::{self, FieldError};
 
 /// A default batch of 400 pod events takes about 5 MiB.
-pub(super) const MOST_BYTES: usize = 32 << 20;
-const MOST_EVENTS: usize = 50_000;
+pub(super) const MAX_BYTES: usize = 32 << 20;
+const MAX_EVENTS: usize = 50_000;
 /// How long an event waits for earlier ones. The API server sends its batches side by side.
 const HOLD: Duration = Duration::from_secs(2);
 /// The last versions of about 40,000 pods.
@@ -57,8 +57,8 @@ fn at_most<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<&'de
     let Some(list) = Option::<&RawValue>::deserialize(deserializer)? else { return Ok(Vec::new()) };
     // A list of units takes no memory, however long it is.
     match json::decode::<Vec<IgnoredAny>>(list.get()).map_err(D::Error::custom)?.len() {
-        0..=MOST_EVENTS => json::decode(list.get()).map_err(D::Error::custom),
-        _ => Err(D::Error::custom(format_args!("more than {MOST_EVENTS} events"))),
+        0..=MAX_EVENTS => json::decode(list.get()).map_err(D::Error::custom),
+        _ => Err(D::Error::custom(format_args!("more than {MAX_EVENTS} events"))),
     }
 }
 
@@ -110,7 +110,7 @@ impl AuditBackend {
             }
             Err(Cut::TooLarge) => {
                 let why =
-                    format!("the batch is larger than {} MiB; lower --audit-webhook-batch-max-size", MOST_BYTES >> 20);
+                    format!("the batch is larger than {} MiB; lower --audit-webhook-batch-max-size", MAX_BYTES >> 20);
                 return refuse("too_large", StatusCode::PAYLOAD_TOO_LARGE, why);
             }
             Err(Cut::Unfinished) => {

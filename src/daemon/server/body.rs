@@ -28,7 +28,7 @@ pub(super) enum Cut {
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     /// For one body.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     /// For all small bodies together, and again for all large ones.
     pub pool_bytes: usize,
     /// How long a body may wait for room, in all.
@@ -71,7 +71,7 @@ impl Budget {
 
     pub async fn receive(&self, body: Body) -> Received<'_> {
         let announced = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
-        let cut = (announced > self.limits.most_bytes).then_some(Cut::TooLarge);
+        let cut = (announced > self.limits.max_bytes).then_some(Cut::TooLarge);
         let mut reader = Reader {
             budget: self,
             received: Received { whole: None, bytes: Vec::new(), cut, share: None },
@@ -134,7 +134,7 @@ impl Reader<'_> {
     }
 
     async fn make_room(&mut self, size: usize) -> Result<(), Cut> {
-        if size > self.budget.limits.most_bytes {
+        if size > self.budget.limits.max_bytes {
             return Err(Cut::TooLarge);
         }
         if size < self.charged + STEP_BYTES {
@@ -186,7 +186,7 @@ mod tests {
 
     const MIB: usize = 1 << 20;
     const LIMITS: Limits = Limits {
-        most_bytes: 8 * MIB,
+        max_bytes: 8 * MIB,
         pool_bytes: 4 * MIB,
         patience: Duration::from_secs(25),
         stall: Duration::from_secs(1),

@@ -3,8 +3,8 @@
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// An API server has at most 600 requests in flight by default, and keeps 25 connections idle.
-const MOST_CALLS: usize = 1024;
-const MOST_PROBES: usize = 128;
+const MAX_CALLS: usize = 1024;
+const MAX_PROBES: usize = 128;
 /// With fewer, a listener has no older half to evict from.
 const FEWEST: usize = 2;
 /// For the standard streams, the runtimes, the listeners and the files that are read again.
@@ -26,7 +26,7 @@ impl ConnectionLimits {
         let soft = getrlimit(Resource::Nofile).current;
         let open_files = soft.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
         let limits = Self::within(open_files);
-        if limits.calls < MOST_CALLS {
+        if limits.calls < MAX_CALLS {
             tracing::info!(open_files, limits.calls, limits.probes, "the limit on open files allows fewer connections");
         }
         limits
@@ -35,6 +35,6 @@ impl ConnectionLimits {
     /// What the listeners leave is for the watcher's connections to the API server.
     fn within(open_files: usize) -> Self {
         let free = open_files.saturating_sub(SET_ASIDE);
-        Self { calls: (free / 2).clamp(FEWEST, MOST_CALLS), probes: (free / 8).clamp(FEWEST, MOST_PROBES) }
+        Self { calls: (free / 2).clamp(FEWEST, MAX_CALLS), probes: (free / 8).clamp(FEWEST, MAX_PROBES) }
     }
 }

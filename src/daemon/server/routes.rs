@@ -20,14 +20,14 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 /// How long a large review may wait for its turn. Beyond that the API server would give up on it anyway.
 const TURN_TIMEOUT: Duration = Duration::from_millis(500);
 const REVIEW_LIMITS: Limits = Limits {
-    most_bytes: webhook::MOST_BYTES,
+    max_bytes: webhook::MAX_BYTES,
     pool_bytes: 16 << 20,
     patience: TURN_TIMEOUT,
     stall: Duration::from_millis(200),
 };
 /// A batch that is shed is lost, and the API server waits 30 s for one. It sends one again that was cut as stalled.
 const AUDIT_LIMITS: Limits = Limits {
-    most_bytes: audit::MOST_BYTES,
+    max_bytes: audit::MAX_BYTES,
     pool_bytes: 16 << 20,
     patience: Duration::from_secs(25),
     stall: Duration::from_secs(1),

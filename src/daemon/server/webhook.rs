@@ -20,7 +20,7 @@ use crate::text::display::clipped;
 use crate::text::{bulk, json};
 
 /// A review holds two objects, each up to 3 MiB as sent and larger as JSON.
-pub(super) const MOST_BYTES: usize = 16 << 20;
+pub(super) const MAX_BYTES: usize = 16 << 20;
 const SECONDS: [f64; 10] = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.0];
 
 /// As [`OpenFindings`], from another thread.

@@ -19,7 +19,7 @@ use crate::daemon::telemetry::logs::LastError;
 
 const PERIOD: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const KEYS: [&str; 4] = ["ca.crt", "ca.key", "tls.crt", "tls.key"];
 
 pub(crate) struct Settings {
@@ -78,10 +78,10 @@ impl Keeper {
     async fn pass(&mut self) -> anyhow::Result<()> {
         // Read before the Secret, so that its resource version refuses a bundle older than the one it has.
         let configuration = match &self.settings.webhook {
-            Some(name) => within(PATIENCE, self.webhooks.get_opt(name)).await,
+            Some(name) => within(TIMEOUT, self.webhooks.get_opt(name)).await,
             None => Ok(None),
         };
-        let secret = within(PATIENCE, self.secrets.get_opt(&self.settings.name)).await?;
+        let secret = within(TIMEOUT, self.secrets.get_opt(&self.settings.name)).await?;
         let stored = secret.as_ref().map(read).unwrap_or_default();
         if stored.ca_key.is_empty() && !stored.leaf.certificate.is_empty() {
             self.serve(&stored)?;
@@ -134,9 +134,9 @@ impl Keeper {
         secret.data.get_or_insert_default().extend(entries);
         let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() };
         if exists {
-            within(PATIENCE, self.secrets.replace(name, &params, &secret)).await?;
+            within(TIMEOUT, self.secrets.replace(name, &params, &secret)).await?;
         } else {
-            within(PATIENCE, self.secrets.create(&params, &secret)).await?;
+            within(TIMEOUT, self.secrets.create(&params, &secret)).await?;
         }
         Ok(())
     }
@@ -152,7 +152,7 @@ impl Keeper {
         let ObjectMeta { name, resource_version, .. } = &configuration.metadata;
         let patch = Patch::Strategic(json!({"metadata": {"resourceVersion": resource_version}, "webhooks": webhooks}));
         let params = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
-        within(PATIENCE, self.webhooks.patch(name.as_deref().unwrap_or_default(), &params, &patch)).await?;
+        within(TIMEOUT, self.webhooks.patch(name.as_deref().unwrap_or_default(), &params, &patch)).await?;
         tracing::info!("set the webhook's caBundle");
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::cluster::Failure;
 use crate::cluster::discovery::{self, Discovered};
 use crate::cluster::objects::backoff::Backoff;
 use crate::cluster::objects::request::RequestError;
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 
 const PERIOD: Duration = Duration::from_secs(10);
 /// While CRDs are watched, only aggregated APIs come and go unseen.
@@ -52,7 +52,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     }
 }
 
-fn not_defined_by_crds(watcher: &Watcher) -> BTreeSet<Wanted> {
+fn not_defined_by_crds(watcher: &Watcher) -> BTreeSet<ResourceName> {
     let mut wanted = selection::wanted(watcher);
     for kind in watcher.crds.borrow().kinds() {
         wanted.retain(|name| !name.is(&kind.resource, &kind.aliases));
@@ -60,7 +60,7 @@ fn not_defined_by_crds(watcher: &Watcher) -> BTreeSet<Wanted> {
     wanted
 }
 
-async fn refresh(watcher: &Watcher, wanted: &BTreeSet<Wanted>) -> Result<(), RequestError> {
+async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(), RequestError> {
     let outcome = discovery::resolve(&watcher.client, wanted).await;
     let mut discovered = watcher.discovered.borrow_mut();
     let known = discovered.get_or_insert_default();
@@ -75,14 +75,14 @@ async fn refresh(watcher: &Watcher, wanted: &BTreeSet<Wanted>) -> Result<(), Req
     }
 }
 
-fn keep_served_owner_kinds(watcher: &Watcher, served: &BTreeMap<Wanted, Resource>) {
+fn keep_served_owner_kinds(watcher: &Watcher, served: &BTreeMap<ResourceName, Resource>) {
     let mut owner_kinds = watcher.owner_kinds.borrow_mut();
     for name in served.keys() {
         owner_kinds.promote(name);
     }
 }
 
-fn report_missing(watcher: &Watcher, wanted: &BTreeSet<Wanted>, reported: &mut BTreeSet<Wanted>) {
+fn report_missing(watcher: &Watcher, wanted: &BTreeSet<ResourceName>, reported: &mut BTreeSet<ResourceName>) {
     let discovered = watcher.discovered.borrow();
     for name in &watcher.settings.resources {
         let is_found = !wanted.contains(name) || discovered.as_ref().is_some_and(|found| found.contains_key(name));
@@ -92,7 +92,7 @@ fn report_missing(watcher: &Watcher, wanted: &BTreeSet<Wanted>, reported: &mut B
     }
 }
 
-async fn wait_until_due(watcher: &Watcher, wanted: &BTreeSet<Wanted>) {
+async fn wait_until_due(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) {
     let started = Instant::now();
     loop {
         sleep(SHORTEST_PERIOD).await;

@@ -15,15 +15,15 @@ use crate::cluster::Failure;
 use crate::cluster::objects::backoff::jittered;
 use crate::cluster::objects::list_watch::{Event, ListWatch};
 use crate::cluster::objects::{self, Scope, Unreadable};
-use crate::cluster::resource::Wanted;
+use crate::cluster::resource::ResourceName;
 use crate::daemon::telemetry::logs::Throttle;
 use crate::model::object::Object;
-use crate::monitor::{Monitor, Observation, Sighting, SourceId, SyncState};
+use crate::monitor::{EventKind, Monitor, Observation, SourceId, SyncState};
 
 /// The answer to a watch of a kind that can only be listed.
 const METHOD_NOT_ALLOWED: u16 = 405;
 /// An API server that has just started refuses requests until it has loaded RBAC and the custom kinds.
-const REFUSAL_PATIENCE: Duration = Duration::from_secs(10);
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(10);
 const REFUSED_PAUSE: Duration = Duration::from_secs(15);
 /// The pause grows with the number of refused kinds, so that all together ask no more often than this.
 const REFUSED_SPACING: Duration = Duration::from_secs(2);
@@ -107,7 +107,7 @@ impl Informer {
     /// Not every API server has heard of a new CRD at once.
     fn is_final(&self, refusal: &Failure, has_synced: bool, refused_since: Instant) -> bool {
         let may_pass = has_synced || (refusal.is(Failure::NOT_FOUND) && self.target.resource.is_custom());
-        !may_pass || refused_since.elapsed() > REFUSAL_PATIENCE
+        !may_pass || refused_since.elapsed() > REFUSAL_TIMEOUT
     }
 
     fn set_synced(&self) {
@@ -132,16 +132,16 @@ impl Informer {
         match event {
             Event::ListStarted => monitor.begin_listing(self.source),
             Event::ListFinished => monitor.end_listing(self.source),
-            Event::Listed(json) => self.observe(&mut monitor, json, Sighting::Listed),
-            Event::Changed(json) => self.observe(&mut monitor, json, Sighting::Changed),
-            Event::Deleted(json) => self.observe(&mut monitor, json, Sighting::Deleted),
+            Event::Listed(json) => self.observe(&mut monitor, json, EventKind::Listed),
+            Event::Changed(json) => self.observe(&mut monitor, json, EventKind::Changed),
+            Event::Deleted(json) => self.observe(&mut monitor, json, EventKind::Deleted),
             Event::Synced | Event::Interrupted { .. } => {}
         }
     }
 
-    fn observe(&self, monitor: &mut Monitor, json: &RawValue, sighting: Sighting) {
+    fn observe(&self, monitor: &mut Monitor, json: &RawValue, event_kind: EventKind) {
         if let Some(object) = self.decode(json) {
-            let observation = Observation::new(object, sighting, Some(self.watcher.now()));
+            let observation = Observation::new(object, event_kind, Some(self.watcher.now()));
             match &self.watcher.settings.observer {
                 Some(observer) => {
                     observer.lock().unwrap_or_else(PoisonError::into_inner).observe(monitor, self.source, observation)
@@ -174,7 +174,7 @@ impl Informer {
 
     fn note_owner_kinds(&self, object: &Object) {
         if self.target.role == Role::Core && !object.is_node() {
-            for kind in Wanted::owners(object.header()) {
+            for kind in ResourceName::owners(object.header()) {
                 self.watcher.owner_kinds.borrow_mut().put(kind, ());
             }
         }

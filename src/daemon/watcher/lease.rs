@@ -20,7 +20,7 @@ const DURATION: Duration = Duration::from_secs(15);
 /// How long after a renewal its holder goes on writing. The rest of the duration covers a request under way.
 const TRUST: Duration = Duration::from_secs(10);
 const PERIOD: Duration = Duration::from_secs(2);
-const PATIENCE: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(4);
 /// Short enough for a few attempts while a renewal is still trusted.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
@@ -45,7 +45,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     let (mut backoff, mut was_leading) = (Backoff::new(FIRST_PAUSE, LONGEST_PAUSE), false);
     loop {
         let started = Instant::now();
-        let pause = match within(PATIENCE, candidate.try_to_hold()).await {
+        let pause = match within(TIMEOUT, candidate.try_to_hold()).await {
             Ok(holds) => {
                 watcher.leads_until.set(holds.then_some(started + TRUST));
                 watcher.metrics.lease_outage.end();

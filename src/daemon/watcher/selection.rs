@@ -6,7 +6,7 @@ use super::kind::{Role, Target};
 use super::reports;
 use super::state::Watcher;
 use crate::cluster::discovery::crd::CustomKind;
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::lint::config::Config;
 use crate::model::TypeMeta;
 
@@ -15,8 +15,8 @@ use crate::model::TypeMeta;
 const CREDENTIAL_KINDS: [&str; 1] = ["downloadrequests.velero.io"];
 
 /// The kinds that a flag, a mapping or an owner reference names, served or not.
-pub(super) fn wanted(watcher: &Watcher) -> BTreeSet<Wanted> {
-    let mut wanted: BTreeSet<_> = Wanted::known(&watcher.linter.load().config).collect();
+pub(super) fn wanted(watcher: &Watcher) -> BTreeSet<ResourceName> {
+    let mut wanted: BTreeSet<_> = ResourceName::known(&watcher.linter.load().config).collect();
     wanted.extend(watcher.settings.resources.iter().cloned());
     wanted.extend(watcher.owner_kinds.borrow().iter().map(|(kind, ())| kind.clone()));
     wanted

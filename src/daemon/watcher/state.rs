@@ -16,7 +16,7 @@ use super::metrics::Metrics;
 use super::observer::SharedObserver;
 use super::open_findings::OpenFindings;
 use crate::cluster::Client;
-use crate::cluster::resource::{Resource, Wanted};
+use crate::cluster::resource::{Resource, ResourceName};
 use crate::daemon::shared::Shared;
 use crate::lint::finding::Class;
 use crate::lint::linter::Linter;
@@ -24,7 +24,7 @@ use crate::model::time::Time;
 use crate::monitor::{Monitor, SourceId, SyncState};
 
 /// Anyone who can create a pod can name an owner's kind. Those that are not served make room for new ones.
-const MOST_OWNER_KINDS: NonZero<usize> = NonZero::new(1024).expect("not zero");
+const MAX_OWNER_KINDS: NonZero<usize> = NonZero::new(1024).expect("not zero");
 const CONCURRENT_LISTS: usize = 4;
 const MADE_BY_CONTROLLERS: [&str; 2] = ["Pod", "ReplicaSet"];
 
@@ -32,7 +32,7 @@ const MADE_BY_CONTROLLERS: [&str; 2] = ["Pod", "ReplicaSet"];
 pub(crate) struct Settings {
     pub namespace: Option<String>,
     /// Beside those that are watched unasked.
-    pub resources: Vec<Wanted>,
+    pub resources: Vec<ResourceName>,
     /// The classes that get Events.
     pub events: Vec<Class>,
     pub annotate: bool,
@@ -77,9 +77,9 @@ pub(super) struct Watcher {
     pub kind_states: RefCell<BTreeMap<String, Weak<RefCell<KindState>>>>,
     pub crds: RefCell<Crds>,
     /// Custom kinds seen to own a workload.
-    pub owner_kinds: RefCell<LruCache<Wanted, ()>>,
+    pub owner_kinds: RefCell<LruCache<ResourceName, ()>>,
     /// The wanted kinds that no known CRD defines. `None` until discovery has been tried.
-    pub discovered: RefCell<Option<BTreeMap<Wanted, Resource>>>,
+    pub discovered: RefCell<Option<BTreeMap<ResourceName, Resource>>>,
     /// For lists of kinds other than the core ones.
     pub list_permits: Semaphore,
     /// How many kinds are forbidden or not served.
@@ -107,7 +107,7 @@ impl Watcher {
             synced_sources: RefCell::default(),
             kind_states: RefCell::default(),
             crds: RefCell::default(),
-            owner_kinds: RefCell::new(LruCache::new(MOST_OWNER_KINDS)),
+            owner_kinds: RefCell::new(LruCache::new(MAX_OWNER_KINDS)),
             discovered: RefCell::default(),
             list_permits: Semaphore::new(CONCURRENT_LISTS),
             refused_kinds: Cell::default(),

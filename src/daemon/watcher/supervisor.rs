@@ -17,7 +17,7 @@ use crate::lint::linter::Linter;
 use crate::monitor::SyncState;
 
 const PERIOD: Duration = Duration::from_millis(500);
-const MOST_WATCHES: u64 = 512;
+const MAX_WATCHES: u64 = 512;
 
 struct Supervisor {
     watcher: Rc<Watcher>,
@@ -61,7 +61,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
 
 /// Each watch is a connection, and most descriptors are for reviews.
 fn most_watches() -> u64 {
-    getrlimit(Limit::Nofile).current.map_or(MOST_WATCHES, |descriptors| MOST_WATCHES.min(descriptors / 4))
+    getrlimit(Limit::Nofile).current.map_or(MAX_WATCHES, |descriptors| MAX_WATCHES.min(descriptors / 4))
 }
 
 impl Supervisor {

@@ -10,7 +10,7 @@ use crate::model::custom::{self, Custom};
 use crate::model::state::State;
 
 /// Past this, a list is an inventory, and one odd entry says little about the whole.
-const MOST_PARTS: usize = 64;
+const MAX_PARTS: usize = 64;
 const NAME_KEYS: [&str; 5] = ["name", "displayName", "id", "shardID", "controllerName"];
 /// Lists whose names hold these are about the past, or are read elsewhere.
 const NOT_PARTS: [&str; 12] = [
@@ -83,9 +83,9 @@ pub(super) fn of<'a>(
             (path, key, entry)
         };
         let entries: Vec<_> = match value {
-            Value::Array(entries) if entries.len() <= MOST_PARTS => entries.iter().enumerate().map(named).collect(),
+            Value::Array(entries) if entries.len() <= MAX_PARTS => entries.iter().enumerate().map(named).collect(),
             // A map of like things, which a struct with fields of its own is not.
-            Value::Object(entries) if entries.len() <= MOST_PARTS && entries.values().all(Value::is_object) => {
+            Value::Object(entries) if entries.len() <= MAX_PARTS && entries.values().all(Value::is_object) => {
                 entries.iter().map(|(name, entry)| (format!("status.{list}.{name}"), None, entry)).collect()
             }
             _ => continue,

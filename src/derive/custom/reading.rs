@@ -8,7 +8,7 @@ use super::parts::{self, Part};
 use super::signal::{Reader, Role, Signal, deciding};
 use crate::derive::freshness::Freshness;
 use crate::mapping::vocabulary::{self, Meaning};
-use crate::mapping::{Contract, Reliance, Scope};
+use crate::mapping::{Contract, DependentsPolicy, Scope};
 use crate::model::batch::COMPLETE;
 use crate::model::condition::{Condition, Conditions};
 use crate::model::custom::{Custom, time_of};
@@ -138,7 +138,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn needs_dependents(&self) -> bool {
-        self.contract.mapping.is_none_or(|mapping| mapping.dependents == Reliance::Needed)
+        self.contract.mapping.is_none_or(|mapping| mapping.dependents == DependentsPolicy::Needed)
     }
 
     /// The statements that tell a reader that the object works, the most telling first.

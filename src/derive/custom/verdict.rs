@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::reading::Reading;
 use super::signal::{MESSAGE_BYTES, Reader, Signal, deciding};
-use super::{mapped, objections, reservations};
+use super::{conflicts, degraded, mapped};
 use crate::derive::Derived;
 use crate::derive::freshness::Freshness;
 use crate::model::header::Header;
@@ -36,7 +36,7 @@ fn stated(reading: &Reading<'_>) -> Option<Derived> {
     if reading.custom.is_deleting() {
         return Some(Derived::terminating());
     }
-    if let Some(failure) = reservations::against_success(reading) {
+    if let Some(failure) = degraded::against_success(reading) {
         return Some(failure);
     }
     if let Some(outcome) = reading.outcome() {
@@ -68,11 +68,11 @@ fn stated(reading: &Reading<'_>) -> Option<Derived> {
     }
     let signal = deciding?;
     if signal.state == State::Ready
-        && let Some(evidence) = objection(reading)
+        && let Some(evidence) = conflict(reading)
     {
         return Some(Derived::new(State::NotReady, "Inconsistent", format!("{}, but {evidence}", signal.statement())));
     }
-    Some(reservations::against_readiness(reading, signal).unwrap_or_else(|| quoted(reading, signal)))
+    Some(degraded::against_readiness(reading, signal).unwrap_or_else(|| quoted(reading, signal)))
 }
 
 /// Some controllers advance the observed generation only after a pass that went well.
@@ -82,9 +82,9 @@ fn explains_lag(reading: &Reading<'_>, signal: &Signal) -> bool {
     signal.meaning.is_bad() && (has_never_worked || follows_edit)
 }
 
-fn objection(reading: &Reading<'_>) -> Option<String> {
-    let of_conventions = objections::by_field(reading).or_else(|| objections::by_part(reading));
-    objections::by_mapping(reading, None).or(of_conventions.map(|objection| objection.evidence))
+fn conflict(reading: &Reading<'_>) -> Option<String> {
+    let of_conventions = conflicts::by_field(reading).or_else(|| conflicts::by_part(reading));
+    conflicts::by_mapping(reading, None).or(of_conventions.map(|conflict| conflict.evidence))
 }
 
 fn quoted(reading: &Reading<'_>, signal: &Signal) -> Derived {
@@ -113,7 +113,7 @@ fn guessed(reading: &Reading<'_>) -> Derived {
             (false, false) => Derived::new(State::Ready, "Available", summary),
         };
     }
-    if let Some(verdict) = reservations::of_parts(reading).or_else(|| all_parts_work(reading)) {
+    if let Some(verdict) = degraded::of_parts(reading).or_else(|| all_parts_work(reading)) {
         return verdict;
     }
     if reading.is_unreported() {

@@ -55,7 +55,7 @@ pub(crate) struct Facts {
     /// Whether it has ended for good, so that waiting is of no use.
     pub is_final: bool,
     /// Whether it says that it works while one of its conditions says that a part does not.
-    pub has_reservations: bool,
+    pub is_degraded: bool,
 }
 
 /// What a dependent is to its owner.

@@ -3,7 +3,7 @@
 use super::assessment::{Assessment, Cause, Duty};
 use super::pools::{self, Pool};
 use super::{Scene, overrule};
-use crate::derive::custom::objections;
+use crate::derive::custom::conflicts;
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::Role;
 use crate::model::kind::Kind;
@@ -41,7 +41,7 @@ pub(super) fn assess(
         (with_pods().map(|it| it.facts.ready).sum(), with_pods().map(|it| it.facts.wanted).sum());
     facts.short_since = assessment.since;
     facts.is_final = reading.outcome().is_some();
-    facts.has_reservations = reading.with_role(Role::Aspect).any(|signal| !signal.meaning.is_good());
+    facts.is_degraded = reading.with_role(Role::Aspect).any(|signal| !signal.meaning.is_good());
     facts.duty = match assessment.derived.state {
         State::Unknown => Duty::None,
         _ if reading.runs_to_completion => Duty::Task,
@@ -145,7 +145,7 @@ fn check_clock(assessment: &mut Assessment, reading: &Reading<'_>, scene: Scene<
             None,
         );
         (assessment.derived.status, assessment.since) = ("Expired".to_owned(), Some(expiry));
-    } else if let Some(complaint) = objections::by_mapping(reading, scene.now) {
+    } else if let Some(complaint) = conflicts::by_mapping(reading, scene.now) {
         overrule(assessment, State::NotReady, format!("its status says that it is ready, but {complaint}"), None);
     }
 }

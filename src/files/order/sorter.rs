@@ -20,7 +20,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Sorter {
-    most_bytes: usize,
+    max_bytes: usize,
     held: Vec<Entry>,
     held_bytes: usize,
     /// It has no name, so no other user can open it, and it goes when the process does.
@@ -33,14 +33,14 @@ type Run = Box<dyn Iterator<Item = io::Result<Entry>>>;
 
 impl Sorter {
     /// A sorter that keeps up to `most_bytes` in memory.
-    pub fn new(most_bytes: usize) -> Self {
-        Self { most_bytes, held: Vec::new(), held_bytes: 0, file: None, runs: Vec::new() }
+    pub fn new(max_bytes: usize) -> Self {
+        Self { max_bytes, held: Vec::new(), held_bytes: 0, file: None, runs: Vec::new() }
     }
 
     pub fn push(&mut self, entry: Entry) -> io::Result<()> {
         self.held_bytes += size_of::<Entry>() + entry.bytes.capacity();
         self.held.push(entry);
-        if self.held_bytes > self.most_bytes { self.write_run() } else { Ok(()) }
+        if self.held_bytes > self.max_bytes { self.write_run() } else { Ok(()) }
     }
 
     fn write_run(&mut self) -> io::Result<()> {
@@ -132,11 +132,11 @@ mod tests {
         let entries: Vec<_> = (0..2000).map(|_| (rng.i128(-50..50), vec![rng.u8(..); rng.usize(..300)])).collect();
         let mut expected = entries.clone();
         expected.sort_by_key(|(nanosecond, _)| *nanosecond);
-        for most_bytes in [0, 30_000, usize::MAX] {
-            let mut sorter = Sorter::new(most_bytes);
+        for max_bytes in [0, 30_000, usize::MAX] {
+            let mut sorter = Sorter::new(max_bytes);
             for (arrival, (nanosecond, bytes)) in (0..).zip(entries.clone()) {
                 sorter.push(Entry { nanosecond, arrival, file: 0, bytes }).expect("room on disk");
-                assert!(sorter.held.iter().map(|entry| entry.bytes.len()).sum::<usize>() <= most_bytes);
+                assert!(sorter.held.iter().map(|entry| entry.bytes.len()).sum::<usize>() <= max_bytes);
             }
             let sorted = sorter.finish().map(|entry| entry.expect("readable"));
             assert_eq!(Vec::from_iter(sorted.map(|entry| (entry.nanosecond, entry.bytes))), expected);

@@ -17,7 +17,7 @@ pub(crate) use self::exemption::Coverage;
 use self::exemption::Exemption;
 use self::values::{FormatVersion, Pattern, Period, RuleId};
 use crate::lint::rule::Rule;
-use crate::mapping::{self, Mapping, Mappings, doubts};
+use crate::mapping::{self, Mapping, Mappings, warnings};
 use crate::model::object::Object;
 #[cfg(feature = "cli")]
 use crate::model::time::Time;
@@ -116,7 +116,7 @@ impl Config {
         mapping::locate(&mut mappings, mapping::CONFIG_FILE, &document, &FieldPath::key("mappings"));
         let mut warnings = Vec::new();
         for (index, mapping) in mappings.iter().enumerate() {
-            for (key, cause) in doubts::at_load(mapping) {
+            for (key, cause) in warnings::at_load(mapping) {
                 let path = format!("mappings[{index}].{key}").parse().unwrap_or_default();
                 warnings.push(ConfigError::at_field(&FieldError { path, cause }, &document));
             }

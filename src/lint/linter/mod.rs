@@ -43,7 +43,7 @@ use crate::snapshot::{Dependents, Namespaces, Snapshot};
 use crate::text::display::clipped;
 
 /// An object can hold any number of faulty containers; nobody reads more than this many for one rule.
-const MOST_HITS: usize = 20;
+const MAX_HITS: usize = 20;
 const VALUE_BYTES: usize = 256;
 const MESSAGE_BYTES: usize = 1024;
 
@@ -228,7 +228,7 @@ impl Linter {
         let workload = self.ledger.as_ref().and_then(|ledger| self.enter(ledger, case, &fired));
         let mut findings = Vec::new();
         for Fired { rule, hits, inherited } in fired.iter().filter(|fired| self.config.is_enabled(fired.rule)) {
-            let most = if rule.reports == Reports::EachField { MOST_HITS } else { 1 };
+            let most = if rule.reports == Reports::EachField { MAX_HITS } else { 1 };
             let is_news = |dated: &&Dated| !inherited.contains(&dated.hit.path) && !is_explained(rule, dated, &fired);
             let mut news = hits.iter().filter(is_news).take(most).peekable();
             if news.peek().is_none() {
@@ -439,7 +439,7 @@ fn inherited(rule: &Rule, cx: &Context<'_>) -> HashSet<String> {
 /// A cause that is still unconfirmed does not hide a confirmed consequence: then nobody would hear of either.
 fn is_explained(rule: &Rule, consequence: &Dated, fired: &[Fired]) -> bool {
     let causes = fired.iter().filter(|other| rule.explained_by.iter().any(|cause| cause.id == other.rule.id));
-    let mut hits = causes.flat_map(|cause| cause.hits.iter().take(MOST_HITS));
+    let mut hits = causes.flat_map(|cause| cause.hits.iter().take(MAX_HITS));
     hits.any(|cause| {
         (cause.grace.is_none() || consequence.grace.is_some()) && consequence.hit.may_follow_from(&cause.hit)
     })

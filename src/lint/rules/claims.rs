@@ -1,6 +1,6 @@
 //! The comparisons that a mapping declares.
 
-use crate::derive::custom::objections;
+use crate::derive::custom::conflicts;
 use crate::derive::custom::reading::Reading;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
@@ -25,7 +25,7 @@ pub(super) fn broken_inequalities(reading: &Reading<'_>, cx: &Context<'_>) -> Ve
 
 fn broken(claims: &[Claim], reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit> {
     let scope = Scope::of(reading.custom, cx.now);
-    let hit = |(claim, test): (&Claim, &crate::mapping::Test)| {
+    let hit = |(claim, test): (&Claim, &crate::mapping::Predicate)| {
         let subject = claim.when.subject(scope);
         let is_structure = subject.read(scope).is_some_and(|value| value.is_object() || value.is_array());
         let reported = if is_structure { "set".to_owned() } else { subject.text(scope) };
@@ -44,7 +44,7 @@ fn broken(claims: &[Claim], reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit>
         };
         Hit::new(&**subject, reported, derived, message).resting_on(test.paths().into_iter().map(|path| &**path))
     };
-    objections::broken(claims, scope, may_read_spec(reading, cx)).into_iter().map(hit).collect()
+    conflicts::broken(claims, scope, may_read_spec(reading, cx)).into_iter().map(hit).collect()
 }
 
 pub(crate) static UNSUPPORTED: Rule = Rule {

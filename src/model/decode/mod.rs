@@ -49,7 +49,7 @@ struct OtherSpec {
 }
 
 /// Each further owner would have the object's whole tree assessed once more. Real objects have one or two.
-const MOST_OWNERS: usize = 8;
+const MAX_OWNERS: usize = 8;
 
 impl TypeMeta {
     #[cfg(feature = "cli")]
@@ -128,9 +128,9 @@ impl Draft<'_> {
             header.observed.heartbeat = self.last_seen;
             header.observed.reporting_node = self.reporting_node;
         }
-        if header.meta.owner_references.len() > MOST_OWNERS {
+        if header.meta.owner_references.len() > MAX_OWNERS {
             header.meta.owner_references.sort_by_key(|owner| !owner.controller);
-            header.meta.owner_references.truncate(MOST_OWNERS);
+            header.meta.owner_references.truncate(MAX_OWNERS);
         }
         Ok(object)
     }

@@ -8,7 +8,7 @@ use crate::model::time::Time;
 use crate::snapshot::Id;
 
 /// Of a longer history, the beginning and the end are kept.
-const MOST_ENTRIES: usize = 500;
+const MAX_ENTRIES: usize = 500;
 const FIRST_ENTRIES: usize = 100;
 const LONGEST_CYCLE: usize = 4;
 /// A counter that keeps going one way is spelled out this many times before the rest is folded.
@@ -65,7 +65,7 @@ impl Log {
     pub fn push(&mut self, entry: Entry) {
         let series = if entry.finding.is_some() { &mut self.findings } else { &mut self.steps };
         series.push(entry);
-        if series.entries.len() > MOST_ENTRIES {
+        if series.entries.len() > MAX_ENTRIES {
             self.omitted += series.entries.remove(FIRST_ENTRIES).count;
         }
     }

@@ -22,7 +22,7 @@ use lru::LruCache;
 pub(crate) use self::entry::{Entry, Event, Timeline, Verdict};
 pub(crate) use self::fields::{Difference, FieldChange};
 use self::log::Log;
-use super::observation::{Change, Observation, Sighting, SourceId};
+use super::observation::{Change, EventKind, Observation, SourceId};
 use super::state::Monitor;
 use crate::model::link::Relation;
 use crate::model::object::Object;
@@ -32,11 +32,11 @@ use crate::model::time::Time;
 use crate::snapshot::{Id, walk};
 
 /// Past this, the objects that have been quiet the longest are forgotten.
-const MOST_BYTES: usize = 128 << 20;
+const MAX_BYTES: usize = 128 << 20;
 /// A tree of more objects is assessed once a second, and not after each write in it.
 const LARGE_TREE: usize = 100;
 /// Owner references can be made to go on for ever.
-const MOST_ANCESTORS: usize = 16;
+const MAX_ANCESTORS: usize = 16;
 /// A watch does not say that an object is new. One that is no older than this when it is first seen was just created.
 const NEW_FOR: Duration = Duration::from_secs(2);
 
@@ -80,12 +80,12 @@ impl Timelines {
     pub fn observe(&mut self, monitor: &mut Monitor, source: SourceId, observation: Observation) -> bool {
         // The monitor keeps less of a custom resource than a reader needs.
         let object = observation.object.clone();
-        let (user, sighting, time) = (observation.user.clone(), observation.sighting, observation.time);
+        let (user, event_kind, time) = (observation.user.clone(), observation.event_kind, observation.time);
         let has_changed = monitor.observe(source, observation);
-        if sighting == Sighting::Deleted {
+        if event_kind == EventKind::Deleted {
             self.note_deletion(monitor, Id::of(object.header()), user, time);
         } else if object.known_kind().is_some() && !object.is_unknown() {
-            self.note_version(monitor, &object, sighting, user, time);
+            self.note_version(monitor, &object, event_kind, user, time);
         }
         has_changed
     }
@@ -94,7 +94,7 @@ impl Timelines {
         &mut self,
         monitor: &Monitor,
         object: &Object,
-        sighting: Sighting,
+        event_kind: EventKind,
         user: Option<String>,
         time: Option<Time>,
     ) {
@@ -112,7 +112,7 @@ impl Timelines {
         let mut changes = old.as_ref().map(|old| fields::changes(old, object)).unwrap_or_default();
         // A write of the status changes nothing else, so the rest was done by one that was not shown, such as a scale.
         let mut unseen = Vec::new();
-        if sighting == Sighting::StatusWritten {
+        if event_kind == EventKind::StatusWritten {
             (changes, unseen) = changes.into_iter().partition(|change| change.path.starts_with("status"));
         }
         if !unseen.is_empty() {
@@ -120,17 +120,17 @@ impl Timelines {
             self.push(id, |entry| Entry { changes: unseen, verdict, ..entry }, Event::FoundChanged, time);
         }
         let event = match &old {
-            None if is_new(object, sighting, time) => Event::Created,
+            None if is_new(object, event_kind, time) => Event::Created,
             None => Event::FirstSeen,
             Some(_) if changes.is_empty() => {
-                if sighting != Sighting::Listed
+                if event_kind != EventKind::Listed
                     && let Some(log) = self.logs.peek_mut(&id)
                 {
                     log.unchanged_writes += 1;
                 }
                 return self.account_for(id);
             }
-            Some(_) if sighting == Sighting::Listed => Event::FoundChanged,
+            Some(_) if event_kind == EventKind::Listed => Event::FoundChanged,
             Some(_) => Event::Written,
         };
         let writer = user.or_else(|| fields::manager(old.as_ref(), object));
@@ -185,7 +185,7 @@ impl Timelines {
     /// The object and its ancestors, nearest first.
     fn line_of(&self, id: Id) -> Vec<Id> {
         let owners = |id: Id| self.logs.peek(&id).into_iter().flat_map(|log| log.owners.iter().copied());
-        std::iter::once(id).chain(walk([id], owners).take(MOST_ANCESTORS)).collect()
+        std::iter::once(id).chain(walk([id], owners).take(MAX_ANCESTORS)).collect()
     }
 
     fn reassess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) {
@@ -226,7 +226,7 @@ impl Timelines {
         let Some(log) = self.logs.peek_mut(&id) else { return };
         let bytes = log.size();
         self.bytes = self.bytes + bytes - std::mem::replace(&mut log.counted_bytes, bytes);
-        if self.bytes > MOST_BYTES {
+        if self.bytes > MAX_BYTES {
             self.make_room();
         }
     }
@@ -239,7 +239,7 @@ impl Timelines {
             (self.line_of(*id).iter().any(in_focus), in_focus(id))
         });
         for id in quietest_first {
-            if self.bytes <= MOST_BYTES / 4 * 3 {
+            if self.bytes <= MAX_BYTES / 4 * 3 {
                 break;
             }
             let Some(log) = self.logs.pop(&id) else { continue };
@@ -282,10 +282,10 @@ impl Timelines {
     }
 }
 
-fn is_new(object: &Object, sighting: Sighting, time: Option<Time>) -> bool {
-    match (sighting, time, object.header().meta.creation_timestamp) {
-        (Sighting::Created, ..) => true,
-        (Sighting::Changed, Some(now), Some(created)) => now.since(created) <= NEW_FOR,
+fn is_new(object: &Object, event_kind: EventKind, time: Option<Time>) -> bool {
+    match (event_kind, time, object.header().meta.creation_timestamp) {
+        (EventKind::Created, ..) => true,
+        (EventKind::Changed, Some(now), Some(created)) => now.since(created) <= NEW_FOR,
         _ => false,
     }
 }

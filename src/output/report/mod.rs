@@ -19,7 +19,7 @@ use crate::output::results::{Listener, Located, Notice, Summary};
 use crate::text::display::{counted, printable_json};
 
 /// How many errors, and how many unconfirmed findings, are kept to be listed at the end. The rest are counted.
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -157,11 +157,11 @@ impl Printer<'_> {
                 return writeln!(self.out, "{line}");
             }
             Notice::Error(error) => {
-                if self.totals.errors < terminal::MOST_COMPLAINTS {
+                if self.totals.errors < terminal::MAX_COMPLAINTS {
                     terminal::complain(&error);
                 }
                 self.totals.errors += 1;
-                if self.closing.errors.len() < MOST_LISTED {
+                if self.closing.errors.len() < MAX_LISTED {
                     self.closing.errors.push(error);
                 }
             }
@@ -175,7 +175,7 @@ impl Printer<'_> {
     fn unconfirmed(&mut self, located: Located) {
         self.totals.first_rule.get_or_insert(located.finding.rule);
         self.totals.unconfirmed += 1;
-        if self.closing.unconfirmed.len() < MOST_LISTED {
+        if self.closing.unconfirmed.len() < MAX_LISTED {
             self.closing.unconfirmed.push(located);
         }
     }

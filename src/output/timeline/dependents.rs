@@ -10,7 +10,7 @@ use crate::monitor::timeline::{Entry, Event};
 
 const LONGEST_SPELL: Duration = Duration::from_secs(20);
 /// More objects with one outcome are counted, not named.
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
 
 pub(super) fn is_same_spell(first: &Entry, entry: &Entry) -> bool {
     first.time.zip(entry.time).is_none_or(|(first, time)| time.since(first) <= LONGEST_SPELL)
@@ -94,7 +94,7 @@ fn is_about_to_go(last: &Entry, later: &[Entry]) -> bool {
 impl Group<'_> {
     fn phrase(&self) -> String {
         let Self { kind, outcome, names } = self;
-        if names.len() > MOST_NAMED {
+        if names.len() > MAX_NAMED {
             format!("{kind} {} and {} more {outcome}", names[0], names.len() - 1)
         } else {
             format!("{kind} {} {outcome}", names.join(" "))

@@ -13,17 +13,17 @@ use crate::model::header::Certainty;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
-use crate::monitor::{Recording, Sighting};
+use crate::monitor::{EventKind, Recording};
 use crate::snapshot::Id;
 use crate::text::diff::hash;
 
-const MOST_NAMES: usize = 500_000;
-const MOST_DELETED_NAMES: usize = 20_000;
+const MAX_NAMES: usize = 500_000;
+const MAX_DELETED_NAMES: usize = 20_000;
 /// The API server gives up on a write after this long, so one that ends later than that after a delete came after it.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-struct Bearer {
+struct NameEntry {
     id: Id,
     revision: Option<u64>,
     namespace: u64,
@@ -41,7 +41,7 @@ pub(crate) struct Applied {
 }
 
 pub(crate) struct AuditLog {
-    bearers: LruCache<u64, Bearer>,
+    names: LruCache<u64, NameEntry>,
     /// So that a write which is logged after the delete does not bring the object back.
     deleted: LruCache<u64, (Id, Option<Time>)>,
     /// The names that have been in each namespace, for the deletion of that, whose sweep is rarely logged.
@@ -58,7 +58,7 @@ impl Default for AuditLog {
 
 impl AuditLog {
     pub fn new(is_complete: bool) -> Self {
-        Self { bearers: LruCache::unbounded(), deleted: LruCache::unbounded(), namespaces: HashMap::new(), is_complete }
+        Self { names: LruCache::unbounded(), deleted: LruCache::unbounded(), namespaces: HashMap::new(), is_complete }
     }
 
     /// The caller has advanced the recording to the event's time.
@@ -80,24 +80,24 @@ impl AuditLog {
             }
         };
         let id = Id::of(object.header());
-        let bearer = self.bearers.get(&key).copied();
-        let is_replaced = revision.is_some() && bearer.is_some_and(|bearer| revision < bearer.revision);
+        let entry = self.names.get(&key).copied();
+        let is_replaced = revision.is_some() && entry.is_some_and(|entry| revision < entry.revision);
         if is_replaced || (action != Action::Create && self.has_just_deleted(key, id, event.time)) {
             return (event.tag, Applied { skip: Some(Skip::Late), ..applied });
         }
-        let is_same_revision = revision.is_some() && bearer.is_some_and(|bearer| revision == bearer.revision);
+        let is_same_revision = revision.is_some() && entry.is_some_and(|entry| revision == entry.revision);
         if action == Action::Delete && is_same_revision && is_newly_deleting(&object, recording) {
             // Storing that would have raised the revision. Cloud exports leave out the options that ask for a dry run.
             return (event.tag, Applied { skip: Some(Skip::DryRun), ..applied });
         }
-        if let Some(predecessor) = bearer.filter(|bearer| bearer.id != id) {
+        if let Some(predecessor) = entry.filter(|entry| entry.id != id) {
             recording.delete(predecessor.id, None);
         }
         self.remember(
             key,
-            Bearer {
+            NameEntry {
                 id,
-                revision: revision.max(bearer.and_then(|it| it.revision)),
+                revision: revision.max(entry.and_then(|it| it.revision)),
                 namespace: hash(&target.namespace),
                 resource: target.resource_key(),
             },
@@ -111,16 +111,17 @@ impl AuditLog {
         if is_doubtful(&object, action, self.is_complete) {
             object.header_mut().observed.certainty = Certainty::Doubtful;
         }
-        let sighting = match action {
-            Action::Create => Sighting::Created,
-            Action::WriteStatus => Sighting::StatusWritten,
-            Action::Edit | Action::Evict | Action::Delete | Action::DeleteCollection => Sighting::Changed,
+        let event_kind = match action {
+            Action::Create => EventKind::Created,
+            Action::WriteStatus => EventKind::StatusWritten,
+            Action::Edit | Action::Evict | Action::Delete | Action::DeleteCollection => EventKind::Changed,
         };
-        let has_changed = recording.observe(object, sighting, user.name().map(str::to_owned));
+        let has_changed = recording.observe(object, event_kind, user.name().map(str::to_owned));
         if is_gone {
             self.delete(key, user.name(), recording);
         }
-        let is_judged = has_status && (sighting != Sighting::Changed || has_changed || !user.is_control_plane(config));
+        let is_judged =
+            has_status && (event_kind != EventKind::Changed || has_changed || !user.is_control_plane(config));
         (applied.object, applied.skip) = (Some(id), (!is_judged).then_some(Skip::NothingToJudge));
         (event.tag, applied)
     }
@@ -142,15 +143,15 @@ impl AuditLog {
     ) {
         let Some(removals) = removals else {
             let names = self.namespaces.get(&hash(&target.namespace)).into_iter().flatten();
-            let bearers = names.filter_map(|key| self.bearers.peek(key));
-            for bearer in bearers.filter(|bearer| bearer.resource == target.resource_key()) {
-                recording.doubt(bearer.id, Certainty::Unknown);
+            let names = names.filter_map(|key| self.names.peek(key));
+            for entry in names.filter(|entry| entry.resource == target.resource_key()) {
+                recording.doubt(entry.id, Certainty::Unknown);
             }
             return;
         };
         for Removal { name, uid, is_gone } in removals {
             let key = target.key_of(&name);
-            let Some(id) = self.bearers.peek(&key).map(|bearer| bearer.id) else { continue };
+            let Some(id) = self.names.peek(&key).map(|entry| entry.id) else { continue };
             let known = recording.monitor().snapshot().get(id);
             // Its successor may have been created while the request went on.
             if known.is_some_and(|object| object.header().meta.uid != uid) {
@@ -165,7 +166,7 @@ impl AuditLog {
     }
 
     fn apply_unseen(&mut self, key: u64, action: Action, user: Option<&str>, recording: &mut Recording) {
-        let Some(id) = self.bearers.peek(&key).map(|bearer| bearer.id) else { return };
+        let Some(id) = self.names.peek(&key).map(|entry| entry.id) else { return };
         let object = recording.monitor().snapshot().get(id);
         match action {
             // An eviction leaves the status as it is, but may remove the pod with no further event.
@@ -184,41 +185,41 @@ impl AuditLog {
         }
     }
 
-    fn remember(&mut self, key: u64, bearer: Bearer) {
-        if self.bearers.put(key, bearer).is_none() {
-            let names = self.namespaces.entry(bearer.namespace).or_default();
+    fn remember(&mut self, key: u64, entry: NameEntry) {
+        if self.names.put(key, entry).is_none() {
+            let names = self.namespaces.entry(entry.namespace).or_default();
             if names.len() == names.capacity() {
-                names.retain(|name| self.bearers.contains(name) && *name != key);
+                names.retain(|name| self.names.contains(name) && *name != key);
                 names.reserve(names.len());
             }
             names.push(key);
         }
-        if self.bearers.len() > MOST_NAMES {
-            self.bearers.pop_lru();
+        if self.names.len() > MAX_NAMES {
+            self.names.pop_lru();
         }
     }
 
     fn delete(&mut self, key: u64, user: Option<&str>, recording: &mut Recording) {
-        let Some(bearer) = self.bearers.pop(&key) else { return };
-        recording.delete(bearer.id, user);
-        self.deleted.put(key, (bearer.id, recording.clock()));
-        if self.deleted.len() > MOST_DELETED_NAMES {
+        let Some(entry) = self.names.pop(&key) else { return };
+        recording.delete(entry.id, user);
+        self.deleted.put(key, (entry.id, recording.clock()));
+        if self.deleted.len() > MAX_DELETED_NAMES {
             self.deleted.pop_lru();
         }
     }
 
     fn sweep(&mut self, namespace: u64, recording: &mut Recording) {
         for key in self.namespaces.remove(&namespace).into_iter().flatten() {
-            if let Some(bearer) = self.bearers.pop(&key) {
-                recording.delete(bearer.id, None);
+            if let Some(entry) = self.names.pop(&key) {
+                recording.delete(entry.id, None);
             }
         }
     }
 
     /// After events have been lost, no object need be as it was last seen.
     pub fn doubt_all(&mut self, recording: &mut Recording) {
-        for (_, bearer) in &self.bearers {
-            recording.doubt(bearer.id, Certainty::Unknown);
+        for (_, entry) in &self.names {
+            recording.doubt(entry.id, Certainty::Unknown);
         }
     }
 }

@@ -14,9 +14,9 @@ use super::{Settings, Tokens};
 use crate::files;
 
 /// How long to wait for kubectl's lock, which is held only while the file is written.
-const WRITE_PATIENCE: Duration = Duration::from_secs(5);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long to wait for another process's refresh.
-const TURN_PATIENCE: Duration = Duration::from_secs(60);
+const TURN_TIMEOUT: Duration = Duration::from_secs(60);
 /// A kubeconfig holds the certificates of every cluster that it names.
 const MAX_KUBECONFIG_BYTES: usize = 64 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -41,7 +41,7 @@ impl UserEntry {
     pub(super) fn await_turn(&self) -> anyhow::Result<Option<File>> {
         let file = fs::canonicalize(&self.file).ok();
         let Some(folder) = file.and_then(|file| File::open(file.parent()?).ok()) else { return Ok(None) };
-        let deadline = Instant::now() + TURN_PATIENCE;
+        let deadline = Instant::now() + TURN_TIMEOUT;
         // On a file system without locks, refreshes race as those of kubectl do.
         while let Err(TryLockError::WouldBlock) = folder.try_lock() {
             ensure!(Instant::now() < deadline, "another process is still refreshing {self}");
@@ -89,7 +89,7 @@ struct LockFile(PathBuf);
 impl LockFile {
     fn create(kubeconfig: &Path) -> anyhow::Result<Self> {
         let path = kubeconfig.with_added_extension("lock");
-        let deadline = Instant::now() + WRITE_PATIENCE;
+        let deadline = Instant::now() + WRITE_TIMEOUT;
         loop {
             match File::options().write(true).create_new(true).mode(0o600).open(&path) {
                 Ok(_) => return Ok(Self(path)),

@@ -19,7 +19,7 @@ use crate::cluster::{CONNECT_TIMEOUT, kubeconfig, proxy, runtime};
 
 /// For one request. It is long, since an answer that is given up on may hold the only refresh token that still works.
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 /// The error codes of RFC 6749, section 5.2. Any other text of an issuer could repeat a token.
 const ERROR_CODES: [&str; 6] = [
     "invalid_request",
@@ -137,7 +137,7 @@ impl<'a> Issuer<'a> {
         request.headers_mut().insert(ACCEPT, "application/json".parse()?);
         let round_trip = async {
             let (head, body) = kube::Client::try_from(transport)?.send(request).await?.into_parts();
-            let body = Limited::new(body, MOST_BYTES).collect().await.map_err(kube::Error::Service)?;
+            let body = Limited::new(body, MAX_BYTES).collect().await.map_err(kube::Error::Service)?;
             Ok::<_, kube::Error>(Response::from_parts(head, body.to_bytes()))
         };
         match tokio::time::timeout(TIMEOUT, round_trip).await {

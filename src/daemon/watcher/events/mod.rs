@@ -23,7 +23,7 @@ use crate::lint::finding::Finding;
 const PACE: Duration = Duration::from_millis(200);
 const IDLE: Duration = Duration::from_millis(500);
 /// A write that hangs holds up all others.
-const PATIENCE: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 /// Taken at a time. An open finding that does not fit stays open, and is not lost.
 const BATCH: usize = 25;
 /// How long a replica that does not write keeps its queue, in case the one that does has died.
@@ -156,7 +156,7 @@ impl Writer<'_> {
     async fn write(&mut self, finding: &Finding) -> Result<(), RequestError> {
         static REFUSALS: Throttle = Throttle::new(REFUSED_PAUSE);
         let Watcher { client, identity, metrics, .. } = self.watcher;
-        let written = within(PATIENCE, event::write(client, identity, finding)).await;
+        let written = within(TIMEOUT, event::write(client, identity, finding)).await;
         count_outcome(&metrics.events, written.as_ref().map_or("failed", |outcome| outcome));
         let pause = match written {
             Ok(_) => REFRESH,

@@ -54,8 +54,8 @@ fn tell_state(gauges: &Metrics, writers: &[Writer<'_>]) {
     let omitted = writers.iter().map(|writer| writer.omitted).sum();
     if omitted > 0 && gauges.reports_omitted.get() == 0 && OMISSIONS.allows() {
         tracing::warn!(
-            limit = plan::MOST_REPORTS,
-            namespace_limit = plan::MOST_IN_NAMESPACE,
+            limit = plan::MAX_REPORTS,
+            namespace_limit = plan::MAX_IN_NAMESPACE,
             "too many objects have findings, so some get no report"
         );
     }

@@ -12,9 +12,9 @@ use crate::model::header::group_of;
 use crate::monitor::Monitor;
 use crate::snapshot::Id;
 
-pub(super) const MOST_REPORTS: usize = 2000;
+pub(super) const MAX_REPORTS: usize = 2000;
 /// So that one namespace cannot crowd out the others. It also limits the ClusterReports.
-pub(super) const MOST_IN_NAMESPACE: usize = 500;
+pub(super) const MAX_IN_NAMESPACE: usize = 500;
 /// A finding's message may change with every write to its object.
 const UPDATE_PAUSE: Duration = Duration::from_secs(10);
 /// How long the monitor may take to get round to an object.
@@ -164,7 +164,7 @@ struct Room<'a> {
 
 impl<'a> Room<'a> {
     fn is_left(&self, namespace: &Option<String>) -> bool {
-        self.total < MOST_REPORTS && self.by_namespace.get(namespace).is_none_or(|count| *count < MOST_IN_NAMESPACE)
+        self.total < MAX_REPORTS && self.by_namespace.get(namespace).is_none_or(|count| *count < MAX_IN_NAMESPACE)
     }
 
     fn take(&mut self, namespace: &'a Option<String>) {

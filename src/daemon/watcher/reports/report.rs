@@ -22,9 +22,9 @@ const FORMAT: &str = "1";
 /// Without this property, Policy Reporter takes a result whose message has changed for a new one, and alerts again.
 const RESULT_ID: &str = "resultID";
 
-const MOST_RESULTS: usize = 20;
-const MOST_MESSAGE_BYTES: usize = 1024;
-const MOST_PROPERTY_BYTES: usize = 256;
+const MAX_RESULTS: usize = 20;
+const MAX_MESSAGE_BYTES: usize = 1024;
+const MAX_PROPERTY_BYTES: usize = 256;
 
 /// Report, or else ClusterReport.
 pub(super) fn resource(is_namespaced: bool) -> Resource {
@@ -142,7 +142,7 @@ impl Report {
             source: SOURCE.to_owned(),
             scope,
             summary: Summary { fail, warn: findings.len() - fail, ..Summary::default() },
-            results: findings.iter().take(MOST_RESULTS).map(result).collect(),
+            results: findings.iter().take(MAX_RESULTS).map(result).collect(),
         }
     }
 
@@ -187,7 +187,7 @@ impl Verdict {
         let mut properties = BTreeMap::from([(RESULT_ID.to_owned(), result_id(finding))]);
         let fields = [("path", &finding.path), ("reported", &finding.reported), ("derived", &finding.derived)];
         for (key, value) in fields.into_iter().chain(finding.writer.iter().map(|writer| ("writer", writer))) {
-            properties.insert(key.to_owned(), clipped(value, MOST_PROPERTY_BYTES));
+            properties.insert(key.to_owned(), clipped(value, MAX_PROPERTY_BYTES));
         }
         Self {
             source: SOURCE.to_owned(),
@@ -196,7 +196,7 @@ impl Verdict {
             result: result.to_owned(),
             severity: severity.to_owned(),
             scored: finding.class == Class::Contradiction,
-            message: clipped(&finding.message, MOST_MESSAGE_BYTES),
+            message: clipped(&finding.message, MAX_MESSAGE_BYTES),
             properties,
         }
     }

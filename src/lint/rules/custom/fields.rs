@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::derive::custom::objections::{self, Objection};
+use crate::derive::custom::conflicts::{self, Conflict};
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::{Role, Signal};
 use crate::lint::finding::Class;
@@ -17,8 +17,8 @@ pub(crate) fn should_say(signal: &Signal, state: impl std::fmt::Display, why: im
     Hit::new(&signal.path, &signal.value, &state, format!("{} but should say {state}: {why}", signal.statement()))
 }
 
-pub(super) fn objected(objection: Objection<'_>) -> Hit {
-    let Objection { claim, evidence, path, since } = objection;
+pub(super) fn objected(conflict: Conflict<'_>) -> Hit {
+    let Conflict { claim, evidence, path, since } = conflict;
     // Where both have a time of their own, other changes to the status do not make it younger.
     let since = since.zip(claim.since).map(|(theirs, own)| theirs.max(own));
     should_say(claim, State::NotReady, evidence).since(since).resting_on([path])
@@ -57,7 +57,7 @@ fn disagree(reading: &Reading<'_>, _: &Context<'_>) -> Vec<Hit> {
     if !reading.is_in_force() {
         return Vec::new();
     }
-    let against_readiness = objections::by_field(reading).map(objected);
+    let against_readiness = conflicts::by_field(reading).map(objected);
     [
         against_readiness,
         live_after_end(reading),

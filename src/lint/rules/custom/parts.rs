@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::fields::{self, objected, should_say};
-use crate::derive::custom::objections;
+use crate::derive::custom::conflicts;
 use crate::derive::custom::parts::Part;
 use crate::derive::custom::reading::Reading;
 use crate::lint::finding::Class;
@@ -40,7 +40,7 @@ fn summary_disagrees(reading: &Reading<'_>, _: &Context<'_>) -> Vec<Hit> {
     if !reading.is_in_force() {
         return Vec::new();
     }
-    let mut hits = Vec::from_iter(objections::by_part(reading).map(objected));
+    let mut hits = Vec::from_iter(conflicts::by_part(reading).map(objected));
     for siblings in reading.parts.chunk_by(|a, b| a.list == b.list) {
         hits.extend(running_over(reading, siblings));
         hits.extend(succeeded_over(reading, siblings));

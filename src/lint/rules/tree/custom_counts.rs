@@ -107,7 +107,7 @@ fn sum_of(name: String, workloads: &[&Assessment]) -> Unit {
 /// Each as one replica.
 fn one_each(name: String, members: &[&Assessment], is_whole: bool) -> Unit {
     let is_going = |it: &Assessment| it.state() == State::Terminating;
-    let is_sound = |it: &Assessment| it.state() == State::Ready && !it.facts.has_reservations;
+    let is_sound = |it: &Assessment| it.state() == State::Ready && !it.facts.is_degraded;
     let may_count = |it: &Assessment| {
         it.state() == State::Ready || it.claimed == State::Ready || it.facts.ready > 0 || is_going(it)
     };

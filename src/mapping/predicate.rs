@@ -11,12 +11,12 @@ use super::comparison::{Comparison, MappedPath, Scope};
 use crate::text::diff::is_elided;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Test {
+pub(crate) enum Predicate {
     Comparison(Comparison),
-    AllOf(Vec<Test>),
-    AnyOf(Vec<Test>),
+    AllOf(Vec<Predicate>),
+    AnyOf(Vec<Predicate>),
     Exists(MappedPath),
-    Every { list: MappedPath, holds: Box<Test> },
+    Every { list: MappedPath, holds: Box<Predicate> },
 }
 
 /// One of `allOf`, `anyOf`, `exists`, or `every` with `holds`.
@@ -25,18 +25,18 @@ pub(crate) enum Test {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Combination {
     /// Tests that must all hold.
-    all_of: Option<Vec<Test>>,
+    all_of: Option<Vec<Predicate>>,
     /// Tests of which one must hold.
-    any_of: Option<Vec<Test>>,
+    any_of: Option<Vec<Predicate>>,
     /// A field that must be set and not empty.
     exists: Option<MappedPath>,
     /// A list or map, for each item of which `holds` must hold.
     every: Option<MappedPath>,
     /// A test in which `item` stands for the item.
-    holds: Option<Box<Test>>,
+    holds: Option<Box<Predicate>>,
 }
 
-impl<'de> Deserialize<'de> for Test {
+impl<'de> Deserialize<'de> for Predicate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(TestVisitor)
     }
@@ -45,24 +45,24 @@ impl<'de> Deserialize<'de> for Test {
 struct TestVisitor;
 
 impl<'de> Visitor<'de> for TestVisitor {
-    type Value = Test;
+    type Value = Predicate;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a comparison, or one of allOf, anyOf, exists and every")
     }
 
-    fn visit_str<E: Error>(self, text: &str) -> Result<Test, E> {
-        Comparison::try_from(text.to_owned()).map(Test::Comparison).map_err(E::custom)
+    fn visit_str<E: Error>(self, text: &str) -> Result<Predicate, E> {
+        Comparison::try_from(text.to_owned()).map(Predicate::Comparison).map_err(E::custom)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Test, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Predicate, A::Error> {
         let Combination { all_of, any_of, exists, every, holds } =
             Combination::deserialize(MapAccessDeserializer::new(map))?;
         match (all_of, any_of, exists, every, holds) {
-            (Some(tests), None, None, None, None) if !tests.is_empty() => Ok(Test::AllOf(tests)),
-            (None, Some(tests), None, None, None) if !tests.is_empty() => Ok(Test::AnyOf(tests)),
-            (None, None, Some(path), None, None) => Ok(Test::Exists(path)),
-            (None, None, None, Some(list), Some(holds)) => Ok(Test::Every { list, holds }),
+            (Some(tests), None, None, None, None) if !tests.is_empty() => Ok(Predicate::AllOf(tests)),
+            (None, Some(tests), None, None, None) if !tests.is_empty() => Ok(Predicate::AnyOf(tests)),
+            (None, None, Some(path), None, None) => Ok(Predicate::Exists(path)),
+            (None, None, None, Some(list), Some(holds)) => Ok(Predicate::Every { list, holds }),
             _ => Err(A::Error::custom(
                 "give exactly one of `allOf`, `anyOf`, `exists`, or `every` with `holds`, and no empty list",
             )),
@@ -71,7 +71,7 @@ impl<'de> Visitor<'de> for TestVisitor {
 }
 
 #[cfg(feature = "cli")]
-impl schemars::JsonSchema for Test {
+impl schemars::JsonSchema for Predicate {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         "Test".into()
     }
@@ -112,7 +112,7 @@ fn is_set(value: &Value) -> bool {
     }
 }
 
-impl Test {
+impl Predicate {
     /// `None` when the object does not say.
     pub fn holds(&self, scope: Scope<'_>) -> Option<bool> {
         match self {
@@ -185,7 +185,7 @@ impl Test {
     }
 }
 
-impl fmt::Display for Test {
+impl fmt::Display for Predicate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let joined = |tests: &[Self], word| Vec::from_iter(tests.iter().map(Self::to_string)).join(word);
         match self {

@@ -5,11 +5,11 @@ use super::parts::Part;
 use super::reading::Reading;
 use super::signal::{Role, Signal};
 use crate::mapping::vocabulary::{self, Meaning};
-use crate::mapping::{Claim, Scope, Test};
+use crate::mapping::{Claim, Predicate, Scope};
 use crate::model::state::State;
 use crate::model::time::Time;
 
-pub(crate) struct Objection<'a> {
+pub(crate) struct Conflict<'a> {
     pub claim: &'a Signal,
     /// What speaks against it, as a clause.
     pub evidence: String,
@@ -19,11 +19,11 @@ pub(crate) struct Objection<'a> {
 }
 
 /// Another condition, word or counter that says otherwise.
-pub(crate) fn by_field<'a>(reading: &'a Reading<'_>) -> Option<Objection<'a>> {
+pub(crate) fn by_field<'a>(reading: &'a Reading<'_>) -> Option<Conflict<'a>> {
     reading.ready_claims().find_map(|claim| by_statement(reading, claim).or_else(|| by_counts(reading, claim)))
 }
 
-fn by_statement<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Objection<'a>> {
+fn by_statement<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Conflict<'a>> {
     if !claim.is_healthy() || claim.role == Role::Aspect {
         return None;
     }
@@ -46,20 +46,20 @@ fn by_statement<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Objec
         _ => false,
     };
     let other = reading.signals.iter().find(denies)?;
-    Some(Objection { claim, evidence: other.statement(), path: other.path.clone(), since: other.since })
+    Some(Conflict { claim, evidence: other.statement(), path: other.path.clone(), since: other.since })
 }
 
 fn is_first_start(signal: &Signal) -> bool {
     !vocabulary::words(&signal.value).iter().any(|word| word == "scaling")
 }
 
-fn by_counts<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Objection<'a>> {
+fn by_counts<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Conflict<'a>> {
     let (serving, wanted) = (reading.counts.serving()?, reading.counts.wanted()?);
     // An autoscaler, or scaling to zero, can leave the spec's number far from what is wanted.
     let least = wanted.value.min(reading.counts.total.as_ref().map_or(i64::MAX, |total| total.value));
     let is_short = if claim.role == Role::Aspect { serving.value < least } else { serving.value == 0 && least > 0 };
     let evidence = format!("{} is {} of {least}", serving.name(), serving.value);
-    (is_short && claim.state == State::Ready).then(|| Objection {
+    (is_short && claim.state == State::Ready).then(|| Conflict {
         claim,
         evidence,
         path: serving.path.clone(),
@@ -68,7 +68,7 @@ fn by_counts<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Objectio
 }
 
 /// A shard, listener or member that says otherwise.
-pub(crate) fn by_part<'a>(reading: &'a Reading<'_>) -> Option<Objection<'a>> {
+pub(crate) fn by_part<'a>(reading: &'a Reading<'_>) -> Option<Conflict<'a>> {
     let claim = reading
         .ready_claims()
         .find(|claim| claim.is_healthy())
@@ -80,13 +80,13 @@ pub(crate) fn by_part<'a>(reading: &'a Reading<'_>) -> Option<Objection<'a>> {
     for siblings in reading.parts.chunk_by(|a, b| a.list == b.list) {
         if let Some((part, total)) = siblings.iter().find_map(|part| Some((part, outage(part)?))) {
             let evidence = format!("{} has 0 of {total} available", part.name());
-            return Some(Objection { claim, evidence, path: part.path.clone(), since: None });
+            return Some(Conflict { claim, evidence, path: part.path.clone(), since: None });
         }
         let unwell: Vec<_> = siblings.iter().filter_map(|part| Some((part, trouble(part)?))).collect();
         let is_enough = if tolerates_some { unwell.len() == siblings.len() } else { unwell.len() * 4 > siblings.len() };
         if let Some((part, signal)) = unwell.first().filter(|_| is_enough) {
             let evidence = format!("in {}, {}", part.name(), signal.statement());
-            return Some(Objection { claim, evidence, path: signal.path.clone(), since: signal.since });
+            return Some(Conflict { claim, evidence, path: signal.path.clone(), since: signal.since });
         }
     }
     None
@@ -105,8 +105,12 @@ fn trouble<'a>(part: &'a Part<'_>) -> Option<&'a Signal> {
 }
 
 /// Each of a mapping's `claims` that the object makes, with the requirement that it breaks.
-pub(crate) fn broken<'a>(claims: &'a [Claim], scope: Scope<'_>, may_read_spec: bool) -> Vec<(&'a Claim, &'a Test)> {
-    let verdict = |test: &Test| {
+pub(crate) fn broken<'a>(
+    claims: &'a [Claim],
+    scope: Scope<'_>,
+    may_read_spec: bool,
+) -> Vec<(&'a Claim, &'a Predicate)> {
+    let verdict = |test: &Predicate| {
         let is_fair = may_read_spec || test.paths().iter().all(|path| !path.is_in_spec());
         if is_fair && scope.custom.has_status { test.holds(scope) } else { None }
     };

@@ -11,7 +11,7 @@ const SIGNS_OF_LOAD: [&str; 4] =
     ["toomanyrequests", "Too Many Requests", "pull QPS exceeded", "cache: timed out waiting for the condition"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(crate) enum Decision {
     Pass,
     Wait,
     /// It fails once this object has had this fault for long enough.
@@ -21,7 +21,7 @@ pub(super) enum Verdict {
 
 /// What may heal, but seldom does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     Image,
     Start,
     CrashLoop,
@@ -33,28 +33,28 @@ pub(super) enum Fault {
 
 /// What the user chose.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Policy {
+pub(crate) struct Policy {
     pub allows_suspended: bool,
     pub allows_unknown: bool,
     pub waits_for_terminating: bool,
 }
 
-/// What it means if the state is `Unknown`.
+/// Whether an object's status is expected to name a state, which decides what `Unknown` means.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Silence {
-    /// Its state is known to be missing.
+pub(crate) enum StatusExpectation {
+    /// Its controller always reports one, and has yet to.
     #[default]
-    Unexpected,
+    Required,
     /// A custom resource that has a status or should have one, which may never name a state.
-    Unexplained,
+    Possible,
     /// Its kind has no state.
-    Normal,
+    None,
 }
 
 /// What counts beside the assessment.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Circumstances {
-    pub silence: Silence,
+pub(crate) struct WaitFacts {
+    pub expectation: StatusExpectation,
     pub is_deleting: bool,
     /// A volume claim that binds once a pod uses it, and none does.
     pub is_unneeded_claim: bool,
@@ -63,59 +63,59 @@ pub(super) struct Circumstances {
     pub terminating_pods: usize,
 }
 
-pub(super) fn decide(assessment: &Assessment, circumstances: Circumstances, policy: Policy) -> Verdict {
+pub(crate) fn decide(assessment: &Assessment, facts: WaitFacts, policy: Policy) -> Decision {
     // A pod that is deleted ends as Succeeded or Failed, by no merit of its own.
-    if circumstances.is_deleting {
-        return Verdict::Wait;
+    if facts.is_deleting {
+        return Decision::Wait;
     }
-    let is_draining = policy.waits_for_terminating && circumstances.terminating_pods > 0;
+    let is_draining = policy.waits_for_terminating && facts.terminating_pods > 0;
     match assessment.state() {
-        State::Ready | State::Succeeded if is_draining => Verdict::Wait,
-        State::Ready if circumstances.is_between_crashes => Verdict::Wait,
-        State::Ready | State::Succeeded => Verdict::Pass,
-        State::Suspended if policy.allows_suspended => Verdict::Pass,
-        State::Unknown if circumstances.silence == Silence::Normal => Verdict::Pass,
-        State::Unknown if circumstances.silence == Silence::Unexplained && policy.allows_unknown => Verdict::Pass,
-        State::Suspended | State::Unknown | State::Terminating => Verdict::Wait,
-        State::Failed if assessment.facts.is_final => Verdict::Fail,
+        State::Ready | State::Succeeded if is_draining => Decision::Wait,
+        State::Ready if facts.is_between_crashes => Decision::Wait,
+        State::Ready | State::Succeeded => Decision::Pass,
+        State::Suspended if policy.allows_suspended => Decision::Pass,
+        State::Unknown if facts.expectation == StatusExpectation::None => Decision::Pass,
+        State::Unknown if facts.expectation == StatusExpectation::Possible && policy.allows_unknown => Decision::Pass,
+        State::Suspended | State::Unknown | State::Terminating => Decision::Wait,
+        State::Failed if assessment.facts.is_final => Decision::Fail,
         State::Failed => {
             let is_deadline = assessment.object.kind == "Deployment";
             let fault = if is_deadline { Fault::Deadline } else { Fault::Stalled };
-            Verdict::FailAfterGrace(fault, Id::of_subject(&assessment.object))
+            Decision::FailAfterGrace(fault, Id::of_subject(&assessment.object))
         }
-        State::Progressing if circumstances.is_unneeded_claim => Verdict::Pass,
+        State::Progressing if facts.is_unneeded_claim => Decision::Pass,
         State::Progressing | State::NotReady => by_cause(assessment, &assessment.as_cause()),
     }
 }
 
 /// Only a live pod of the present revision is held against its owners.
-fn by_cause(assessment: &Assessment, cause: &Cause) -> Verdict {
+fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
     let culprit = Id::of_subject(&cause.object);
     if cause.object.kind != "Pod" || cause.state != State::NotReady || cause.is_outdated {
-        return Verdict::Wait;
+        return Decision::Wait;
     }
     let lineage = lineage(assessment, culprit);
-    let Some((pod, owners)) = lineage.split_first() else { return Verdict::Wait };
+    let Some((pod, owners)) = lineage.split_first() else { return Decision::Wait };
     // A spec that its controller has not seen yet may be the very fix.
     if owners.iter().any(|owner| owner.derived.status == "Unobserved" || owner.state() == State::Suspended) {
-        return Verdict::Wait;
+        return Decision::Wait;
     }
     let is_only_busy = SIGNS_OF_LOAD.iter().any(|words| cause.message.contains(words));
     match cause.status.as_str() {
-        "InvalidImageName" if owners.iter().all(|owner| is_built_in(owner)) => Verdict::Fail,
-        "ErrImagePull" | "ImagePullBackOff" | "CreateContainerConfigError" if is_only_busy => Verdict::Wait,
+        "InvalidImageName" if owners.iter().all(|owner| is_built_in(owner)) => Decision::Fail,
+        "ErrImagePull" | "ImagePullBackOff" | "CreateContainerConfigError" if is_only_busy => Decision::Wait,
         // An operator may yet pass a corrected name on to its workload.
         "InvalidImageName"
         | "ErrImagePull"
         | "ImagePullBackOff"
         | "ErrImageNeverPull"
         | "ImageInspectError"
-        | "SignatureValidationFailed" => Verdict::FailAfterGrace(Fault::Image, culprit),
-        "CreateContainerConfigError" | "CreateContainerError" => Verdict::FailAfterGrace(Fault::Start, culprit),
+        | "SignatureValidationFailed" => Decision::FailAfterGrace(Fault::Image, culprit),
+        "CreateContainerConfigError" | "CreateContainerError" => Decision::FailAfterGrace(Fault::Start, culprit),
         "CrashLoopBackOff" | "RunContainerError" | "PostStartHookError" if is_hopeless_loop(pod, owners) => {
-            Verdict::FailAfterGrace(Fault::CrashLoop, culprit)
+            Decision::FailAfterGrace(Fault::CrashLoop, culprit)
         }
-        _ => Verdict::Wait,
+        _ => Decision::Wait,
     }
 }
 
@@ -181,9 +181,9 @@ mod tests {
         Assessment { cause: Some(dependents[0].as_cause()), dependents, ..assessed(kind, State::NotReady, status) }
     }
 
-    fn word(assessment: &Assessment, circumstances: Circumstances, policy: Policy) -> String {
-        match decide(assessment, circumstances, policy) {
-            Verdict::FailAfterGrace(fault, _) => format!("{fault:?}"),
+    fn word(assessment: &Assessment, facts: WaitFacts, policy: Policy) -> String {
+        match decide(assessment, facts, policy) {
+            Decision::FailAfterGrace(fault, _) => format!("{fault:?}"),
             other => format!("{other:?}"),
         }
     }
@@ -222,27 +222,27 @@ mod tests {
             ("beside a ready pod", over("StatefulSet", "", vec![crashing(9), ready()]), "Wait"),
             ("a Job that retries", over("Job", "", vec![crashing(9)]), "Wait"),
         ] {
-            assert_eq!(word(&assessment, Circumstances::default(), Policy::default()), expected, "{case}");
+            assert_eq!(word(&assessment, WaitFacts::default(), Policy::default()), expected, "{case}");
         }
     }
 
     #[test]
     fn circumstances_and_flags_settle_the_rest() {
-        let plain = Circumstances::default();
+        let plain = WaitFacts::default();
         let all_flags = Policy { allows_suspended: true, allows_unknown: true, waits_for_terminating: true };
-        for (state, circumstances, without_flags, with_flags) in [
+        for (state, facts, without_flags, with_flags) in [
             (State::Suspended, plain, "Wait", "Pass"),
             (State::Unknown, plain, "Wait", "Wait"),
-            (State::Unknown, Circumstances { silence: Silence::Unexplained, ..plain }, "Wait", "Pass"),
-            (State::Unknown, Circumstances { silence: Silence::Normal, ..plain }, "Pass", "Pass"),
-            (State::Ready, Circumstances { terminating_pods: 1, ..plain }, "Pass", "Wait"),
-            (State::Ready, Circumstances { is_between_crashes: true, ..plain }, "Wait", "Wait"),
-            (State::Failed, Circumstances { is_deleting: true, ..plain }, "Wait", "Wait"),
-            (State::Progressing, Circumstances { is_unneeded_claim: true, ..plain }, "Pass", "Pass"),
+            (State::Unknown, WaitFacts { expectation: StatusExpectation::Possible, ..plain }, "Wait", "Pass"),
+            (State::Unknown, WaitFacts { expectation: StatusExpectation::None, ..plain }, "Pass", "Pass"),
+            (State::Ready, WaitFacts { terminating_pods: 1, ..plain }, "Pass", "Wait"),
+            (State::Ready, WaitFacts { is_between_crashes: true, ..plain }, "Wait", "Wait"),
+            (State::Failed, WaitFacts { is_deleting: true, ..plain }, "Wait", "Wait"),
+            (State::Progressing, WaitFacts { is_unneeded_claim: true, ..plain }, "Pass", "Pass"),
         ] {
             let assessment = assessed("Pod", state, "");
-            assert_eq!(word(&assessment, circumstances, Policy::default()), without_flags, "{state}");
-            assert_eq!(word(&assessment, circumstances, all_flags), with_flags, "{state}");
+            assert_eq!(word(&assessment, facts, Policy::default()), without_flags, "{state}");
+            assert_eq!(word(&assessment, facts, all_flags), with_flags, "{state}");
         }
     }
 }

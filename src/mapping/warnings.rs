@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use super::comparison::MappedPath;
+use super::predicate::Predicate;
 use super::table::Mapping;
-use super::test::Test;
 use crate::model::custom::Custom;
 use crate::text::path::Step;
 
@@ -66,8 +66,8 @@ fn misspelling(path: &MappedPath) -> Option<String> {
     }
 }
 
-fn wrong_truth(test: &Test, mapping: &Mapping) -> Option<String> {
-    let Test::Comparison(comparison) = test else { return None };
+fn wrong_truth(test: &Predicate, mapping: &Mapping) -> Option<String> {
+    let Predicate::Comparison(comparison) = test else { return None };
     let word = comparison.word()?;
     let is_condition_status = match &comparison.left.0[..] {
         [.., Step::Key(list), Step::Entry { .. }, Step::Key(field)] => list == "conditions" && field == "status",
