@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::options::Format;
-use crate::lint::config::{Config, Mode};
+use crate::lint::config::Config;
 use crate::lint::finding::Class;
+use crate::lint::finding::Mode;
 use crate::lint::linter::Linter;
 use crate::lint::rule::Rule;
 use crate::lint::rules;

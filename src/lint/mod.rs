@@ -1,4 +1,5 @@
-//! Findings, the rules, the config, and the linter that applies them.
+//! Findings, the rules, the config, and the linter that applies them. These modules import one way, in the order
+//! that tests/suite/layout.rs holds.
 
 pub(crate) mod config;
 pub(crate) mod finding;

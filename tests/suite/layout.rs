@@ -80,3 +80,27 @@ fn no_dead_code_is_allowed() {
         assert!(!text.contains("dead_code"), "{}", file.display());
     }
 }
+
+/// A module of `lint` may import only from those before it.
+const LINT: [&str; 9] = ["hit", "finding", "rule", "rules", "config", "linter", "fragment", "render", "library"];
+
+#[test]
+fn a_module_of_lint_imports_only_from_those_before_it() {
+    let folder = project("src/lint");
+    for (file, text) in code(&folder) {
+        let path = file.strip_prefix(&folder).unwrap().with_extension("");
+        let module = path.iter().next().unwrap();
+        if module == "mod" {
+            continue;
+        }
+        let position = LINT.iter().position(|name| module == *name);
+        let position = position.unwrap_or_else(|| panic!("{} has no place in the order", file.display()));
+        let depth = path.iter().count() - usize::from(path.ends_with("mod"));
+        for root in ["crate::lint::".to_owned(), "super::".repeat(depth)] {
+            for rest in text.split(&root).skip(1) {
+                let import = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+                assert!(LINT[..=position].contains(&import), "{} imports `{import}`", file.display());
+            }
+        }
+    }
+}

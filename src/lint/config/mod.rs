@@ -10,12 +10,13 @@ use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 pub use self::error::ConfigError;
 pub(crate) use self::exemption::Coverage;
 use self::exemption::Exemption;
 use self::values::{FormatVersion, Pattern, Period, RuleId};
+use crate::lint::finding::Mode;
 use crate::lint::rule::Rule;
 use crate::mapping::{self, Mapping, Mappings, warnings};
 use crate::model::object::Object;
@@ -26,21 +27,6 @@ use crate::snapshot::Labels;
 use crate::text::json::{self, FieldError};
 use crate::text::path::FieldPath;
 use crate::text::yaml;
-
-/// What the webhook does with a finding. Milder modes sort first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Mode {
-    /// An audit annotation, a log line and a metric, but no warning.
-    Audit,
-    /// A warning as well.
-    #[default]
-    Warn,
-    /// As `warn`, and a status write that introduces a contradiction is refused, unless a node or the control plane
-    /// makes it. For test clusters.
-    Deny,
-}
 
 /// Which rules run where, and what is known of custom kinds. The default runs every rule everywhere.
 #[derive(Clone, Debug, Default)]

@@ -7,12 +7,11 @@ mod workload;
 use std::fmt;
 use std::time::SystemTime;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::audience::{Audience, without_quotes};
 #[cfg(feature = "cli")]
 pub(crate) use self::workload::Workload;
-use crate::lint::config::Mode;
 pub use crate::model::subject::Subject;
 use crate::model::time::Time;
 
@@ -41,6 +40,21 @@ impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
     }
+}
+
+/// What the webhook does with a finding. Milder modes sort first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    /// An audit annotation, a log line and a metric, but no warning.
+    Audit,
+    /// A warning as well.
+    #[default]
+    Warn,
+    /// As `warn`, and a status write that introduces a contradiction is refused, unless a node or the control plane
+    /// makes it. For test clusters.
+    Deny,
 }
 
 /// One rule's verdict on one object. Control characters in its own text fields are escaped.

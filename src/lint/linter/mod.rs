@@ -20,10 +20,10 @@ pub(crate) use self::silence::Silencer;
 use crate::derive::custom::reading::Reading;
 use crate::derive::tree::Scene;
 use crate::derive::tree::assessment::Assessment;
-use crate::lint::config::{Config, Mode};
+use crate::lint::config::Config;
 #[cfg(feature = "cli")]
 use crate::lint::finding::Workload;
-use crate::lint::finding::{Audience, Class, Finding, Grace, Report, Subject, without_quotes};
+use crate::lint::finding::{Audience, Class, Finding, Grace, Mode, Report, Subject, without_quotes};
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
 use crate::lint::rules::{self, ByKind};
 use crate::mapping::Contract;

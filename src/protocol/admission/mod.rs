@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 
 pub(crate) use self::envelope::{Form, Identity};
 use self::envelope::{Operation, Request};
-use crate::lint::config::{self, Mode};
-use crate::lint::finding::{Class, Finding, Report};
+use crate::lint::config;
+use crate::lint::finding::{Class, Finding, Mode, Report};
 use crate::lint::linter::{Case, Linter, Write};
 use crate::lint::rule::Rule;
 use crate::lint::rules;
