@@ -1,6 +1,6 @@
 //! One object's findings over time: pending, confirmed, resolved.
 
-use super::observation::Change;
+use super::observation::{Change, FindingKey};
 use super::queue::AgeSource;
 use crate::lint::finding::{Class, Finding, Report};
 use crate::lint::linter::{Age, Case, Linter, Timing};
@@ -13,9 +13,9 @@ use crate::text::diff::hash;
 #[derive(Clone, Copy)]
 struct Clock {
     rule: &'static str,
-    /// Of the path.
+    /// Hash of the path.
     field: u64,
-    /// Of what must stand still for the clock to run.
+    /// Hash of the fields that must not change during the grace period.
     values: u64,
     since: Time,
     confirmed_at: Time,
@@ -36,8 +36,8 @@ pub(super) struct Trigger<'a> {
 #[derive(Default)]
 pub(super) struct Lifecycle {
     clocks: Vec<Clock>,
-    /// The rule of each unconfirmed finding, and a hash of its identity.
-    pending: Vec<(&'static str, u64)>,
+    /// The unconfirmed findings.
+    pending: Vec<FindingKey>,
     pub open: Vec<Finding>,
 }
 
@@ -47,7 +47,7 @@ impl Lifecycle {
     }
 
     pub fn pending_rules(&self) -> impl ExactSizeIterator<Item = &'static str> {
-        self.pending.iter().map(|(rule, _)| *rule)
+        self.pending.iter().map(|key| key.rule)
     }
 
     /// When time alone will confirm something.
@@ -81,11 +81,24 @@ impl Lifecycle {
         let lacks = |list: &[Finding], finding: &Finding| list.iter().all(|it| it.identity() != finding.identity());
         changes.extend(self.open.iter().filter(|it| lacks(&findings, it)).cloned().map(Change::Resolved));
         changes.extend(findings.iter().filter(|it| lacks(&self.open, it)).cloned().map(Change::Confirmed));
-        let key = |finding: &Finding| (finding.rule, hash(finding.identity()));
-        changes.extend(unconfirmed.iter().filter(|it| !self.pending.contains(&key(it))).cloned().map(Change::Pending));
+        self.update_pending(&unconfirmed, &findings, changes);
         changes.extend(failed_rules.into_iter().map(Change::RulePanicked));
-        (self.open, self.pending) = (findings, unconfirmed.iter().map(key).collect());
+        self.open = findings;
         unconfirmed
+    }
+
+    fn update_pending(&mut self, unconfirmed: &[Finding], confirmed: &[Finding], changes: &mut Vec<Change>) {
+        let before = std::mem::replace(&mut self.pending, unconfirmed.iter().map(FindingKey::of).collect());
+        for (finding, key) in unconfirmed.iter().zip(&self.pending) {
+            if !before.contains(key) {
+                changes.push(Change::Pending(finding.clone()));
+            }
+        }
+        for key in before {
+            if !self.pending.contains(&key) && confirmed.iter().all(|finding| FindingKey::of(finding) != key) {
+                changes.push(Change::Withdrawn(key));
+            }
+        }
     }
 
     /// While storage is down no controller can mend anything, so what was pending starts its grace again.

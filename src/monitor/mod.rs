@@ -15,7 +15,7 @@ pub(crate) mod timeline;
 
 pub(crate) use self::intake::prune;
 pub(crate) use self::moment::Moment;
-pub(crate) use self::observation::{Change, EventKind, ObjectFindings, Observation, SourceId};
+pub(crate) use self::observation::{Change, EventKind, FindingKey, ObjectFindings, Observation, SourceId};
 pub(crate) use self::recording::Recording;
 pub(crate) use self::sources::SyncState;
 pub(crate) use self::state::Monitor;

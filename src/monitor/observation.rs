@@ -3,6 +3,7 @@
 use crate::lint::finding::{Finding, Subject};
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::snapshot::Id;
 
 /// One sighting of one object, from whatever source.
 pub(crate) struct Observation {
@@ -32,13 +33,32 @@ impl Observation {
     }
 }
 
+/// What has happened to a finding.
 pub(crate) enum Change {
+    /// A fault has appeared, and is within its grace period.
     Pending(Finding),
+    /// A pending finding has passed within its grace period. There is none for an object that is deleted.
+    Withdrawn(FindingKey),
     Confirmed(Finding),
     Resolved(Finding),
     /// A fault in the step from one version to the next. It is never open, since no state could resolve it.
     Step(Finding),
     RulePanicked(&'static str),
+}
+
+/// What tells a finding from all others for as long as it lasts: its object and its [identity](Finding::identity).
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FindingKey {
+    object: Id,
+    pub(super) rule: &'static str,
+    field: String,
+}
+
+impl FindingKey {
+    pub fn of(finding: &Finding) -> Self {
+        let (rule, field) = finding.identity();
+        Self { object: Id::of_subject(&finding.object), rule, field: field.to_owned() }
+    }
 }
 
 /// A kind that is watched, by the order in which they were added.

@@ -89,7 +89,7 @@ impl Bench {
             Change::Confirmed(it) => Some(format!("confirmed {}", it.rule)),
             Change::Resolved(it) => Some(format!("resolved {}", it.rule)),
             Change::Step(it) => Some(format!("step {}", it.rule)),
-            Change::Pending(_) | Change::RulePanicked(_) => None,
+            Change::Pending(_) | Change::Withdrawn(_) | Change::RulePanicked(_) => None,
         };
         self.monitor.take_changes().into_iter().filter_map(describe).collect()
     }

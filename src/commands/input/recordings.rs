@@ -220,7 +220,7 @@ impl<'a> Recordings<'a> {
                         None,
                     ));
                 }
-                Change::Pending(_) | Change::Resolved(_) => {}
+                Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) => {}
             }
         }
     }

@@ -7,27 +7,17 @@ use serde::Serialize;
 
 use super::coverage::Coverage;
 use super::scope::Scope;
-use crate::daemon::shared::Shared;
 use crate::daemon::watcher::observer::{Observer, Round};
 use crate::lint::finding::{Finding, Subject};
-use crate::lint::linter::{Case, Linter};
 use crate::lint::render;
 use crate::model::header::group_of;
 use crate::model::time::Time;
 use crate::monitor::timeline::{Timeline, Timelines};
-use crate::monitor::{Change, EventKind, Monitor, Observation, SourceId};
+use crate::monitor::{Change, EventKind, FindingKey, Monitor, Observation, SourceId};
 use crate::snapshot::Id;
 
 /// The first may have been under way when the tests ended.
 const QUIET_ROUNDS: usize = 2;
-
-/// The object, and the finding's identity on it.
-type Key = (Id, &'static str, String);
-
-fn key(finding: &Finding) -> Key {
-    let (rule, path) = finding.identity();
-    (Id::of_subject(&finding.object), rule, path.to_owned())
-}
 
 /// A finding as it was when first confirmed.
 #[derive(Clone, Serialize)]
@@ -73,11 +63,10 @@ pub(super) struct Summary {
 
 pub(super) struct Journal {
     scope: Scope,
-    linter: Shared<Linter>,
     timelines: Timelines,
     coverage: Coverage,
-    caught: BTreeMap<Key, Caught>,
-    pending: BTreeMap<Key, Finding>,
+    caught: BTreeMap<FindingKey, Caught>,
+    pending: BTreeMap<FindingKey, Finding>,
     failed_rules: BTreeSet<&'static str>,
     /// Each object, and whether it is under test.
     objects: BTreeMap<Id, bool>,
@@ -123,17 +112,15 @@ impl Observer for Journal {
         for change in round.changes {
             self.note(change, round.now);
         }
-        self.review_pending(round.monitor, round.now);
         self.quiet_rounds += 1;
     }
 }
 
 impl Journal {
-    pub fn new(scope: Scope, linter: Shared<Linter>) -> Self {
+    pub fn new(scope: Scope) -> Self {
         let focus = scope.clone();
         Self {
             scope,
-            linter,
             timelines: Timelines::focused_on(move |object| focus.includes(object)),
             coverage: Coverage::default(),
             caught: BTreeMap::new(),
@@ -152,31 +139,23 @@ impl Journal {
     fn note(&mut self, change: &Change, now: Time) {
         match change {
             Change::Pending(finding) if self.scope.includes(&finding.object) => {
-                self.pending.insert(key(finding), finding.clone());
+                self.pending.insert(FindingKey::of(finding), finding.clone());
             }
             Change::Confirmed(finding) | Change::Step(finding) if self.scope.includes(&finding.object) => {
-                self.pending.remove(&key(finding));
+                self.pending.remove(&FindingKey::of(finding));
                 let first = || Caught { finding: finding.clone(), confirmed: now, resolved: None, timeline: None };
-                self.caught.entry(key(finding)).or_insert_with(first).resolved = None;
+                self.caught.entry(FindingKey::of(finding)).or_insert_with(first).resolved = None;
             }
+            // What is mended within its grace is no finding. What is deleted within it stays in doubt.
+            Change::Withdrawn(key) => drop(self.pending.remove(key)),
             Change::Resolved(finding) => {
-                if let Some(caught) = self.caught.get_mut(&key(finding)) {
+                if let Some(caught) = self.caught.get_mut(&FindingKey::of(finding)) {
                     caught.resolved = Some(now);
                 }
             }
             Change::RulePanicked(rule) => drop(self.failed_rules.insert(rule)),
             _ => {}
         }
-    }
-
-    /// What is mended within its grace is no finding. What is deleted within it stays in doubt.
-    fn review_pending(&mut self, monitor: &Monitor, now: Time) {
-        let linter = self.linter.load();
-        self.pending.retain(|(id, ..), pending| {
-            let Some(object) = monitor.snapshot().get(*id) else { return true };
-            let report = linter.judge(Case::stored(&object, Some(now)).among(monitor.snapshot()));
-            report.unconfirmed.iter().chain(&report.findings).any(|finding| finding.identity() == pending.identity())
-        });
     }
 
     pub fn is_settled(&self) -> bool {

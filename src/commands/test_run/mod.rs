@@ -65,7 +65,7 @@ pub(super) fn run(
     // Better now than after an hour of tests. It also leaves no earlier run's report behind.
     let files = args.reports.iter().map(|path| ReportFile::create(path)).collect::<anyhow::Result<Vec<_>>>()?;
     let scope = Scope { groups: args.groups.clone(), lacks_controllers: args.no_controllers };
-    let journal = Arc::new(Mutex::new(Journal::new(scope, daemon.linter.clone())));
+    let journal = Arc::new(Mutex::new(Journal::new(scope)));
     settings.events.clear();
     settings.lease = None;
     settings.lacks_controllers = args.no_controllers;

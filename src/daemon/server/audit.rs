@@ -173,7 +173,7 @@ impl AuditBackend {
                     log_finding!(INFO, &finding, "finding in an audit event");
                 }
                 Change::RulePanicked(rule) => count_rule_panic(&self.rule_panics, rule),
-                Change::Pending(_) | Change::Resolved(_) => {}
+                Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) => {}
             }
         }
     }

@@ -64,6 +64,7 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
     }
     match change {
         Change::Pending(finding) => log_finding!(DEBUG, &finding, "finding pending"),
+        Change::Withdrawn(_) => {}
         Change::Confirmed(finding) => {
             log_finding!(INFO, &finding, "finding confirmed");
             events::queue_open(watcher, finding);
