@@ -57,6 +57,8 @@ mod daemon;
 mod files;
 #[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "cli")]
+mod replay;
 
 /// The entry point of the `statuslint` binary. Not part of the library's API.
 #[cfg(feature = "cli")]

@@ -4,24 +4,20 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::input::{self, Goal, Settings};
 use super::live::{Selection, add_events};
 use super::options::{Format, KindArg, Now, clock, parse_now};
-use crate::files::InputError;
 use crate::lint::config::Config;
 use crate::lint::linter::Linter;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
-use crate::monitor::Moment;
 use crate::output::listing::{Item, Listing};
 use crate::output::problems::Problems;
-use crate::output::results::Notice;
 use crate::output::terminal::{self, Exit};
 use crate::output::{table, tree};
-use crate::snapshot::Id;
-use crate::text::display::counted;
+use crate::replay::{self, Goal, Settings};
+use crate::snapshot::{Id, Snapshot};
 
 /// A LeaderWorkerSet's workers are four levels down. Owner references can be made to go on for ever.
 const DEEPEST: usize = 12;
@@ -102,14 +98,13 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<Listing> {
     if survey.chosen.is_empty() && survey.errors.is_empty() {
         terminal::note(format_args!("no objects found in {}", survey.place));
     }
-    let moment = Moment::new(linter.clone(), survey.snapshot);
+    let snapshot = &survey.snapshot;
     let mut items = Vec::new();
-    for object in survey.chosen.iter().filter_map(|id| moment.snapshot().get(*id)) {
+    for object in survey.chosen.iter().filter_map(|id| snapshot.get(*id)) {
         items.push(if args.selection.is_single() && !args.problems {
-            Tree { moment: &moment, linter: &linter, now, seen: HashSet::from([Id::of(object.header())]) }
-                .item(&object, 0)
+            Tree { snapshot, linter: &linter, now, seen: HashSet::from([Id::of(object.header())]) }.item(&object, 0)
         } else {
-            Item::among(&object, moment.snapshot(), &linter, Some(now))
+            Item::among(&object, snapshot, &linter, Some(now))
         });
     }
     if args.problems {
@@ -129,30 +124,13 @@ fn from_files(args: &Args, config: Config) -> anyhow::Result<Listing> {
         clock,
         is_complete: args.complete,
     };
-    let (mut listing, mut without_status) = (Listing::default(), 0);
-    let summary = input::read(settings, args.paths.clone(), args.kind.kind.clone(), &mut |notice| {
-        match notice {
-            Notice::Assessed(item) if item.has_state => listing.items.push(*item),
-            Notice::Assessed(_) => without_status += 1,
-            Notice::Error(error) => listing.errors.push(error),
-            Notice::Note(note) => terminal::note(note),
-            Notice::Finding(_) | Notice::Response(_) | Notice::Idle => {}
-        }
-        Ok(())
-    })?;
-    without_status += summary.without_status;
-    if listing.items.is_empty() && listing.errors.is_empty() {
-        let message = "the input holds no workload with a status; try `kubectl get pods -o json | statuslint get -f -`";
-        listing.errors.push(InputError::at(None, message));
-    } else if without_status > 0 {
-        terminal::note(format_args!("left out {} without a status", counted(without_status, "object")));
-    }
-    Ok(listing)
+    let (items, errors) = replay::assess(settings, args.paths.clone(), args.kind.kind.clone(), terminal::note)?;
+    Ok(Listing { items, errors })
 }
 
 /// One object, with everything below it.
 struct Tree<'a> {
-    moment: &'a Moment,
+    snapshot: &'a Snapshot,
     linter: &'a Linter,
     now: Time,
     seen: HashSet<Id>,
@@ -160,7 +138,7 @@ struct Tree<'a> {
 
 impl Tree<'_> {
     fn item(&mut self, object: &Object, depth: usize) -> Item {
-        let (id, snapshot) = (Id::of(object.header()), self.moment.snapshot());
+        let (id, snapshot) = (Id::of(object.header()), self.snapshot);
         let mut below = if depth < DEEPEST { snapshot.sources(object.header(), Relation::TREE) } else { Vec::new() };
         // What is tied to it only by a label comes last, and only if it has not turned up under its owner by then.
         below.sort_by_key(|dependent| !snapshot.target_ids(dependent, Relation::OWNERS).contains(&id));
@@ -170,7 +148,7 @@ impl Tree<'_> {
                 dependents.push(self.item(dependent, depth + 1));
             }
         }
-        let findings = self.moment.judge(object, Some(self.now)).unwrap_or_default().findings;
+        let findings = self.linter.judge_stored(object, snapshot, Some(self.now)).unwrap_or_default().findings;
         Item { dependents, findings, ..Item::among(object, snapshot, self.linter, Some(self.now)) }
     }
 }

@@ -4,7 +4,6 @@ mod catalogue;
 mod certs;
 mod daemon;
 mod get;
-mod input;
 mod installed_config;
 mod live;
 mod options;

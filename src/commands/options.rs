@@ -15,6 +15,7 @@ use crate::model::version::KubeVersion;
 use crate::output::baseline::Baseline;
 use crate::output::report::{self, FailOn};
 use crate::output::terminal;
+use crate::replay::{Goal, Settings};
 use crate::text::duration;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -168,6 +169,18 @@ impl Judging {
     /// For a command that goes on: the time that stands in for the clock.
     pub fn frozen_time(&self) -> Option<Time> {
         if let Some(Now::At(time)) = self.now { Some(time) } else { None }
+    }
+
+    /// How to judge files. `is_complete` is `--complete`.
+    pub fn replay_settings(&self, linter: Linter, goal: Goal, is_complete: bool) -> Settings {
+        Settings {
+            linter: Arc::new(linter),
+            kube_version: self.kube_version,
+            goal,
+            now: self.time(),
+            clock,
+            is_complete,
+        }
     }
 
     pub fn linter(&self, config: Config) -> Linter {

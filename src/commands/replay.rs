@@ -1,15 +1,14 @@
 //! `statuslint replay`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::input::{self, Goal, Settings};
-use super::options::{Gate, Judging, KindArg, clock};
+use super::options::{Gate, Judging, KindArg};
 use crate::files::InputError;
 use crate::lint::config::Config;
 use crate::output::report::{self, Format};
-use crate::output::results::Notice;
 use crate::output::terminal::{self, Exit};
+use crate::replay::results::Notice;
+use crate::replay::{self, Goal};
 
 const NOTHING_TO_JUDGE: &str = "the input holds nothing to judge: no workload with a status, and no status write; \
     try `kubectl get pods,deploy,sts,ds,jobs -A -o json | statuslint replay -`";
@@ -39,17 +38,10 @@ pub(super) fn run(args: Args, config: Config) -> anyhow::Result<Exit> {
     let options = args.gate.options(args.output).inspect_err(|error| report::print_failure(args.output, error))?;
     // These outlast the exit code, and must not pass for the result of a clean run.
     let leaves_file = args.output == Format::Junit || options.write_baseline.is_some();
-    let linter = Arc::new(args.judging.linter(config).with_ledger(options.ledger.clone()));
-    let settings = Settings {
-        linter,
-        kube_version: args.judging.kube_version,
-        goal,
-        now: args.judging.time(),
-        clock,
-        is_complete: args.complete,
-    };
+    let linter = args.judging.linter(config).with_ledger(options.ledger.clone());
+    let settings = args.judging.replay_settings(linter, goal, args.complete);
     let (exit, totals) = report::print(options, |listener| {
-        let summary = input::read(settings, args.paths, args.kind.kind, listener)?;
+        let summary = replay::read(settings, args.paths, args.kind.kind, listener)?;
         if summary.checked == 0 && leaves_file {
             listener(Notice::Error(InputError::at(None, NOTHING_TO_JUDGE)))?;
         }

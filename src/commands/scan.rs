@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::ensure;
 use k8s_openapi::api::core::v1::Namespace;
@@ -18,10 +17,9 @@ use crate::lint::finding::Workload;
 use crate::lint::linter::Ledger;
 use crate::model::kind::NAMED;
 use crate::model::object::Object;
-use crate::monitor::Moment;
 use crate::output::report;
-use crate::output::results::{Notice, Origin, Summary};
 use crate::output::terminal::{self, Exit};
+use crate::replay::results::{Notice, Origin, Summary};
 use crate::snapshot::{Id, Snapshot};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -68,13 +66,12 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
     options.ledger.note_expired(config.expired_exemptions(Some(now)));
 
     let linter = args.judging.linter(config).with_kube_version(args.judging.kube_version.unwrap_or(survey.version));
-    let linter = Arc::new(linter.with_ledger(options.ledger.clone()));
-    let moment = Moment::new(linter.clone(), survey.snapshot);
+    let linter = linter.with_ledger(options.ledger.clone());
     let (exit, _) = report::print(options, |listener| {
         survey.errors.into_iter().map(Notice::Error).try_for_each(&mut *listener)?;
         let mut summary = Summary::default();
-        for object in survey.chosen.iter().filter_map(|id| moment.snapshot().get(*id)) {
-            match moment.judge(&object, Some(now)) {
+        for object in survey.chosen.iter().filter_map(|id| survey.snapshot.get(*id)) {
+            match linter.judge_stored(&object, &survey.snapshot, Some(now)) {
                 Some(report) => {
                     summary.checked += 1;
                     Notice::of(report, Origin::Cluster, None).try_for_each(&mut *listener)?;

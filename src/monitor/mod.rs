@@ -4,7 +4,6 @@
 pub(crate) mod annotation;
 mod intake;
 mod lifecycle;
-mod moment;
 mod observation;
 mod queue;
 mod recording;
@@ -14,7 +13,6 @@ mod state;
 pub(crate) mod timeline;
 
 pub(crate) use self::intake::prune;
-pub(crate) use self::moment::Moment;
 pub(crate) use self::observation::{Change, EventKind, FindingKey, ObjectFindings, Observation, SourceId};
 pub(crate) use self::recording::Recording;
 pub(crate) use self::sources::SyncState;

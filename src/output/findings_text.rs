@@ -11,7 +11,7 @@ use crate::files::InputError;
 use crate::lint::finding::Grace;
 use crate::lint::linter::{Means, Silenced, SilencedCounts, Silencer};
 use crate::lint::rules;
-use crate::output::results::{Located, Origin, Summary};
+use crate::replay::results::{Located, Origin, Summary};
 use crate::text::display::counted;
 use crate::text::duration;
 

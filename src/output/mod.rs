@@ -6,7 +6,6 @@ pub(crate) mod junit;
 pub(crate) mod listing;
 pub(crate) mod problems;
 pub(crate) mod report;
-pub(crate) mod results;
 pub(crate) mod table;
 pub(crate) mod terminal;
 pub(crate) mod timeline;

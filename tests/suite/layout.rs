@@ -6,7 +6,7 @@ use crate::support::project;
 
 /// A folder may import only from those before it.
 const CORE: [&str; 8] = ["text", "model", "mapping", "snapshot", "derive", "lint", "monitor", "protocol"];
-const EDGES: [&str; 5] = ["files", "cluster", "output", "daemon", "commands"];
+const EDGES: [&str; 6] = ["files", "replay", "cluster", "output", "daemon", "commands"];
 const IMPURE: [&str; 13] = [
     "std::fs",
     "Socket",

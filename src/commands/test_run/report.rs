@@ -12,9 +12,9 @@ use super::journal::{Caught, Outcome};
 use crate::lint::finding::{Class, Finding};
 use crate::output::junit::{self, Case, Detail, Suite};
 use crate::output::report::FailOn;
-use crate::output::results::{Located, Origin};
 use crate::output::terminal::{self, BLUE, BOLD, Exit, RED, YELLOW};
 use crate::output::{findings_text, timeline};
+use crate::replay::results::{Located, Origin};
 use crate::text::display::{counted, printable, printable_json};
 use crate::text::duration;
 

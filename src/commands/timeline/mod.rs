@@ -3,17 +3,16 @@
 mod follow;
 mod kinds;
 mod news;
-mod recorded;
-mod target;
 mod watches;
 
 use std::path::PathBuf;
 
-use self::target::Target;
 use super::options::{ClusterArgs, Format, Judging};
 use crate::lint::config::Config;
+use crate::monitor::timeline::Timelines;
 use crate::output::terminal::{self, Exit};
 use crate::output::timeline::{self, Detail};
+use crate::replay::{self, Goal, Target};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -53,7 +52,11 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
         follow::run(args, config)?;
         return Ok(Exit::Clean);
     }
-    let (timelines, errors) = recorded::read(args, config);
+    let settings = args.judging.replay_settings(args.judging.linter(config), Goal::Timelines, false);
+    let target = args.target.clone();
+    let namespace = args.namespace.clone();
+    let focused = Timelines::focused_on(move |object| target.matches(namespace.as_deref(), object));
+    let (timelines, errors) = replay::record(settings, args.paths.clone(), focused, terminal::note)?;
     terminal::complain_of_all(&errors);
     let timeline = args.target.find(args.namespace.as_deref(), &timelines)?;
     match args.output {

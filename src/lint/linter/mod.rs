@@ -215,6 +215,19 @@ impl Linter {
         self.judge_with(case, &mut by_timestamps)
     }
 
+    /// Judges a stored object among the others of its moment. Nothing was watched, so timestamps alone tell ages.
+    /// `None` for an object with nothing to judge: it has no status, and is owed none.
+    #[cfg(feature = "cli")]
+    pub(crate) fn judge_stored(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Option<Report> {
+        let kind = object.known_kind().filter(|_| !object.is_unknown())?;
+        let has_status = object.header().has_status;
+        if !has_status && kind != Kind::Custom {
+            return None;
+        }
+        let report = self.judge(Case::stored(object, now).among(snapshot));
+        (has_status || report != Report::default()).then_some(report)
+    }
+
     pub(crate) fn judge_with(&self, case: Case<'_>, clock: &mut GraceClock<'_>) -> Report {
         let (object, mut report) = (case.object, Report::default());
         // Controllers stop maintaining a status once deletion starts; kubelets do not.

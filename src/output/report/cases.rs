@@ -9,7 +9,7 @@ use crate::files::InputError;
 use crate::lint::finding::Finding;
 use crate::output::findings_text::{self, Closing, Totals};
 use crate::output::junit::{self, Case, Detail, Outcome, Suite};
-use crate::output::results::Located;
+use crate::replay::results::Located;
 
 const SUITE: &str = "statuslint";
 

@@ -15,7 +15,7 @@ use super::terminal::{self, Exit};
 use crate::files::InputError;
 use crate::lint::finding::Class;
 use crate::lint::linter::Ledger;
-use crate::output::results::{Listener, Located, Notice, Summary};
+use crate::replay::results::{Listener, Located, Notice, Summary};
 use crate::text::display::{counted, printable_json};
 
 /// How many errors, and how many unconfirmed findings, are kept to be listed at the end. The rest are counted.

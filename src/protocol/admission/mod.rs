@@ -1,12 +1,14 @@
 //! An AdmissionReview in, a verdict out. The server and replay both come through here.
 
 mod abridged;
+mod attempt;
 mod envelope;
 mod response;
 pub(crate) mod user;
 
 use serde::de::IgnoredAny;
 
+pub(crate) use self::attempt::{Attempt, Version};
 pub(crate) use self::envelope::{Form, Identity};
 use self::envelope::{Operation, Request};
 use crate::lint::config;

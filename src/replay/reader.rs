@@ -1,23 +1,19 @@
-//! Feeds files to the monitor, for `replay` and `get -f`.
-
-mod decoded;
-mod moments;
-mod recordings;
-mod settings;
+//! Sends each record of the input to what judges it, and puts the results back into the order of the input.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::decoded::{Decoded, Reviewed};
-use self::moments::Moments;
-pub(super) use self::recordings::Recordings;
-pub(super) use self::settings::{Goal, Settings};
+use super::decoded::{Decoded, Reviewed};
+use super::recordings::Recordings;
+use super::results::{Listener, Notice, Summary};
+use super::saved::SavedObjects;
+use super::settings::{Goal, Settings};
 use crate::files::version::Evidence;
 use crate::files::{self, Item, Place};
 use crate::model::TypeMeta;
-use crate::output::results::{Listener, Notice, Summary};
+use crate::model::packed::Packed;
 use crate::protocol::audit::{Event, Skip};
 use crate::snapshot::Id;
 use crate::text::display::{clipped, counted};
@@ -27,63 +23,68 @@ const MAX_FOREIGN_KINDS: usize = 50;
 /// Findings that wait only to keep the order of the input. Past this many, memory matters more.
 const MAX_WAITING: usize = 10_000;
 
-struct Input<'a> {
-    settings: &'a Settings,
+pub(super) struct Reader<'a> {
+    settings: &'a Arc<Settings>,
     listener: &'a mut Listener<'a>,
-    summary: Summary,
-    recordings: Recordings<'a>,
-    moments: Moments,
-    /// What follows a saved object waits for it, which is judged last.
+    pub summary: Summary,
+    pub recordings: Recordings<'a>,
+    saved: SavedObjects,
+    /// Findings that follow a saved object in the input. They wait for it, and it is judged last.
     waiting: Vec<(usize, Notice)>,
     /// The unconfirmed findings of each object's last review. Those of earlier ones have passed or been carried on.
     unconfirmed: HashMap<Id, (usize, Vec<Notice>)>,
+    /// For a timeline, once audit events are held back: the objects that follow them, which show how the log ended.
+    after_log: Option<Vec<(Packed, Place)>>,
+    has_attempts: bool,
+    /// The position of the present record in the input.
     order: usize,
     foreign_kinds: BTreeSet<String>,
 }
 
-/// Tells `listener` what there is to tell, in input order and as early as that allows. Fails when `listener` does.
-pub(super) fn read(
-    settings: Settings,
-    paths: Vec<PathBuf>,
-    kind: Option<TypeMeta>,
-    listener: &mut Listener<'_>,
-) -> io::Result<Summary> {
-    let settings = Arc::new(settings);
-    let mut input = Input {
-        settings: &settings,
-        listener: &mut |notice| listener(notice),
-        summary: Summary::default(),
-        recordings: Recordings::new(&settings),
-        moments: Moments::new((settings.clock)()),
-        waiting: Vec::new(),
-        unconfirmed: HashMap::new(),
-        order: 0,
-        foreign_kinds: BTreeSet::new(),
-    };
-    let for_workers = settings.clone();
-    for item in files::read(paths, kind, move |kind, record| Decoded::of(kind, record, &for_workers)) {
-        match item {
-            Item::Record(decoded) => input.take(decoded)?,
-            Item::Audited(event, place) => input.take_audit_event(event, place)?,
-            Item::Holding => {}
-            Item::Error(error) => (input.listener)(Notice::Error(error))?,
-            Item::Note(note) => (input.listener)(Notice::Note(note))?,
-            Item::File => input.moments.begin_file(false),
-            Item::Dump => input.moments.begin_file(true),
-            Item::Version(version) => input.moments.note_version(Some(Evidence::ApiServer(version))),
-            Item::Idle => {
-                input.recordings.catch_up(&mut input.summary);
-                input.pass_on()?;
-                (input.listener)(Notice::Idle)?;
-            }
+impl<'a> Reader<'a> {
+    pub fn new(settings: &'a Arc<Settings>, listener: &'a mut Listener<'a>) -> Self {
+        Self {
+            settings,
+            listener,
+            summary: Summary::default(),
+            recordings: Recordings::new(settings),
+            saved: SavedObjects::new((settings.clock)()),
+            waiting: Vec::new(),
+            unconfirmed: HashMap::new(),
+            after_log: None,
+            has_attempts: false,
+            order: 0,
+            foreign_kinds: BTreeSet::new(),
         }
     }
-    input.finish()
-}
 
-impl Input<'_> {
+    /// Reads the whole input. Fails when the listener does.
+    pub fn read(&mut self, paths: Vec<PathBuf>, kind: Option<TypeMeta>) -> io::Result<()> {
+        let settings = self.settings.clone();
+        for item in files::read(paths, kind, move |kind, record| Decoded::of(kind, record, &settings)) {
+            match item {
+                Item::Record(decoded) => self.take(decoded)?,
+                Item::Audited(event, place) => self.take_audit_event(event, place)?,
+                Item::Holding => self.after_log = Some(self.after_log.take().unwrap_or_default()),
+                Item::Error(error) => (self.listener)(Notice::Error(error))?,
+                Item::Note(note) => (self.listener)(Notice::Note(note))?,
+                Item::File => self.saved.begin_file(false),
+                Item::Dump => self.saved.begin_file(true),
+                Item::Version(version) => self.saved.note_version(Some(Evidence::ApiServer(version))),
+                // A timeline is printed only at the end, so a pause is no reason to give up the order of events.
+                Item::Idle if self.settings.goal == Goal::Timelines => {}
+                Item::Idle => {
+                    self.recordings.catch_up(&mut self.summary);
+                    self.pass_on()?;
+                    (self.listener)(Notice::Idle)?;
+                }
+            }
+        }
+        self.finish()
+    }
+
     fn tell(&mut self, notice: Notice) -> io::Result<()> {
-        if matches!(notice, Notice::Finding(_)) && self.moments.is_waiting() && self.waiting.len() < MAX_WAITING {
+        if matches!(notice, Notice::Finding(_)) && self.saved.is_waiting() && self.waiting.len() < MAX_WAITING {
             self.waiting.push((self.order, notice));
             return Ok(());
         }
@@ -96,26 +97,37 @@ impl Input<'_> {
 
     fn take_audit_event(&mut self, event: Event, place: Place) -> io::Result<()> {
         self.order += 1;
-        self.moments.note_time(event.time);
+        self.saved.note_time(event.time);
         self.recordings.audit_event(event, place, &mut self.summary);
         self.pass_on()
     }
 
     fn take(&mut self, decoded: Decoded) -> io::Result<()> {
+        if let Some(after_log) = &mut self.after_log
+            && let Decoded::Seen(object, place) = decoded
+        {
+            after_log.push((Packed::of(&object), place));
+            return Ok(());
+        }
         self.recordings.release(true, &mut self.summary);
         self.pass_on()?;
         self.order += 1;
         match decoded {
             Decoded::Reviewed(reviewed) => self.take_review(reviewed)?,
-            Decoded::Watched { event, object, place, time } => {
+            Decoded::Watched(event, object, place, time) => {
                 self.recordings.watch_event(event, *object, place, time, &mut self.summary)
+            }
+            Decoded::Seen(object, place) => self.recordings.seen(*object, place, &mut self.summary),
+            Decoded::Attempted(versions) => {
+                self.has_attempts = true;
+                versions.into_iter().for_each(|version| self.recordings.attempted(version));
             }
             Decoded::Saved(mut saved) => {
                 if self.foreign_kinds.len() < MAX_FOREIGN_KINDS {
                     self.foreign_kinds.extend(saved.foreign_kind.take());
                 }
                 self.summary.without_status += usize::from(saved.object.is_none());
-                self.summary.skipped += usize::from(!self.moments.add(*saved, self.order));
+                self.summary.skipped += usize::from(!self.saved.add(*saved, self.order));
             }
         }
         self.pass_on()
@@ -124,7 +136,7 @@ impl Input<'_> {
     fn take_review(&mut self, Reviewed { notices, judged, is_unreadable, newest }: Reviewed) -> io::Result<()> {
         self.summary.checked += usize::from(judged.is_some());
         self.summary.skipped += usize::from(judged.is_none() && !is_unreadable);
-        self.moments.note_time(newest);
+        self.saved.note_time(newest);
         let (unconfirmed, others): (Vec<_>, Vec<_>) = notices.into_iter().partition(Notice::is_unconfirmed);
         match judged {
             Some(id) if unconfirmed.is_empty() => drop(self.unconfirmed.remove(&id)),
@@ -134,13 +146,16 @@ impl Input<'_> {
         others.into_iter().try_for_each(|notice| self.tell(notice))
     }
 
-    fn finish(mut self) -> io::Result<Summary> {
+    fn finish(&mut self) -> io::Result<()> {
         self.recordings.release(true, &mut self.summary);
+        for (object, place) in self.after_log.take().unwrap_or_default() {
+            self.recordings.seen(object.unpack(), place, &mut self.summary);
+        }
         let left = self.recordings.conclude(self.settings.now);
         self.pass_on()?;
 
         let mut waiting = std::mem::take(&mut self.waiting).into_iter().peekable();
-        self.moments.judge(self.settings, &mut |order, notices| {
+        self.saved.judge(self.settings, &mut |order, notices| {
             *(if notices.is_some() { &mut self.summary.checked } else { &mut self.summary.skipped }) += 1;
             let earlier = std::iter::from_fn(|| waiting.next_if(|(at, _)| *at < order).map(|(_, notice)| notice));
             earlier.chain(notices.into_iter().flatten()).try_for_each(&mut *self.listener)
@@ -151,10 +166,25 @@ impl Input<'_> {
         of_reviews.sort_by_key(|(order, _)| *order);
         of_reviews.into_iter().flat_map(|(_, notices)| notices).try_for_each(&mut *self.listener)?;
         for id in left {
-            self.recordings.last_word(id).into_iter().try_for_each(&mut *self.listener)?;
+            self.recordings.final_notices(id).into_iter().try_for_each(&mut *self.listener)?;
         }
-        self.closing_notes().into_iter().map(Notice::Note).try_for_each(&mut *self.listener)?;
-        Ok(self.summary)
+        let notes = if self.settings.goal == Goal::Timelines { self.timeline_notes() } else { self.closing_notes() };
+        notes.into_iter().map(Notice::Note).try_for_each(&mut *self.listener)
+    }
+
+    /// What a timeline lacks, or may have wrong.
+    fn timeline_notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.recordings.restart_note());
+        if self.has_attempts {
+            notes.push(
+                "reviews are attempts: some may have been refused, and their times are the objects' own".to_owned(),
+            );
+        }
+        if let Some(&count) = self.summary.skipped_events.get(Skip::Level.as_str()) {
+            let writes = counted(count, "status write");
+            notes.push(format!("cannot show {writes} logged without a responseObject; {}", Skip::LEVEL_ADVICE));
+        }
+        notes
     }
 
     /// What could not be judged.

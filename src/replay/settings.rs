@@ -13,6 +13,8 @@ pub(crate) enum Goal {
     Responses,
     /// An assessment of each object.
     States,
+    /// The history of objects. Whatever the input holds is played as one recording.
+    Timelines,
 }
 
 pub(crate) struct Settings {

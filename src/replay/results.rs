@@ -5,11 +5,11 @@ use std::io;
 
 use serde::Serialize;
 
-use super::listing::Item;
 use crate::files::{InputError, Place, Source};
 use crate::lint::finding::{Class, Finding, Report};
 use crate::lint::linter::SilencedCounts;
 use crate::lint::render;
+use crate::output::listing::Item;
 use crate::protocol::audit::Skip;
 
 /// What a finding was found in, which decides what would settle an unconfirmed one.
@@ -25,6 +25,7 @@ pub(crate) enum Origin {
     Cluster,
 }
 
+/// A finding, with its place in the input.
 #[derive(Serialize)]
 pub(crate) struct Located {
     #[serde(flatten)]
@@ -35,6 +36,7 @@ pub(crate) struct Located {
     pub origin: Origin,
 }
 
+/// One result, told as soon as it is known.
 pub(crate) enum Notice {
     /// Confirmed or not.
     Finding(Box<Located>),
@@ -52,7 +54,8 @@ pub(crate) type Listener<'a> = dyn FnMut(Notice) -> io::Result<()> + 'a;
 impl Notice {
     pub fn of(report: Report, origin: Origin, place: Option<&Place>) -> impl Iterator<Item = Self> {
         // Every start-up passes through states that would mislead if they lasted; listing each write would be noise.
-        let is_worth_listing = move |it: &Finding| origin != Origin::Write || it.class == Class::Contradiction;
+        let is_worth_listing =
+            move |finding: &Finding| origin != Origin::Write || finding.class == Class::Contradiction;
         let findings = report.findings.into_iter().chain(report.unconfirmed.into_iter().filter(is_worth_listing));
         let failure = (!report.failed_rules.is_empty()).then(|| {
             Self::Error(InputError::at(place.map(Place::source), &render::rule_failure(&report.failed_rules)))
@@ -61,7 +64,8 @@ impl Notice {
     }
 
     pub fn finding(finding: Finding, origin: Origin, place: Option<&Place>) -> Self {
-        Self::Finding(Box::new(Located { source: place.map(|it| it.source_of(&finding.path)), finding, origin }))
+        let source = place.map(|place| place.source_of(&finding.path));
+        Self::Finding(Box::new(Located { finding, source, origin }))
     }
 
     pub fn at(mut self, source: &Source) -> Self {
@@ -76,6 +80,7 @@ impl Notice {
     }
 }
 
+/// The counts at the end of a report.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Summary {

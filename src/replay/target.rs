@@ -24,8 +24,9 @@ const SHORT_NAMES: [(&str, &str); 8] = [
     ("svc", "Service"),
 ];
 
+/// `TYPE/NAME`, as on the command line.
 #[derive(Clone)]
-pub(super) struct Target {
+pub(crate) struct Target {
     /// The type as it was written.
     pub word: String,
     pub name: String,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::results::{Notice, Origin, Summary};
 use super::settings::{Goal, Settings};
 use crate::files::records::Watched;
 use crate::files::{Place, Source};
@@ -15,7 +16,7 @@ use crate::model::time::Time;
 use crate::monitor::timeline::Timelines;
 use crate::monitor::{Change, EventKind, Recording};
 use crate::output::listing::Item;
-use crate::output::results::{Notice, Origin, Summary};
+use crate::protocol::admission::Version;
 use crate::protocol::audit::{AuditLog, Event, ReorderBuffer};
 use crate::snapshot::Id;
 
@@ -27,18 +28,19 @@ const WHOLE_BYTES: usize = 4 << 20;
 const MAX_DISORDER: Duration = Duration::from_secs(10 * 60);
 const MAX_UNSEEN_RESOURCES: usize = 20;
 
-/// Where an object's last version stands, and when the object first came up.
-struct Whereabouts {
+/// The place of an object's last version in the input, and the order in which the object first came up.
+struct Location {
     place: Place,
     order: usize,
 }
 
-pub(in crate::commands) struct Recordings<'a> {
+/// The recording that is being played. Audit events that go far back in time end it and begin another.
+pub(super) struct Recordings<'a> {
     settings: &'a Settings,
     recording: Recording,
     buffer: ReorderBuffer<Place>,
     log: AuditLog,
-    whereabouts: HashMap<Id, Whereabouts>,
+    locations: HashMap<Id, Location>,
     seen: usize,
     /// Whether every watch event so far has been one of the first list.
     is_listing: bool,
@@ -67,7 +69,7 @@ impl<'a> Recordings<'a> {
             recording: new_recording(settings),
             buffer: ReorderBuffer::default(),
             log: AuditLog::new(settings.is_complete),
-            whereabouts: HashMap::default(),
+            locations: HashMap::default(),
             seen: 0,
             is_listing: true,
             unseen: BTreeMap::new(),
@@ -85,12 +87,19 @@ impl<'a> Recordings<'a> {
         self.recording.take_timelines().unwrap_or_default()
     }
 
-    pub fn holds(&self, object: &Object) -> bool {
+    fn holds(&self, object: &Object) -> bool {
         self.recording.monitor().snapshot().contains(Id::of(object.header()))
     }
 
-    /// Takes one side of a review for what was stored.
-    pub fn attempt(&mut self, object: Object, event_kind: EventKind, user: Option<String>) {
+    /// Plays an object that came without an event, as the next version of it.
+    pub fn seen(&mut self, object: Object, place: Place, summary: &mut Summary) {
+        let event = if self.holds(&object) { Watched::Modified } else { Watched::Added };
+        let time = object.newest_timestamp();
+        self.watch_event(event, object, place, time, summary);
+    }
+
+    /// Plays one side of a review as if it had been stored.
+    pub fn attempted(&mut self, Version { object, event_kind, user }: Version) {
         if object.known_kind().is_none() {
             return;
         }
@@ -127,7 +136,7 @@ impl<'a> Recordings<'a> {
             }
             if let Some(resource) = applied
                 .unseen_resource
-                .filter(|it| self.unseen.len() < MAX_UNSEEN_RESOURCES || self.unseen.contains_key(it))
+                .filter(|resource| self.unseen.len() < MAX_UNSEEN_RESOURCES || self.unseen.contains_key(resource))
             {
                 *self.unseen.entry(resource).or_default() += 1;
             }
@@ -154,7 +163,8 @@ impl<'a> Recordings<'a> {
         } else {
             self.advance(time)
         }
-        let (id, has_status) = (Id::of(object.header()), object.known_kind().is_some() && object.header().has_status);
+        let id = Id::of(object.header());
+        let has_status = object.known_kind().is_some() && object.header().has_status;
         let is_new = !self.holds(&object);
         let event_kind = if event == Watched::Added { EventKind::Listed } else { EventKind::Changed };
         let has_changed = self.recording.observe(object, event_kind, None);
@@ -200,18 +210,18 @@ impl<'a> Recordings<'a> {
 
     fn locate(&mut self, id: Id, place: Place) {
         let snapshot = self.recording.monitor().snapshot();
-        if self.whereabouts.len() > 2 * self.recording.monitor().objects() + 1000 {
-            self.whereabouts.retain(|id, _| snapshot.contains(*id));
+        if self.locations.len() > 2 * self.recording.monitor().objects() + 1000 {
+            self.locations.retain(|id, _| snapshot.contains(*id));
         }
         self.seen += 1;
-        let order = self.whereabouts.get(&id).map_or(self.seen, |known| known.order);
-        self.whereabouts.insert(id, Whereabouts { place, order });
+        let order = self.locations.get(&id).map_or(self.seen, |known| known.order);
+        self.locations.insert(id, Location { place, order });
     }
 
     fn report_changes(&mut self) {
         for change in self.recording.take_changes() {
             match change {
-                _ if self.settings.goal == Goal::States => {}
+                _ if matches!(self.settings.goal, Goal::States | Goal::Timelines) => {}
                 Change::Confirmed(finding) | Change::Step(finding) => self.report(finding),
                 Change::RulePanicked(rule) => {
                     self.notices.extend(Notice::of(
@@ -226,14 +236,14 @@ impl<'a> Recordings<'a> {
     }
 
     fn report(&mut self, finding: Finding) {
-        let place = self.whereabouts.get(&Id::of_subject(&finding.object)).map(|it| &it.place);
+        let place = self.locations.get(&Id::of_subject(&finding.object)).map(|location| &location.place);
         self.notices.push(Notice::finding(finding, Origin::Recording, place));
     }
 
     /// Judges every object as it was left, and starts afresh.
     fn end_recording(&mut self, until: Option<Time>) {
         for id in self.conclude(until) {
-            let notices = self.last_word(id);
+            let notices = self.final_notices(id);
             self.notices.extend(notices);
         }
         let timelines = self.recording.take_timelines();
@@ -241,27 +251,32 @@ impl<'a> Recordings<'a> {
         if let Some(timelines) = timelines {
             self.recording.keep_timelines(timelines);
         }
-        (self.log, self.whereabouts) = (AuditLog::new(self.settings.is_complete), HashMap::default());
+        self.log = AuditLog::new(self.settings.is_complete);
+        self.locations.clear();
     }
 
-    /// Returns the objects that are left, in the order in which they came up, each for [`Recordings::last_word`].
+    /// Returns the objects that are left, in the order in which they came up, each for [`Recordings::final_notices`].
     pub fn conclude(&mut self, until: Option<Time>) -> Vec<Id> {
         self.recording.finish(until);
         self.report_changes();
         self.unreported += self.recording.monitor().snapshot().objects().filter(is_unreported_dependent).count();
-        let mut ids = Vec::from_iter(self.whereabouts.keys().copied());
-        ids.sort_unstable_by_key(|id| self.whereabouts[id].order);
+        let mut ids = Vec::from_iter(self.locations.keys().copied());
+        ids.sort_unstable_by_key(|id| self.locations[id].order);
         ids
     }
 
     /// An object's last state, or what is still within its grace.
-    pub fn last_word(&mut self, id: Id) -> Vec<Notice> {
+    pub fn final_notices(&mut self, id: Id) -> Vec<Notice> {
+        if self.settings.goal == Goal::Timelines {
+            return Vec::new();
+        }
         if self.settings.goal == Goal::States {
-            let (snapshot, now) = (self.recording.monitor().snapshot(), self.recording.clock());
+            let snapshot = self.recording.monitor().snapshot();
+            let now = self.recording.clock();
             let item = snapshot.get(id).map(|object| Item::among(&object, snapshot, &self.settings.linter, now));
             return item.into_iter().map(|item| Notice::Assessed(Box::new(item))).collect();
         }
-        let place = self.whereabouts.get(&id).map(|it| &it.place);
+        let place = self.locations.get(&id).map(|location| &location.place);
         self.recording
             .unconfirmed(id)
             .into_iter()

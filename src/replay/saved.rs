@@ -11,10 +11,12 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::results::{Notice, Origin};
 use super::settings::{Goal, Settings};
 use crate::files::records::Record;
 use crate::files::version::Evidence;
 use crate::files::{Place, Source};
+use crate::lint::finding::Report;
 use crate::lint::fragment;
 use crate::lint::linter::Linter;
 use crate::model::clock::{Newest, Present};
@@ -22,14 +24,14 @@ use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
-use crate::monitor::Moment;
+use crate::monitor::prune;
 use crate::output::listing::Item;
-use crate::output::results::{Notice, Origin};
 use crate::snapshot::{Id, Snapshot};
 
 /// To point at the line of a field takes the text of the status. Past this many objects, findings point at its start.
 const MAX_PRECISE: usize = 20_000;
 
+/// One saved object, pruned and packed, with what judging it needs.
 pub(super) struct Saved {
     pub id: Id,
     pub revision: Option<u64>,
@@ -50,7 +52,7 @@ pub(super) struct Saved {
 }
 
 impl Saved {
-    pub fn new(object: Object, record: &Record<'_>, settings: &Settings) -> Self {
+    pub fn new(mut object: Object, record: &Record<'_>, settings: &Settings) -> Self {
         let header = object.header();
         let is_context = object.is_node() || matches!(object.body(), Body::Definition(_));
         let is_foreign = header.has_status && object.known_kind().is_none() && !is_context;
@@ -65,16 +67,21 @@ impl Saved {
             is_kind_guessed: record.is_kind_guessed,
             is_fragment: header.meta.name.is_empty() || fragment::lacks_spec(&object),
             is_version: false,
-            object: (is_context || object.known_kind().is_some()).then(|| Moment::pack(object, &settings.linter)),
+            object: (is_context || object.known_kind().is_some()).then(|| {
+                prune(&mut object, &settings.linter.config.mappings);
+                Packed::of(&object)
+            }),
         }
     }
 }
 
+/// Where an object is in its file: with the text of its status, or only by its first line.
 enum Location {
     Precise(Place),
     Start(Source),
 }
 
+/// A saved object that is kept until all the input has been read.
 struct Entry {
     id: Id,
     revision: Option<u64>,
@@ -96,7 +103,8 @@ struct File {
     positions: HashMap<Id, usize>,
 }
 
-pub(super) struct Moments {
+/// The saved objects of the input, by file.
+pub(super) struct SavedObjects {
     files: Vec<File>,
     kept: usize,
     /// Read before the input, so that a slow kubectl makes nothing look older.
@@ -106,7 +114,7 @@ pub(super) struct Moments {
 /// Hears of each object, with its position in the input; `None` if there was nothing to say of it.
 type Listener<'a> = dyn FnMut(usize, Option<Vec<Notice>>) -> io::Result<()> + 'a;
 
-impl Moments {
+impl SavedObjects {
     pub fn new(clock: Time) -> Self {
         Self { files: Vec::new(), kept: 0, clock }
     }
@@ -158,57 +166,52 @@ impl Moments {
     pub fn judge(&self, settings: &Settings, listener: &mut Listener<'_>) -> io::Result<()> {
         let new_moment = || {
             let mut snapshot = Snapshot::default();
-            if settings.is_complete {
-                snapshot.coverage.is_total = true;
-            }
-            Moment::new(settings.linter.clone(), snapshot)
+            snapshot.coverage.is_total = settings.is_complete;
+            snapshot
         };
-        let (mut first, mut moment) = (0, new_moment());
+        let mut first = 0;
+        let mut moment = new_moment();
         let mut is_history = vec![false; self.files.len()];
         let mut release = None;
         for (index, file) in self.files.iter().enumerate() {
             let is_other_release = release.zip(file.release()).is_some_and(|(earlier, own)| earlier != own);
             if is_other_release || file.entries.iter().any(|entry| entry.conflicts_with(&moment)) {
-                self.judge_files(
-                    first..index,
-                    &is_history,
-                    std::mem::replace(&mut moment, new_moment()),
-                    settings,
-                    listener,
-                )?;
+                self.judge_files(first..index, &is_history, &moment, settings, listener)?;
+                moment = new_moment();
                 first = index;
                 release = None;
             }
             release = release.or(file.release());
             for entry in file.entries.iter().filter(|entry| !entry.is_fragment) {
                 is_history[index] |= entry.conflicts_with(&moment);
-                moment.observe(&entry.object);
+                moment.insert_packed(&entry.object);
             }
             if is_history[index] {
-                file.entries.iter().for_each(|entry| moment.forget(entry.id));
+                for entry in &file.entries {
+                    moment.remove(entry.id);
+                }
             }
         }
-        self.judge_files(first..self.files.len(), &is_history, moment, settings, listener)
+        self.judge_files(first..self.files.len(), &is_history, &moment, settings, listener)
     }
 
     fn judge_files(
         &self,
         range: Range<usize>,
         is_history: &[bool],
-        mut moment: Moment,
+        moment: &Snapshot,
         settings: &Settings,
         listener: &mut Listener<'_>,
     ) -> io::Result<()> {
         let newest =
             self.files[range.clone()].iter().map(|file| file.present).fold(Present::default(), Present::merge).time();
         let settings = &self.settings_for(range.clone(), settings);
-        moment.set_linter(settings.linter.clone());
-        let alone = Moment::new(settings.linter.clone(), Snapshot::default());
+        let alone = Snapshot::default();
         for index in range {
             let mut assumed = HashSet::new();
             for entry in &self.files[index].entries {
                 let now = settings.now.or(if entry.is_fresh { Some(self.clock) } else { newest });
-                let among = if is_history[index] || entry.is_fragment { &alone } else { &moment };
+                let among = if is_history[index] || entry.is_fragment { &alone } else { moment };
                 listener(entry.order, entry.notices(settings, among, now, &mut assumed))?;
             }
         }
@@ -231,8 +234,8 @@ impl File {
 }
 
 impl Entry {
-    fn conflicts_with(&self, moment: &Moment) -> bool {
-        !self.is_fragment && moment.snapshot().packed(self.id).is_some_and(|known| known != self.object)
+    fn conflicts_with(&self, moment: &Snapshot) -> bool {
+        !self.is_fragment && moment.packed(self.id).is_some_and(|known| known != self.object)
     }
 
     fn source(&self) -> Source {
@@ -246,7 +249,7 @@ impl Entry {
     fn notices(
         &self,
         settings: &Settings,
-        moment: &Moment,
+        moment: &Snapshot,
         now: Option<Time>,
         assumed: &mut HashSet<String>,
     ) -> Option<Vec<Notice>> {
@@ -259,26 +262,23 @@ impl Entry {
         let results = match (settings.goal, guess) {
             (Goal::States, Some(guess)) => {
                 remarks.push("has no spec; assumed one that fits its status".to_owned());
-                vec![Notice::Assessed(Box::new(Item::of(
-                    &guess.object,
-                    moment.assess(&guess.object, now),
-                    &settings.linter,
-                )))]
+                let assessment = settings.linter.assess_among(&guess.object, moment, now);
+                vec![Notice::Assessed(Box::new(Item::of(&guess.object, assessment, &settings.linter)))]
             }
             (Goal::States, None) => {
-                vec![Notice::Assessed(Box::new(Item::among(&object, moment.snapshot(), &settings.linter, now)))]
+                vec![Notice::Assessed(Box::new(Item::among(&object, moment, &settings.linter, now)))]
             }
             (_, Some(guess)) => {
                 remarks.push(format!("has no spec, so these rules were skipped: {}", guess.skipped.join(", ")));
                 self.located(guess.report)
             }
-            (_, None) => self.located(moment.judge(&object, now)?),
+            (_, None) => self.located(settings.linter.judge_stored(&object, moment, now)?),
         };
         let notes = remarks.into_iter().map(|remark| Notice::Note(format!("{}: {remark}", self.source())));
         Some(notes.chain(results).collect())
     }
 
-    fn located(&self, report: crate::lint::finding::Report) -> Vec<Notice> {
+    fn located(&self, report: Report) -> Vec<Notice> {
         match &self.location {
             Location::Precise(place) => Notice::of(report, Origin::Saved, Some(place)).collect(),
             Location::Start(source) => {
