@@ -8,6 +8,7 @@ use super::live::{Selection, add_events};
 use super::options::{Format, KindArg, Now, clock, parse_now};
 use crate::lint::config::Config;
 use crate::lint::linter::Linter;
+use crate::mapping::Usage;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -100,9 +101,12 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<Listing> {
     }
     let snapshot = &survey.snapshot;
     let mut items = Vec::new();
+    let mut usage = Usage::default();
     for object in survey.chosen.iter().filter_map(|id| snapshot.get(*id)) {
+        usage.add(Usage::of(&object, &linter.config.mappings));
         items.push(if args.selection.is_single() && !args.problems {
-            Tree { snapshot, linter: &linter, now, seen: HashSet::from([Id::of(object.header())]) }.item(&object, 0)
+            Tree { snapshot, linter: &linter, usage: &mut usage, now, seen: HashSet::from([Id::of(object.header())]) }
+                .item(&object, 0)
         } else {
             Item::among(&object, snapshot, &linter, Some(now))
         });
@@ -110,7 +114,7 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<Listing> {
     if args.problems {
         items.retain(|item| item.has_state);
     }
-    linter.config.mappings.take_unmatched(1).iter().for_each(terminal::note);
+    usage.take_warnings(1).iter().for_each(terminal::note);
     Ok(Listing { items, errors: survey.errors })
 }
 
@@ -132,6 +136,7 @@ fn from_files(args: &Args, config: Config) -> anyhow::Result<Listing> {
 struct Tree<'a> {
     snapshot: &'a Snapshot,
     linter: &'a Linter,
+    usage: &'a mut Usage,
     now: Time,
     seen: HashSet<Id>,
 }
@@ -145,6 +150,7 @@ impl Tree<'_> {
         let mut dependents = Vec::new();
         for dependent in &below {
             if self.seen.insert(Id::of(dependent.header())) {
+                self.usage.add(Usage::of(dependent, &self.linter.config.mappings));
                 dependents.push(self.item(dependent, depth + 1));
             }
         }

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 use crate::cluster;
 use crate::cluster::kubeconfig::{self, Overrides};
 use crate::lint::config::Config;
-use crate::lint::linter::{Ledger, Linter};
+use crate::lint::linter::Linter;
+use crate::lint::summary::RunSummary;
 use crate::model::TypeMeta;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
@@ -96,7 +97,7 @@ impl Gate {
         Ok(report::Options {
             format,
             fail_on: if self.write_baseline.is_some() { FailOn::Never } else { self.fail_on },
-            ledger: Arc::new(Ledger::new(self.show_silenced, tracked)),
+            run: RunSummary::new(self.show_silenced, tracked),
             baseline,
             write_baseline: self.write_baseline.clone(),
         })

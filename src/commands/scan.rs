@@ -1,6 +1,5 @@
 //! `statuslint scan`.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -10,17 +9,14 @@ use kube::Api;
 use super::installed_config::{self, Location};
 use super::live::{Selection, Survey};
 use super::options::{Gate, Judging, clock};
-use crate::cluster::objects::Scope;
 use crate::cluster::{self, timely};
 use crate::lint::config::Config;
-use crate::lint::finding::Workload;
-use crate::lint::linter::Ledger;
-use crate::model::kind::NAMED;
+use crate::lint::summary::{Extent, RunSummary};
 use crate::model::object::Object;
 use crate::output::report;
 use crate::output::terminal::{self, Exit};
-use crate::replay::results::{Notice, Origin, Summary};
-use crate::snapshot::{Id, Snapshot};
+use crate::replay;
+use crate::replay::results::Notice;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -58,29 +54,18 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
         Format::Junit => report::Format::Junit,
     };
     let on_error = |error: &anyhow::Error| report::print_failure(format, error);
-    let options = args.gate.options(format).inspect_err(on_error)?;
+    let mut options = args.gate.options(format).inspect_err(on_error)?;
     let config = choose_config(args, config).inspect_err(on_error)?;
     // The lists are of different moments. As of the first, whatever happened between them is too young to count.
     let now = args.judging.time().unwrap_or_else(clock);
-    let survey = survey(&args.selection, &config, &options.ledger).inspect_err(on_error)?;
-    options.ledger.note_expired(config.expired_exemptions(Some(now)));
+    let survey = survey(&args.selection, &config, &mut options.run).inspect_err(on_error)?;
+    options.run.expired.extend(config.expired_exemptions(Some(now)));
 
     let linter = args.judging.linter(config).with_kube_version(args.judging.kube_version.unwrap_or(survey.version));
-    let linter = linter.with_ledger(options.ledger.clone());
+    let linter = linter.with_trace(options.run.trace_options());
     let (exit, _) = report::print(options, |listener| {
         survey.errors.into_iter().map(Notice::Error).try_for_each(&mut *listener)?;
-        let mut summary = Summary::default();
-        for object in survey.chosen.iter().filter_map(|id| survey.snapshot.get(*id)) {
-            match linter.judge_stored(&object, &survey.snapshot, Some(now)) {
-                Some(report) => {
-                    summary.checked += 1;
-                    Notice::of(report, Origin::Cluster, None).try_for_each(&mut *listener)?;
-                }
-                None => summary.skipped += 1,
-            }
-        }
-        linter.config.mappings.take_unmatched(1).into_iter().map(Notice::Note).try_for_each(&mut *listener)?;
-        Ok(summary)
+        replay::judge_listed(&linter, &survey.snapshot, &survey.chosen, now, listener)
     })?;
     Ok(exit)
 }
@@ -91,7 +76,7 @@ fn choose_config(args: &Args, given: Config) -> anyhow::Result<Config> {
     installed_config::fetch(&args.selection.cluster.configure()?, location)
 }
 
-fn survey(selection: &Selection, config: &Config, ledger: &Ledger) -> anyhow::Result<Survey> {
+fn survey(selection: &Selection, config: &Config, run: &mut RunSummary) -> anyhow::Result<Survey> {
     let mut survey = selection.survey_to_judge(config)?;
     let access = selection.cluster.configure()?;
     let scope = selection.scope(&access.default_namespace)?;
@@ -106,7 +91,12 @@ fn survey(selection: &Selection, config: &Config, ledger: &Ledger) -> anyhow::Re
             )),
         }
     }
-    note_extent(&survey, selection.words.is_empty(), scope, ledger);
+    let extent = if selection.words.is_empty() && scope.labels.is_none() {
+        scope.namespace.map_or(Extent::Cluster, Extent::Namespace)
+    } else {
+        Extent::Selection
+    };
+    run.note_extent(&survey.snapshot, &survey.chosen, extent);
     Ok(survey)
 }
 
@@ -114,34 +104,4 @@ fn survey(selection: &Selection, config: &Config, ledger: &Ledger) -> anyhow::Re
 async fn get_namespace(access: &cluster::Config, name: &str) -> anyhow::Result<Object> {
     let namespace = timely(Api::<Namespace>::all(cluster::connect(access)?).get(name)).await?;
     Ok(Object::from_resource(&namespace)?)
-}
-
-/// Tells the ledger which workloads of the baseline are partly outside the selection, and which no longer exist.
-fn note_extent(survey: &Survey, has_every_type: bool, scope: Scope<'_>, ledger: &Ledger) {
-    let Some(tracked) = ledger.tracked() else { return };
-    let snapshot: &Snapshot = &survey.snapshot;
-    let chosen: HashSet<_> = survey.chosen.iter().collect();
-    let (mut absent, mut listed_kinds) = (tracked.clone(), HashSet::new());
-    for object in snapshot.objects() {
-        let workload = Workload::of(&object, Some(snapshot));
-        if !chosen.contains(&Id::of(object.header())) {
-            ledger.note_unjudged(&workload);
-        }
-        absent.remove(&workload);
-        listed_kinds.insert(workload.kind);
-    }
-    if !has_every_type || scope.labels.is_some() {
-        return;
-    }
-    for workload in absent {
-        let is_in_scope = scope.namespace.is_none_or(|name| name == workload.namespace);
-        // A custom kind of which there is no object at all may have been forbidden.
-        let was_listed = NAMED.iter().any(|named| {
-            named.kind.name() == workload.kind
-                && snapshot.coverage.covers(named.kind.group_kind(), Some(&workload.namespace))
-        }) || listed_kinds.contains(&workload.kind);
-        if is_in_scope && was_listed {
-            ledger.note_deleted(&workload);
-        }
-    }
 }

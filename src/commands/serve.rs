@@ -58,12 +58,11 @@ pub(super) fn run(args: Args, config: Config, config_path: Option<PathBuf>) -> a
     };
 
     let now = args.daemon.judging.frozen_time();
-    let open = findings.map(|findings| Box::new(move |uid: &str| findings.load_full().findings(uid)) as _);
     let calls = Calls {
         listen: args.listen,
         tls: tls.clone(),
-        webhook: Webhook::new(daemon.linter.clone(), now, open, &mut daemon.registry),
-        audit: (!args.no_audit).then(|| AuditBackend::new(daemon.linter.clone(), now, &mut daemon.registry)),
+        webhook: Webhook::new(daemon.linter.clone(), now, findings.clone(), &mut daemon.registry),
+        audit: (!args.no_audit).then(|| AuditBackend::new(daemon.linter.clone(), now, findings, &mut daemon.registry)),
     };
     daemon.run(Settings {
         calls: Some(calls),

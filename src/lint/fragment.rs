@@ -129,6 +129,7 @@ pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Readi
     let judge = |object: Object| (linter.judge(Case::stored(&object, now)), object);
     let faults = |report: &Report| all(report).filter(|it| it.class == Class::Contradiction).count();
     let mut readings: Vec<_> = with_specs(object).map(judge).collect();
+    let traces = readings.iter_mut().flat_map(|(report, _)| std::mem::take(&mut report.traces)).collect();
     let fewest = readings.iter().map(|(report, _)| faults(report)).min();
     readings.retain(|(report, _)| Some(faults(report)) == fewest);
 
@@ -146,6 +147,7 @@ pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Readi
     let (mut report, object) = readings.swap_remove(0);
     report.findings.retain(|finding| !skipped.contains(&finding.rule));
     report.unconfirmed.retain(|finding| !skipped.contains(&finding.rule));
+    report.traces = traces;
     Reading { object, report, skipped }
 }
 

@@ -12,3 +12,5 @@ pub(crate) mod linter;
 pub(crate) mod render;
 pub(crate) mod rule;
 pub(crate) mod rules;
+#[cfg(feature = "cli")]
+pub(crate) mod summary;

@@ -5,15 +5,18 @@ mod predicate;
 #[cfg(feature = "cli")]
 pub(crate) mod pruning;
 mod table;
+#[cfg(feature = "cli")]
+mod usage;
 pub(crate) mod vocabulary;
 pub(crate) mod warnings;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 pub(crate) use self::comparison::{Comparison, MappedPath, Scope};
 pub(crate) use self::predicate::Predicate;
 pub(crate) use self::table::{Claim, CounterPaths, DependentsPolicy, Mapping, StateCase};
-use self::warnings::Usage;
+#[cfg(feature = "cli")]
+pub(crate) use self::usage::Usage;
 use crate::model::custom::Custom;
 use crate::model::definition::DefinedVersion;
 use crate::model::object::{Object, View};
@@ -71,11 +74,10 @@ pub(crate) fn locate(mappings: &mut [Mapping], file: &'static str, document: &Do
 }
 
 /// The mappings in force.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Mappings {
     own: Vec<Mapping>,
     uses_shipped: bool,
-    usage: Arc<Usage>,
 }
 
 impl Default for Mappings {
@@ -84,15 +86,9 @@ impl Default for Mappings {
     }
 }
 
-impl PartialEq for Mappings {
-    fn eq(&self, other: &Self) -> bool {
-        self.own == other.own && self.uses_shipped == other.uses_shipped
-    }
-}
-
 impl Mappings {
     pub fn new(own: Vec<Mapping>, uses_shipped: bool) -> Self {
-        Self { own, uses_shipped, usage: Arc::default() }
+        Self { own, uses_shipped }
     }
 
     /// The user's own come first, since one of those replaces a shipped one.
@@ -114,20 +110,6 @@ impl Mappings {
     #[cfg(feature = "cli")]
     pub fn all(&self) -> impl Iterator<Item = &Mapping> {
         self.own.iter().chain(SHIPPED.iter().filter(|_| self.uses_shipped).flat_map(ShippedFile::mappings))
-    }
-
-    /// Notes which paths of the user's mapping this object has.
-    pub fn note_use(&self, object: &Object) {
-        let Some(custom) = Custom::of(object).filter(|custom| custom.has_status) else { return };
-        if let Some(mapping) = self.own.iter().find(|mapping| mapping.fits(custom)) {
-            self.usage.note(mapping, custom);
-        }
-    }
-
-    /// Warnings, each given once, of paths that have matched nothing in a kind seen at least this `often`.
-    #[cfg(feature = "cli")]
-    pub fn take_unmatched(&self, often: usize) -> Vec<String> {
-        self.usage.take_unmatched(often)
     }
 }
 

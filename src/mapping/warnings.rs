@@ -1,14 +1,8 @@
 //! Lines of a mapping that load, but most likely never match.
 
-use std::collections::BTreeMap;
-#[cfg(feature = "cli")]
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-
 use super::comparison::MappedPath;
 use super::predicate::Predicate;
 use super::table::Mapping;
-use crate::model::custom::Custom;
 use crate::text::path::Step;
 
 const CONDITION_FIELDS: [&str; 10] = [
@@ -34,17 +28,17 @@ const COMMON_FIELDS: [&str; 8] = [
     "observedGeneration",
 ];
 
-/// What is doubtful before any object has been seen, each with its key in the mapping.
+/// The warnings that can be given before any object has been seen, each with its key in the mapping.
 pub(crate) fn at_load(mapping: &Mapping) -> Vec<(String, String)> {
-    let mut doubts = Vec::new();
+    let mut warnings = Vec::new();
     for (key, path) in mapping.paths() {
-        doubts.extend(misspelling(path).map(|doubt| (key, doubt)));
+        warnings.extend(misspelling(path).map(|warning| (key, warning)));
     }
     for (key, test) in mapping.tests() {
-        doubts
+        warnings
             .extend(test.nested().into_iter().filter_map(|(test, _)| Some((key.clone(), wrong_truth(test, mapping)?))));
     }
-    doubts
+    warnings
 }
 
 fn misspelling(path: &MappedPath) -> Option<String> {
@@ -78,42 +72,4 @@ fn wrong_truth(test: &Predicate, mapping: &Mapping) -> Option<String> {
     }
     let meant = ["True", "False", "Unknown"].into_iter().find(|it| it.eq_ignore_ascii_case(word) && *it != word)?;
     Some(format!("a condition's status is `{meant}`, never `{word}`, so `{comparison}` says the same of every object"))
-}
-
-/// Which paths of the user's mappings have matched an object so far.
-#[derive(Debug, Default)]
-pub(super) struct Usage(Mutex<BTreeMap<String, KindUsage>>);
-
-#[derive(Debug)]
-struct KindUsage {
-    objects: usize,
-    unmatched: Vec<MappedPath>,
-}
-
-impl Usage {
-    pub fn note(&self, mapping: &Mapping, custom: &Custom) {
-        let mut kinds = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let usage = kinds.entry(format!("{}.{}", custom.kind, custom.group())).or_insert_with(|| KindUsage {
-            objects: 0,
-            unmatched: mapping.paths().into_iter().map(|(_, path)| path.clone()).collect(),
-        });
-        usage.objects += 1;
-        usage.unmatched.retain(|path| custom.get(path).is_none());
-    }
-
-    /// A sentence for each kind that has been seen `often` enough, and has paths that never matched. Each is said once.
-    #[cfg(feature = "cli")]
-    pub fn take_unmatched(&self, often: usize) -> Vec<String> {
-        let mut kinds = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut sentences = Vec::new();
-        for (kind, usage) in kinds.iter_mut().filter(|(_, usage)| usage.objects >= often && !usage.unmatched.is_empty())
-        {
-            let paths: BTreeSet<_> = usage.unmatched.drain(..).map(|path| path.to_string()).collect();
-            let paths = Vec::from_iter(paths).join(", ");
-            sentences.push(format!(
-                "the mapping for {kind} names {paths}, which no object of that kind has had; check the spelling"
-            ));
-        }
-        sentences
-    }
 }

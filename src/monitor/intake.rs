@@ -5,7 +5,7 @@ use super::observation::{Change, EventKind, Observation, SourceId};
 use super::queue::AgeSource;
 use super::state::Monitor;
 use crate::lint::linter::{Case, Write};
-use crate::mapping::{Mappings, pruning};
+use crate::mapping::{Mappings, Usage, pruning};
 use crate::model::header::Certainty;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
@@ -117,10 +117,6 @@ impl Monitor {
     }
 
     pub(super) fn keep(&mut self, source: SourceId, id: Id, object: &Object, old: Option<&Object>) {
-        // The webhook goes by a watch of namespaces, never by a recording, whose source has no kind.
-        if Namespaces::is_one(object) && self.sources.all[source].kind == object.kind() {
-            self.snapshot.share_namespaces(&self.linter.namespaces);
-        }
         self.sources.all[source].bytes -= self.snapshot.size(id).unwrap_or(0);
         self.snapshot.replace(id, object, old);
         self.sources.all[source].bytes += self.snapshot.size(id).unwrap_or(0);
@@ -186,6 +182,8 @@ impl Monitor {
         let case = Case::written(object, Write { old, at: Some(now) }, writer, Some(now)).among(&self.snapshot);
         let report = self.linter.judge(Case { history: self.histories.get(&id), ..case });
         self.changes.extend(report.failed_rules.into_iter().map(Change::RulePanicked));
+        self.changes.extend(report.traces.into_iter().map(Change::Traced));
+        self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));
         let mut introduced = report.findings;
         if introduced.is_empty() {
             return;

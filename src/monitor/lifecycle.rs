@@ -69,7 +69,7 @@ impl Lifecycle {
             self.clocks.push(clock);
             Age { since: Some(clock.since), is_past_grace: clock.is_confirmed }
         };
-        let Report { mut findings, unconfirmed, failed_rules } = linter.judge_with(case, &mut keep_time);
+        let Report { mut findings, unconfirmed, failed_rules, traces } = linter.judge_with(case, &mut keep_time);
 
         for finding in &mut findings {
             // Whoever has written since only carried it forward.
@@ -83,6 +83,7 @@ impl Lifecycle {
         changes.extend(findings.iter().filter(|it| lacks(&self.open, it)).cloned().map(Change::Confirmed));
         self.update_pending(&unconfirmed, &findings, changes);
         changes.extend(failed_rules.into_iter().map(Change::RulePanicked));
+        changes.extend(traces.into_iter().map(Change::Traced));
         self.open = findings;
         unconfirmed
     }

@@ -1,6 +1,6 @@
 //! What goes into the monitor, and what comes out.
 
-use crate::lint::finding::{Finding, Subject};
+use crate::lint::finding::{Finding, Subject, Trace};
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::Id;
@@ -44,6 +44,8 @@ pub(crate) enum Change {
     /// A fault in the step from one version to the next. It is never open, since no state could resolve it.
     Step(Finding),
     RulePanicked(&'static str),
+    /// Only from a linter that was asked to trace.
+    Traced(Trace),
 }
 
 /// What tells a finding from all others for as long as it lasts: its object and its [identity](Finding::identity).

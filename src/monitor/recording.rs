@@ -12,11 +12,12 @@ use super::timeline::Timelines;
 use crate::derive::recount::pods::has_all_at_hand;
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
+use crate::mapping::Usage;
 use crate::model::header::Certainty;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
-use crate::snapshot::{Dependents, Id};
+use crate::snapshot::{Dependents, Id, Namespaces};
 
 /// A recording shows objects one by one, so an owner's dependents may follow it by a little.
 const SETTLING: Duration = Duration::from_secs(60);
@@ -36,7 +37,7 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    /// Past `most_bytes` of objects, it forgets those that have been quiet the longest.
+    /// Past `max_bytes` of objects, it forgets those that have been quiet the longest.
     pub fn new(linter: Arc<Linter>, max_bytes: usize) -> Self {
         let mut monitor = Monitor::new(linter);
         monitor.add_source("", true);
@@ -80,6 +81,15 @@ impl Recording {
 
     pub fn set_linter(&mut self, linter: Arc<Linter>) {
         self.monitor.set_linter(linter);
+    }
+
+    /// As [`Snapshot::watched_namespaces`](crate::snapshot::Snapshot::watched_namespaces).
+    pub fn set_watched_namespaces(&mut self, namespaces: Namespaces) {
+        self.monitor.snapshot.watched_namespaces = namespaces;
+    }
+
+    pub fn take_mapping_usage(&mut self) -> Usage {
+        std::mem::take(&mut self.monitor.mapping_usage)
     }
 
     pub fn clock(&self) -> Option<Time> {

@@ -12,6 +12,7 @@ use super::state::Monitor;
 use crate::derive::custom::reading;
 use crate::lint::finding::{Finding, Subject};
 use crate::lint::linter::Case;
+use crate::mapping::Usage;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
@@ -115,6 +116,7 @@ impl Monitor {
             self.settling.remove(&id);
         }
 
+        self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));
         let mut lifecycle = self.lifecycles.remove(&id).unwrap_or_default();
         let stored = Case::stored(object, Some(now)).among(&self.snapshot);
         let case = Case {

@@ -10,6 +10,7 @@ use super::queue::{AgeSource, Queue};
 use super::sources::{Sources, SyncState};
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::linter::Linter;
+use crate::mapping::Usage;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -35,6 +36,8 @@ pub(crate) struct Monitor {
     pub(super) settling: HashMap<Id, Time>,
     pub(super) last_round: Option<Time>,
     pub(super) changes: Vec<Change>,
+    /// Of the objects that have been judged with the present mappings.
+    pub mapping_usage: Usage,
 }
 
 impl Monitor {
@@ -49,6 +52,9 @@ impl Monitor {
 
     pub fn set_linter(&mut self, linter: Arc<Linter>) {
         if !Arc::ptr_eq(&self.linter, &linter) {
+            if !self.linter.config.same_mappings(&linter.config) {
+                self.mapping_usage = Usage::default();
+            }
             self.linter = linter;
             self.touch_all();
         }

@@ -89,7 +89,7 @@ impl Bench {
             Change::Confirmed(it) => Some(format!("confirmed {}", it.rule)),
             Change::Resolved(it) => Some(format!("resolved {}", it.rule)),
             Change::Step(it) => Some(format!("step {}", it.rule)),
-            Change::Pending(_) | Change::Withdrawn(_) | Change::RulePanicked(_) => None,
+            Change::Pending(_) | Change::Withdrawn(_) | Change::RulePanicked(_) | Change::Traced(_) => None,
         };
         self.monitor.take_changes().into_iter().filter_map(describe).collect()
     }
@@ -113,6 +113,25 @@ fn a_write_that_never_comes_is_confirmed_by_time_and_resolved_by_the_write() {
     bench.change(SETS, &set(0));
     assert_eq!(bench.wait(1), ["resolved owner-count-overstated"]);
     assert!(bench.monitor.lifecycles.is_empty() && bench.monitor.reportable.is_empty());
+}
+
+#[test]
+fn a_pending_finding_is_withdrawn_when_it_is_mended_but_not_when_it_is_confirmed_or_deleted() {
+    let withdrawn_after = |step: fn(&mut Bench)| {
+        let mut bench = Bench::new(&[(PODS, pod("a", "True")), (SETS, set(1))]);
+        bench.wait(1);
+        bench.change(PODS, &pod("a", "False"));
+        assert_eq!((bench.wait(1), bench.monitor.pending()), (vec![], 1));
+        step(&mut bench);
+        for visit in bench.monitor.due(bench.now) {
+            bench.monitor.revisit(visit, bench.now);
+        }
+        assert_eq!(bench.monitor.pending(), 0);
+        bench.monitor.take_changes().iter().filter(|change| matches!(change, Change::Withdrawn(_))).count()
+    };
+    assert_eq!(withdrawn_after(|bench| bench.change(SETS, &set(0))), 1);
+    assert_eq!(withdrawn_after(|bench| assert_eq!(bench.wait(59), NOTHING)), 0);
+    assert_eq!(withdrawn_after(|bench| bench.list(SETS, &[])), 0);
 }
 
 #[test]

@@ -8,9 +8,9 @@ use anstyle::Style;
 use super::baseline::Entry;
 use super::terminal::{BLUE, BOLD, GREEN, PLAIN, RED, style_of, wrapped};
 use crate::files::InputError;
-use crate::lint::finding::Grace;
-use crate::lint::linter::{Means, Silenced, SilencedCounts, Silencer};
+use crate::lint::finding::{Grace, Silenced, Silencer, SilencerKind};
 use crate::lint::rules;
+use crate::lint::summary::SilencedCounts;
 use crate::replay::results::{Located, Origin, Summary};
 use crate::text::display::counted;
 use crate::text::duration;
@@ -79,11 +79,11 @@ pub(crate) fn silenced(out: &mut dyn Write, Silenced { finding, silenced_by }: &
     write_rows(out, rows)
 }
 
-pub(crate) fn silencer(Silencer { means, name, .. }: &Silencer) -> String {
-    match means {
-        Means::Exemption => format!("{name} of the config"),
-        Means::Annotation => format!("the statuslint/ignore annotation of {name}"),
-        Means::Baseline => format!("the baseline {name}"),
+pub(crate) fn silencer(Silencer { kind, name, .. }: &Silencer) -> String {
+    match kind {
+        SilencerKind::Exemption => format!("{name} of the config"),
+        SilencerKind::Annotation => format!("the statuslint/ignore annotation of {name}"),
+        SilencerKind::Baseline => format!("the baseline {name}"),
     }
 }
 
@@ -161,7 +161,7 @@ pub(crate) fn summary(out: &mut dyn Write, closing: &Closing, totals: &Totals) -
     writeln!(out, ")")?;
     if !silenced.is_zero() {
         let hint = if closing.silenced.is_some() { "" } else { "; --show-silenced lists them" };
-        writeln!(out, "Silenced: {}{hint}", by_means(silenced))?;
+        writeln!(out, "Silenced: {}{hint}", by_silencer(silenced))?;
     }
     let causes =
         totals.summary.iter().flat_map(|it| &it.skipped_events).map(|(cause, count)| format!("{count} {cause}"));
@@ -172,7 +172,7 @@ pub(crate) fn summary(out: &mut dyn Write, closing: &Closing, totals: &Totals) -
     totals.first_rule.iter().try_for_each(|rule| writeln!(out, "For causes and what to do: statuslint explain {rule}"))
 }
 
-fn by_means(SilencedCounts { exemption, annotation, baseline }: SilencedCounts) -> String {
+fn by_silencer(SilencedCounts { exemption, annotation, baseline }: SilencedCounts) -> String {
     let counts = [(exemption, "exemptions"), (annotation, "annotations"), (baseline, "the baseline")];
     let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, means)| format!("{count} by {means}"));
     Vec::from_iter(parts).join(", ")

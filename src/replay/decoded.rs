@@ -6,6 +6,7 @@ use super::settings::{Goal, Settings};
 use crate::files::records::{Record, RecordKind, Watched};
 use crate::files::{InputError, Place};
 use crate::lint::finding::Report;
+use crate::mapping::Usage;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::protocol::admission::{Attempt, Form, Outcome, Reviewer, Version};
@@ -31,6 +32,7 @@ pub(super) struct Reviewed {
     pub judged: Option<Id>,
     pub is_unreadable: bool,
     pub newest: Option<Time>,
+    pub mapping_usage: Usage,
 }
 
 impl Decoded {
@@ -66,7 +68,7 @@ impl Decoded {
 }
 
 fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Reviewed, InputError> {
-    let reviewer = Reviewer { linter: &settings.linter, now: settings.now, open: None };
+    let reviewer = Reviewer { linter: &settings.linter, now: settings.now, watcher: None };
     let verdict = reviewer.review(record.json, form).map_err(|error| record.error(&error))?;
     let mut reviewed = Reviewed::default();
     if settings.goal == Goal::Responses {
@@ -74,7 +76,8 @@ fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Review
     }
     match verdict.outcome {
         Outcome::Judged(judgement) => {
-            reviewed.judged = Some(judgement.object);
+            reviewed.judged = Some(Id::of(judgement.object.header()));
+            reviewed.mapping_usage = Usage::of(&judgement.object, &settings.linter.config.mappings);
             reviewed.newest = judgement.newest;
             if judgement.report != Report::default() {
                 let (key, origin) =

@@ -1,6 +1,8 @@
-//! The one way from files to the monitor, for `replay`, `get -f` and `timeline -f`.
+//! The one way from files to the monitor, for `replay`, `get -f` and `timeline -f`. A scan tells its results
+//! in the same form.
 
 mod decoded;
+mod listed;
 mod reader;
 mod recordings;
 pub(crate) mod results;
@@ -12,6 +14,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use self::listed::judge_listed;
 use self::reader::Reader;
 use self::results::{Listener, Notice, Summary};
 pub(crate) use self::settings::{Goal, Settings};

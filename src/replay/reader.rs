@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::decoded::{Decoded, Reviewed};
 use super::recordings::Recordings;
 use super::results::{Listener, Notice, Summary};
-use super::saved::SavedObjects;
+use super::saved::{Judged, SavedObjects};
 use super::settings::{Goal, Settings};
 use crate::files::version::Evidence;
 use crate::files::{self, Item, Place};
+use crate::mapping::Usage;
 use crate::model::TypeMeta;
 use crate::model::packed::Packed;
 use crate::protocol::audit::{Event, Skip};
@@ -39,6 +40,7 @@ pub(super) struct Reader<'a> {
     /// The position of the present record in the input.
     order: usize,
     foreign_kinds: BTreeSet<String>,
+    mapping_usage: Usage,
 }
 
 impl<'a> Reader<'a> {
@@ -55,6 +57,7 @@ impl<'a> Reader<'a> {
             has_attempts: false,
             order: 0,
             foreign_kinds: BTreeSet::new(),
+            mapping_usage: Usage::default(),
         }
     }
 
@@ -126,6 +129,7 @@ impl<'a> Reader<'a> {
                 if self.foreign_kinds.len() < MAX_FOREIGN_KINDS {
                     self.foreign_kinds.extend(saved.foreign_kind.take());
                 }
+                self.mapping_usage.add(std::mem::take(&mut saved.mapping_usage));
                 self.summary.without_status += usize::from(saved.object.is_none());
                 self.summary.skipped += usize::from(!self.saved.add(*saved, self.order));
             }
@@ -133,7 +137,9 @@ impl<'a> Reader<'a> {
         self.pass_on()
     }
 
-    fn take_review(&mut self, Reviewed { notices, judged, is_unreadable, newest }: Reviewed) -> io::Result<()> {
+    fn take_review(&mut self, reviewed: Reviewed) -> io::Result<()> {
+        let Reviewed { notices, judged, is_unreadable, newest, mapping_usage } = reviewed;
+        self.mapping_usage.add(mapping_usage);
         self.summary.checked += usize::from(judged.is_some());
         self.summary.skipped += usize::from(judged.is_none() && !is_unreadable);
         self.saved.note_time(newest);
@@ -155,10 +161,10 @@ impl<'a> Reader<'a> {
         self.pass_on()?;
 
         let mut waiting = std::mem::take(&mut self.waiting).into_iter().peekable();
-        self.saved.judge(self.settings, &mut |order, notices| {
-            *(if notices.is_some() { &mut self.summary.checked } else { &mut self.summary.skipped }) += 1;
+        self.saved.judge(self.settings, &mut |Judged { order, is_checked, notices }| {
+            self.summary.count(is_checked);
             let earlier = std::iter::from_fn(|| waiting.next_if(|(at, _)| *at < order).map(|(_, notice)| notice));
-            earlier.chain(notices.into_iter().flatten()).try_for_each(&mut *self.listener)
+            earlier.chain(notices).try_for_each(&mut *self.listener)
         })?;
         waiting.try_for_each(|(_, notice)| (self.listener)(notice))?;
 
@@ -188,7 +194,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What could not be judged.
-    fn closing_notes(&self) -> Vec<String> {
+    fn closing_notes(&mut self) -> Vec<String> {
         let mut notes = Vec::new();
         if let Some(&count) = self.summary.skipped_events.get(Skip::Level.as_str()) {
             let resources = Vec::from_iter(
@@ -212,7 +218,8 @@ impl<'a> Reader<'a> {
             let kinds = Vec::from_iter(self.foreign_kinds.iter().map(String::as_str)).join(", ");
             notes.push(format!("skipped kinds that have no rules: {}", clipped(&kinds, 512)));
         }
-        notes.extend(self.settings.linter.config.mappings.take_unmatched(1));
+        self.mapping_usage.add(std::mem::take(&mut self.recordings.mapping_usage));
+        notes.extend(self.mapping_usage.take_warnings(1));
         notes
     }
 }

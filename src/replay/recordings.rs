@@ -10,6 +10,7 @@ use super::settings::{Goal, Settings};
 use crate::files::records::Watched;
 use crate::files::{Place, Source};
 use crate::lint::finding::{Finding, Report};
+use crate::mapping::Usage;
 use crate::model::header::Certainty;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -51,6 +52,8 @@ pub(super) struct Recordings<'a> {
     /// Where the audit events first went back so far that a new recording began.
     first_restart: Option<Source>,
     pub notices: Vec<Notice>,
+    /// Of the recordings that have ended.
+    pub mapping_usage: Usage,
 }
 
 fn new_recording(settings: &Settings) -> Recording {
@@ -76,6 +79,7 @@ impl<'a> Recordings<'a> {
             unreported: 0,
             first_restart: None,
             notices: Vec::new(),
+            mapping_usage: Usage::default(),
         }
     }
 
@@ -168,11 +172,7 @@ impl<'a> Recordings<'a> {
         let is_new = !self.holds(&object);
         let event_kind = if event == Watched::Added { EventKind::Listed } else { EventKind::Changed };
         let has_changed = self.recording.observe(object, event_kind, None);
-        if has_status && (is_new || has_changed) {
-            summary.checked += 1;
-        } else {
-            summary.skipped += 1;
-        }
+        summary.count(has_status && (is_new || has_changed));
         self.locate(id, place);
         // Several events often share one second, and a fault in a first version would be gone by the next round.
         if is_new && !self.is_listing {
@@ -230,6 +230,7 @@ impl<'a> Recordings<'a> {
                         None,
                     ));
                 }
+                Change::Traced(trace) => self.notices.push(Notice::Trace(Box::new(trace))),
                 Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) => {}
             }
         }
@@ -259,6 +260,7 @@ impl<'a> Recordings<'a> {
     pub fn conclude(&mut self, until: Option<Time>) -> Vec<Id> {
         self.recording.finish(until);
         self.report_changes();
+        self.mapping_usage.add(self.recording.take_mapping_usage());
         self.unreported += self.recording.monitor().snapshot().objects().filter(is_unreported_dependent).count();
         let mut ids = Vec::from_iter(self.locations.keys().copied());
         ids.sort_unstable_by_key(|id| self.locations[id].order);
@@ -277,10 +279,15 @@ impl<'a> Recordings<'a> {
             return item.into_iter().map(|item| Notice::Assessed(Box::new(item))).collect();
         }
         let place = self.locations.get(&id).map(|location| &location.place);
-        self.recording
-            .unconfirmed(id)
-            .into_iter()
-            .map(|finding| Notice::finding(finding, Origin::Recording, place))
-            .collect()
+        let unconfirmed = self.recording.unconfirmed(id).into_iter();
+        let mut notices: Vec<_> =
+            unconfirmed.map(|finding| Notice::finding(finding, Origin::Recording, place)).collect();
+        // That was one more judgement, as of the end, by when an exemption may have expired.
+        for change in self.recording.take_changes() {
+            if let Change::Traced(trace) = change {
+                notices.push(Notice::Trace(Box::new(trace)));
+            }
+        }
+        notices
     }
 }

@@ -6,9 +6,10 @@ use std::io;
 use serde::Serialize;
 
 use crate::files::{InputError, Place, Source};
-use crate::lint::finding::{Class, Finding, Report};
-use crate::lint::linter::SilencedCounts;
+use crate::lint::finding::{Class, Finding, Report, Trace};
 use crate::lint::render;
+use crate::lint::summary::SilencedCounts;
+use crate::model::object::Object;
 use crate::output::listing::Item;
 use crate::protocol::audit::Skip;
 
@@ -43,6 +44,8 @@ pub(crate) enum Notice {
     /// What the server would answer to a review.
     Response(String),
     Assessed(Box<Item>),
+    /// For the [summary of the run](crate::lint::summary::RunSummary).
+    Trace(Box<Trace>),
     Error(InputError),
     Note(String),
     /// The input has paused, so buffers should be flushed.
@@ -60,7 +63,8 @@ impl Notice {
         let failure = (!report.failed_rules.is_empty()).then(|| {
             Self::Error(InputError::at(place.map(Place::source), &render::rule_failure(&report.failed_rules)))
         });
-        findings.map(move |finding| Self::finding(finding, origin, place)).chain(failure)
+        let traces = report.traces.into_iter().map(|trace| Self::Trace(Box::new(trace)));
+        traces.chain(findings.map(move |finding| Self::finding(finding, origin, place))).chain(failure)
     }
 
     pub fn finding(finding: Finding, origin: Origin, place: Option<&Place>) -> Self {
@@ -103,7 +107,21 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
+/// Whether a stored object with this report counts as checked. One without a status does only if that is a fault.
+pub(super) fn is_checked(object: &Object, report: Option<&Report>) -> bool {
+    let Some(Report { findings, unconfirmed, failed_rules, .. }) = report else { return false };
+    object.header().has_status || !findings.is_empty() || !unconfirmed.is_empty() || !failed_rules.is_empty()
+}
+
 impl Summary {
+    pub(super) fn count(&mut self, is_checked: bool) {
+        if is_checked {
+            self.checked += 1;
+        } else {
+            self.skipped += 1;
+        }
+    }
+
     pub(crate) fn skip_event(&mut self, skip: Skip) {
         self.skipped += 1;
         *self.skipped_events.entry(skip.as_str()).or_default() += 1;

@@ -11,7 +11,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::results::{Notice, Origin};
+use super::results::{Notice, Origin, is_checked};
 use super::settings::{Goal, Settings};
 use crate::files::records::Record;
 use crate::files::version::Evidence;
@@ -19,6 +19,7 @@ use crate::files::{Place, Source};
 use crate::lint::finding::Report;
 use crate::lint::fragment;
 use crate::lint::linter::Linter;
+use crate::mapping::Usage;
 use crate::model::clock::{Newest, Present};
 use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
@@ -49,6 +50,7 @@ pub(super) struct Saved {
     pub is_fragment: bool,
     /// One of a series, as in reviews, of which the last counts.
     pub is_version: bool,
+    pub mapping_usage: Usage,
 }
 
 impl Saved {
@@ -67,6 +69,7 @@ impl Saved {
             is_kind_guessed: record.is_kind_guessed,
             is_fragment: header.meta.name.is_empty() || fragment::lacks_spec(&object),
             is_version: false,
+            mapping_usage: Usage::of(&object, &settings.linter.config.mappings),
             object: (is_context || object.known_kind().is_some()).then(|| {
                 prune(&mut object, &settings.linter.config.mappings);
                 Packed::of(&object)
@@ -111,8 +114,15 @@ pub(super) struct SavedObjects {
     clock: Time,
 }
 
-/// Hears of each object, with its position in the input; `None` if there was nothing to say of it.
-type Listener<'a> = dyn FnMut(usize, Option<Vec<Notice>>) -> io::Result<()> + 'a;
+/// The result for one saved object.
+pub(super) struct Judged {
+    /// Its position in the input.
+    pub order: usize,
+    pub is_checked: bool,
+    pub notices: Vec<Notice>,
+}
+
+type Listener<'a> = dyn FnMut(Judged) -> io::Result<()> + 'a;
 
 impl SavedObjects {
     pub fn new(clock: Time) -> Self {
@@ -212,7 +222,7 @@ impl SavedObjects {
             for entry in &self.files[index].entries {
                 let now = settings.now.or(if entry.is_fresh { Some(self.clock) } else { newest });
                 let among = if is_history[index] || entry.is_fragment { &alone } else { moment };
-                listener(entry.order, entry.notices(settings, among, now, &mut assumed))?;
+                listener(entry.judge(settings, among, now, &mut assumed))?;
             }
         }
         Ok(())
@@ -246,19 +256,20 @@ impl Entry {
     }
 
     /// `assumed` is what has been said of the kinds in its file, which is not said again.
-    fn notices(
+    fn judge(
         &self,
         settings: &Settings,
         moment: &Snapshot,
         now: Option<Time>,
         assumed: &mut HashSet<String>,
-    ) -> Option<Vec<Notice>> {
+    ) -> Judged {
         let object = self.object.unpack();
         // A pod's own timestamps are all from one clock, even if that is ahead of the others.
         let now = if settings.now.is_some() { now } else { now.max(object.newest_timestamp()) };
         let assumption = self.is_kind_guessed.then(|| fragment::assumption(&object));
         let mut remarks = Vec::from_iter(assumption.filter(|assumption| assumed.insert(assumption.clone())));
         let guess = fragment::lacks_spec(&object).then(|| fragment::read(&settings.linter, &object, now));
+        let mut counts_as_checked = true;
         let results = match (settings.goal, guess) {
             (Goal::States, Some(guess)) => {
                 remarks.push("has no spec; assumed one that fits its status".to_owned());
@@ -272,10 +283,14 @@ impl Entry {
                 remarks.push(format!("has no spec, so these rules were skipped: {}", guess.skipped.join(", ")));
                 self.located(guess.report)
             }
-            (_, None) => self.located(settings.linter.judge_stored(&object, moment, now)?),
+            (_, None) => {
+                let report = settings.linter.judge_stored(&object, moment, now);
+                counts_as_checked = is_checked(&object, report.as_ref());
+                self.located(report.unwrap_or_default())
+            }
         };
         let notes = remarks.into_iter().map(|remark| Notice::Note(format!("{}: {remark}", self.source())));
-        Some(notes.chain(results).collect())
+        Judged { order: self.order, is_checked: counts_as_checked, notices: notes.chain(results).collect() }
     }
 
     fn located(&self, report: Report) -> Vec<Notice> {

@@ -43,7 +43,9 @@ pub(crate) struct Snapshot {
     definitions: HashMap<u64, Definition>,
     /// Hashes of the kinds of which some object has been seen to run a workload in this cluster.
     owning_kinds: HashSet<u64>,
-    namespaces: Namespaces,
+    pub namespaces: Namespaces,
+    /// The namespaces as a watcher beside it knows them. They go before its own, which a recording shows only in part.
+    pub watched_namespaces: Namespaces,
     /// The objects with an ignore annotation.
     ignoring: HashSet<Id>,
 }
@@ -117,12 +119,6 @@ impl Snapshot {
         self.lost_workloads.extend(owners.filter(|owner| self.objects.contains(*owner)));
         Some(old)
     }
-
-    /// From now on, keeps `shared` up to date with its namespaces.
-    #[cfg(feature = "cli")]
-    pub fn share_namespaces(&mut self, shared: &Namespaces) {
-        self.namespaces.move_to(shared);
-    }
 }
 
 /// Finding objects.
@@ -173,7 +169,7 @@ impl Snapshot {
     }
 
     pub fn namespace_labels(&self, name: &str) -> Option<Arc<Labels>> {
-        self.namespaces.labels(name)
+        self.watched_namespaces.labels(name).or_else(|| self.namespaces.labels(name))
     }
 
     /// What the CRD of an object declares for its version.

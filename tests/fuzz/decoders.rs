@@ -54,7 +54,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn review(text: &str) {
-    let reviewer = Reviewer { linter: &LINTER, now: None, open: None };
+    let reviewer = Reviewer { linter: &LINTER, now: None, watcher: None };
     let Ok(verdict) = reviewer.review(text, Form::Whole) else { return };
     let answer: serde_json::Value = serde_json::from_str(&verdict.response()).unwrap();
     assert!(answer["response"]["allowed"] == true && answer["response"]["uid"] == *verdict.identity.uid);

@@ -82,7 +82,8 @@ fn no_dead_code_is_allowed() {
 }
 
 /// A module of `lint` may import only from those before it.
-const LINT: [&str; 9] = ["hit", "finding", "rule", "rules", "config", "linter", "fragment", "render", "library"];
+const LINT: [&str; 10] =
+    ["hit", "finding", "rule", "rules", "config", "linter", "summary", "fragment", "render", "library"];
 
 #[test]
 fn a_module_of_lint_imports_only_from_those_before_it() {

@@ -13,9 +13,11 @@ use super::body::Cut;
 use crate::daemon::shared::Shared;
 use crate::daemon::telemetry::logs::{Throttle, log_finding};
 use crate::daemon::telemetry::metrics::{Counters, FindingLabels, Registry, count_outcome, count_rule_panic};
+use crate::daemon::watcher::OpenFindings;
 use crate::lint::linter::Linter;
 use crate::model::time::Time;
 use crate::monitor::{Change, Recording};
+use crate::protocol::admission::WatcherView;
 use crate::protocol::audit::{AuditLog, Event, ReorderBuffer, Skip};
 use crate::text::bulk;
 use crate::text::display::clipped;
@@ -33,6 +35,7 @@ const TICK: Duration = Duration::from_millis(250);
 pub(crate) struct AuditBackend {
     linter: Shared<Linter>,
     now: Option<Time>,
+    watcher: Option<Shared<OpenFindings>>,
     stream: Mutex<Stream>,
     batches: Counters,
     events: Counters,
@@ -63,7 +66,12 @@ fn at_most<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<&'de
 }
 
 impl AuditBackend {
-    pub fn new(linter: Shared<Linter>, now: Option<Time>, registry: &mut Registry) -> Self {
+    pub fn new(
+        linter: Shared<Linter>,
+        now: Option<Time>,
+        watcher: Option<Shared<OpenFindings>>,
+        registry: &mut Registry,
+    ) -> Self {
         Self {
             stream: Mutex::new(Stream {
                 buffer: ReorderBuffer::default(),
@@ -72,6 +80,7 @@ impl AuditBackend {
             }),
             linter,
             now,
+            watcher,
             batches: registry.add("audit_batches", "Batches of audit events received"),
             events: registry.add("audit_events", "Audit events, judged or by the cause for which they were skipped"),
             findings: registry.add("audit_findings", "Confirmed findings in audit events"),
@@ -150,6 +159,9 @@ impl AuditBackend {
         let (linter, latest) = (self.linter.load_full(), Time::from(SystemTime::now()));
         let Stream { buffer, log, recording } = &mut *self.stream();
         recording.set_linter(linter.clone());
+        if let Some(watcher) = &self.watcher {
+            recording.set_watched_namespaces(watcher.load().namespaces().clone());
+        }
         let mut has_released = false;
         while let Some(event) = buffer.release(|arrived| arrived.elapsed() >= held_for) {
             // One event from the far future must not confirm everything that is pending.
@@ -173,7 +185,7 @@ impl AuditBackend {
                     log_finding!(INFO, &finding, "finding in an audit event");
                 }
                 Change::RulePanicked(rule) => count_rule_panic(&self.rule_panics, rule),
-                Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) => {}
+                Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) | Change::Traced(_) => {}
             }
         }
     }

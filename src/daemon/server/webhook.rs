@@ -12,19 +12,16 @@ use super::body::Cut;
 use crate::daemon::shared::Shared;
 use crate::daemon::telemetry::logs::{Throttle, log_finding};
 use crate::daemon::telemetry::metrics::{Counters, FindingLabels, Registry, count_rule_panic};
-use crate::lint::finding::Finding;
+use crate::daemon::watcher::OpenFindings;
 use crate::lint::linter::Linter;
 use crate::model::time::Time;
-use crate::protocol::admission::{Form, Identity, OpenFindings, Outcome, Reviewer, Verdict};
+use crate::protocol::admission::{Form, Identity, Outcome, Reviewer, Verdict, WatcherView};
 use crate::text::display::clipped;
 use crate::text::{bulk, json};
 
 /// A review holds two objects, each up to 3 MiB as sent and larger as JSON.
 pub(super) const MAX_BYTES: usize = 16 << 20;
 const SECONDS: [f64; 10] = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1.0];
-
-/// As [`OpenFindings`], from another thread.
-type Watcher = Box<dyn Fn(&str) -> Vec<Finding> + Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct ReviewLabels {
@@ -36,7 +33,7 @@ pub(crate) struct Webhook {
     linter: Shared<Linter>,
     /// Stands in for the clock.
     now: Option<Time>,
-    watcher: Option<Watcher>,
+    watcher: Option<Shared<OpenFindings>>,
     reviews: Family<ReviewLabels, Counter>,
     findings: Family<FindingLabels, Counter>,
     rule_panics: Counters,
@@ -45,7 +42,12 @@ pub(crate) struct Webhook {
 }
 
 impl Webhook {
-    pub fn new(linter: Shared<Linter>, now: Option<Time>, watcher: Option<Watcher>, registry: &mut Registry) -> Self {
+    pub fn new(
+        linter: Shared<Linter>,
+        now: Option<Time>,
+        watcher: Option<Shared<OpenFindings>>,
+        registry: &mut Registry,
+    ) -> Self {
         let duration = Histogram::new(SECONDS);
         Self {
             linter,
@@ -73,8 +75,9 @@ impl Webhook {
                 return unjudged(Outcome::Shed(why), why);
             }
             let now = Some(self.now.unwrap_or_else(|| SystemTime::now().into()));
-            let open = self.watcher.as_deref().map(|it| it as &OpenFindings<'_>);
-            let verdict = Reviewer { linter: &linter, now, open }.review(&text, Form::Whole);
+            let published = self.watcher.as_ref().map(|watcher| watcher.load_full());
+            let watcher = published.as_deref().map(|published| published as &dyn WatcherView);
+            let verdict = Reviewer { linter: &linter, now, watcher }.review(&text, Form::Whole);
             verdict.map(|verdict| (verdict.response(), verdict)).map_err(|error| error.to_string())
         };
         match catch_unwind(AssertUnwindSafe(judge))

@@ -43,17 +43,17 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
         for change in changes {
             record(&watcher, &linter, change);
         }
-        warn_of_unmatched_paths(&linter, &mut mappings_reviewed);
+        warn_of_unmatched_paths(&watcher, &mut mappings_reviewed);
         tokio::time::sleep(PERIOD).await;
     }
 }
 
-fn warn_of_unmatched_paths(linter: &Linter, reviewed: &mut Instant) {
+fn warn_of_unmatched_paths(watcher: &Watcher, reviewed: &mut Instant) {
     let mut enough = ENOUGH_OBJECTS;
     if reviewed.elapsed() > MAPPING_REVIEW_PERIOD {
         (enough, *reviewed) = (1, Instant::now());
     }
-    for doubt in linter.config.mappings.take_unmatched(enough) {
+    for doubt in watcher.monitor.borrow_mut().mapping_usage.take_warnings(enough) {
         tracing::warn!(doubt, "a mapping may be misspelt");
     }
 }
@@ -64,7 +64,7 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
     }
     match change {
         Change::Pending(finding) => log_finding!(DEBUG, &finding, "finding pending"),
-        Change::Withdrawn(_) => {}
+        Change::Withdrawn(_) | Change::Traced(_) => {}
         Change::Confirmed(finding) => {
             log_finding!(INFO, &finding, "finding confirmed");
             events::queue_open(watcher, finding);

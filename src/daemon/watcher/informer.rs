@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::value::RawValue;
@@ -10,6 +10,7 @@ use tokio::time::sleep;
 
 use super::crds::Crds;
 use super::kind::{KindState, Role, Target};
+use super::open_findings::OpenFindings;
 use super::state::Watcher;
 use crate::cluster::Failure;
 use crate::cluster::objects::backoff::jittered;
@@ -136,6 +137,10 @@ impl Informer {
             Event::Changed(json) => self.observe(&mut monitor, json, EventKind::Changed),
             Event::Deleted(json) => self.observe(&mut monitor, json, EventKind::Deleted),
             Event::Synced | Event::Interrupted { .. } => {}
+        }
+        // Pods are written in a new namespace at once, so the webhook cannot wait a round for its labels.
+        if self.target.resource.type_meta.kind == "Namespace" && matches!(event, Event::Changed(_)) {
+            self.watcher.published.store(Arc::new(OpenFindings::of(&monitor)));
         }
     }
 

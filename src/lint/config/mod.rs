@@ -20,7 +20,6 @@ use crate::lint::finding::Mode;
 use crate::lint::rule::Rule;
 use crate::mapping::{self, Mapping, Mappings, warnings};
 use crate::model::object::Object;
-#[cfg(feature = "cli")]
 use crate::model::time::Time;
 #[cfg(feature = "cli")]
 use crate::snapshot::Labels;
@@ -160,7 +159,6 @@ impl Config {
     }
 
     /// A warning for each exemption that no longer holds at `now`.
-    #[cfg(feature = "cli")]
     pub(crate) fn expired_exemptions(&self, now: Option<Time>) -> Vec<String> {
         let mut warnings = Vec::new();
         for (index, exemption) in self.exemptions.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Findings: plain data that every output is rendered from.
 
 mod audience;
-#[cfg(feature = "cli")]
+mod trace;
 mod workload;
 
 use std::fmt;
@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::audience::{Audience, without_quotes};
-#[cfg(feature = "cli")]
+pub(crate) use self::trace::{Checks, Silenced, Silencer, SilencerKind, Trace};
 pub(crate) use self::workload::Workload;
 pub use crate::model::subject::Subject;
 use crate::model::time::Time;
@@ -89,7 +89,6 @@ pub struct Finding {
     pub(crate) is_per_field: bool,
     /// Only where a baseline is read or written.
     #[serde(skip)]
-    #[cfg(feature = "cli")]
     pub(crate) workload: Option<Box<Workload>>,
 }
 
@@ -134,4 +133,6 @@ pub struct Report {
     pub unconfirmed: Vec<Finding>,
     /// Rules that panicked, which is a bug in statuslint. The others still ran.
     pub failed_rules: Vec<&'static str>,
+    /// One for each judgement that it rests on, if the linter was asked to trace and had something to tell.
+    pub(crate) traces: Vec<Trace>,
 }

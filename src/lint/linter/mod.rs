@@ -1,45 +1,31 @@
 //! Runs the rules on an object or a write, and decides which hits become findings.
 
-#[cfg(feature = "cli")]
-mod ledger;
+mod case;
 mod silence;
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-#[cfg(feature = "cli")]
-use std::sync::Arc;
 use std::time::Duration;
 
-#[cfg(feature = "cli")]
-pub(crate) use self::ledger::{Ledger, Silenced, SilencedCounts};
-#[cfg(feature = "cli")]
-pub(crate) use self::silence::Means;
+pub(crate) use self::case::{Case, Write};
 use self::silence::Ruling;
-pub(crate) use self::silence::Silencer;
 use crate::derive::custom::reading::Reading;
 use crate::derive::tree::Scene;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::config::Config;
-#[cfg(feature = "cli")]
-use crate::lint::finding::Workload;
-use crate::lint::finding::{Audience, Class, Finding, Grace, Mode, Report, Subject, without_quotes};
+use crate::lint::finding::{
+    Audience, Checks, Class, Finding, Grace, Mode, Report, Silenced, Subject, Trace, Workload, without_quotes,
+};
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
 use crate::lint::rules::{self, ByKind};
 use crate::mapping::Contract;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
-#[cfg(feature = "cli")]
-use crate::model::link::Relation;
 use crate::model::object::{Object, View};
-#[cfg(feature = "cli")]
-use crate::model::pod::Pod;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
-#[cfg(feature = "cli")]
-use crate::snapshot::Id;
-use crate::snapshot::history::History;
-use crate::snapshot::{Dependents, Namespaces, Snapshot};
+use crate::snapshot::{Dependents, Snapshot};
 use crate::text::display::clipped;
 
 /// An object can hold any number of faulty containers; nobody reads more than this many for one rule.
@@ -55,68 +41,16 @@ pub struct Linter {
     pub(crate) version: KubeVersion,
     pub(crate) grace: Option<Duration>,
     audience: Audience,
-    /// What a watcher in this process knows. It is read only for a finding that an exemption may cover.
-    pub(crate) namespaces: Namespaces,
-    #[cfg(feature = "cli")]
-    ledger: Option<Arc<Ledger>>,
+    trace: TraceOptions,
 }
 
-/// What is to be judged, and what else is known of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
-    pub object: &'a Object,
-    pub now: Option<Time>,
-    /// Who is known to have written the status.
-    pub writer: Option<&'a str>,
-    /// For a write of the status, of which only what it introduces is reported.
-    pub write: Option<Write<'a>>,
-    pub snapshot: Option<&'a Snapshot>,
-    pub history: Option<&'a History>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Write<'a> {
-    pub old: Option<&'a Object>,
-    /// Its time, where that is known apart from the object's `managedFields`.
-    pub at: Option<Time>,
-}
-
-impl<'a> Case<'a> {
-    /// An object as it is stored, alone.
-    pub fn stored(object: &'a Object, now: Option<Time>) -> Self {
-        Self { object, now, writer: object.header().sole_status_manager(), write: None, snapshot: None, history: None }
-    }
-
-    pub fn written(object: &'a Object, write: Write<'a>, writer: Option<&'a str>, now: Option<Time>) -> Self {
-        Self { object, now, writer, write: Some(write), snapshot: None, history: None }
-    }
-
-    pub fn among(self, snapshot: &'a Snapshot) -> Self {
-        Self { snapshot: Some(snapshot), ..self }
-    }
-
-    /// Whether it holds what `rule` goes by, so that the rule's silence means something.
-    #[cfg(feature = "cli")]
-    fn feeds(&self, rule: &Rule) -> bool {
-        match rule.check {
-            Check::Status(_) | Check::State(_) => true,
-            Check::Step(_) => self.write.is_some_and(|write| write.old.is_some()),
-            Check::Tree(_) => self.write.is_none() && self.has_relatives(),
-            Check::History(_) => self.write.is_none() && self.history.is_some(),
-        }
-    }
-
-    #[cfg(feature = "cli")]
-    fn has_relatives(&self) -> bool {
-        let Some(snapshot) = self.snapshot else { return false };
-        match Pod::of(self.object) {
-            Some(pod) => snapshot.node(&pod.spec.node_name).is_some(),
-            None => {
-                snapshot.coverage.covers(Kind::Pod.group_kind(), self.object.namespace())
-                    || snapshot.source_ids(Id::of(self.object.header()), Relation::PARENTS).next().is_some()
-            }
-        }
-    }
+/// What a report's [`Trace`] is to hold. With the default there is none, as the webhook and the watcher need none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TraceOptions {
+    /// What was silenced, and which exemptions have expired.
+    pub silenced: bool,
+    /// What ran on which workload, for a baseline. Findings then name their workload too.
+    pub checks: bool,
 }
 
 /// How long a state is normal for, and since when it has lasted by the objects' own timestamps.
@@ -126,6 +60,7 @@ pub(crate) struct Timing {
     pub since: Option<Time>,
 }
 
+/// Since when a hit has lasted, and whether that is longer than its grace period.
 pub(crate) struct Age {
     pub since: Option<Time>,
     pub is_past_grace: bool,
@@ -134,6 +69,7 @@ pub(crate) struct Age {
 /// Tells how long a hit has lasted.
 pub(crate) type GraceClock<'a> = dyn FnMut(&'static Rule, &Hit, Timing) -> Age + 'a;
 
+/// A hit with its age.
 struct Dated {
     hit: Hit,
     since: Option<Time>,
@@ -164,9 +100,7 @@ impl Linter {
             version: KubeVersion::NEWEST,
             grace: None,
             audience: Audience::User,
-            namespaces: Namespaces::default(),
-            #[cfg(feature = "cli")]
-            ledger: None,
+            trace: TraceOptions::default(),
         }
     }
 
@@ -194,8 +128,8 @@ impl Linter {
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn with_ledger(self, ledger: Arc<Ledger>) -> Self {
-        Self { ledger: Some(ledger), ..self }
+    pub(crate) fn with_trace(self, trace: TraceOptions) -> Self {
+        Self { trace, ..self }
     }
 
     pub(crate) fn scene<'a>(&'a self, snapshot: &'a Snapshot, now: Option<Time>) -> Scene<'a> {
@@ -203,7 +137,6 @@ impl Linter {
     }
 
     pub(crate) fn assess_among(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Assessment {
-        self.config.mappings.note_use(object);
         self.scene(snapshot, now).assess(object, &Dependents::new(snapshot, object.header()))
     }
 
@@ -229,16 +162,16 @@ impl Linter {
     }
 
     pub(crate) fn judge_with(&self, case: Case<'_>, clock: &mut GraceClock<'_>) -> Report {
-        let (object, mut report) = (case.object, Report::default());
+        let object = case.object;
+        let mut report = Report::default();
         // Controllers stop maintaining a status once deletion starts; kubelets do not.
         let kind = object.known_kind().filter(|kind| *kind == Kind::Pod || !object.header().is_deleting());
         let Some(kind) = kind.filter(|_| !object.is_unknown()) else { return report };
-        self.config.mappings.note_use(object);
 
         // Rules that the config silences still run: their consequences must stay quiet too.
         let fired = self.fire(kind, case, clock, &mut report.failed_rules);
-        #[cfg(feature = "cli")]
-        let workload = self.ledger.as_ref().and_then(|ledger| self.enter(ledger, case, &fired));
+        let mut trace = self.begin_trace(case, &fired);
+        let workload = trace.checks.as_ref().map(|checks| &checks.workload);
         let mut findings = Vec::new();
         for Fired { rule, hits, inherited } in fired.iter().filter(|fired| self.config.is_enabled(fired.rule)) {
             let most = if rule.reports == Reports::EachField { MAX_HITS } else { 1 };
@@ -247,34 +180,27 @@ impl Linter {
             if news.peek().is_none() {
                 continue;
             }
-            let found = news.map(|dated| self.finding(rule, dated, case));
-            #[cfg(feature = "cli")]
-            let found = found.map(|finding| Finding { workload: workload.clone().map(Box::new), ..finding });
+            let found = news.map(|dated| self.finding(rule, dated, case, workload));
             match self.ruling(rule, case) {
                 Ruling::Reported { remark, may_deny } => {
                     findings.extend(found.map(|finding| qualified(finding, remark.as_deref(), may_deny)));
                 }
-                Ruling::Silenced(silencer) => self.note_silenced(found, &silencer),
+                Ruling::Silenced(silencer) if self.trace.silenced => {
+                    let confirmed = found.filter(|finding| finding.grace.is_none());
+                    trace.silenced.extend(confirmed.map(|finding| Silenced { finding, silenced_by: silencer.clone() }));
+                }
+                Ruling::Silenced(_) => {}
             }
+        }
+        if trace != Trace::default() {
+            report.traces.push(trace);
         }
         findings.sort_by_key(|finding| finding.class);
         (report.findings, report.unconfirmed) = findings.into_iter().partition(|finding| finding.grace.is_none());
         report
     }
 
-    #[cfg(feature = "cli")]
-    fn note_silenced(&self, findings: impl Iterator<Item = Finding>, silencer: &Silencer) {
-        let Some(ledger) = &self.ledger else { return };
-        for finding in findings.filter(|finding| finding.grace.is_none()) {
-            ledger.note_silenced(finding, silencer.clone());
-        }
-    }
-
-    /// Only the command line keeps a ledger.
-    #[cfg(not(feature = "cli"))]
-    fn note_silenced(&self, _: impl Iterator<Item = Finding>, _: &Silencer) {}
-
-    fn finding(&self, rule: &'static Rule, dated: &Dated, case: Case<'_>) -> Finding {
+    fn finding(&self, rule: &'static Rule, dated: &Dated, case: Case<'_>, workload: Option<&Workload>) -> Finding {
         let Dated { hit, since, grace } = dated;
         let finding = Finding {
             rule: rule.id,
@@ -289,8 +215,7 @@ impl Linter {
             since: *since,
             mode: self.config.mode_in(rule, case.object.namespace()),
             is_per_field: rule.reports == Reports::EachField,
-            #[cfg(feature = "cli")]
-            workload: None,
+            workload: workload.cloned().map(Box::new),
         };
         // A review is judged without a snapshot, and what it holds is its caller's own.
         let is_fetched = case.snapshot.is_some();
@@ -300,18 +225,21 @@ impl Linter {
         finding
     }
 
-    /// Tells the ledger what was looked for and what was hit. Returns the workload, if the ledger goes by those.
-    #[cfg(feature = "cli")]
-    fn enter(&self, ledger: &Ledger, case: Case<'_>, fired: &[Fired]) -> Option<Workload> {
-        ledger.note_expired(self.config.expired_exemptions(case.now));
-        ledger.tracked()?;
-        let workload = Workload::of(case.object, case.snapshot);
-        let rules = self.rules.all.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
-        let hits = fired.iter().flat_map(|Fired { rule, hits, .. }| {
-            hits.iter().map(|dated| (rule.id, clipped(&dated.hit.path, MESSAGE_BYTES)))
-        });
-        ledger.note_judged(&workload, rules, hits);
-        Some(workload)
+    /// The start of a trace, before anything has been silenced.
+    fn begin_trace(&self, case: Case<'_>, fired: &[Fired]) -> Trace {
+        let mut trace = Trace::default();
+        if self.trace.silenced {
+            trace.expired = self.config.expired_exemptions(case.now);
+        }
+        if self.trace.checks {
+            let rules = self.rules.all.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
+            let hits = fired.iter().flat_map(|Fired { rule, hits, .. }| {
+                hits.iter().map(|dated| (rule.id, clipped(&dated.hit.path, MESSAGE_BYTES)))
+            });
+            let workload = Workload::of(case.object, case.snapshot);
+            trace.checks = Some(Checks { workload, rules: rules.collect(), hits: hits.collect() });
+        }
+        trace
     }
 
     /// The rules of `kind` that have hits. One that panics is added to `failed` and costs nothing else.
@@ -322,11 +250,11 @@ impl Linter {
         clock: &mut GraceClock<'_>,
         failed: &mut Vec<&'static str>,
     ) -> Vec<Fired> {
-        let Case { object, now, writer, write, snapshot, history } = case;
+        let Case { object, now, writer, write, snapshot, history, .. } = case;
         let header = object.header();
         let contract = Contract {
             mapping: self.config.mappings.find(object),
-            definition: snapshot.and_then(|it| it.definition(header)),
+            definition: snapshot.and_then(|snapshot| snapshot.definition(header)),
         };
         // What a write introduces lies in the object itself.
         let scene = if write.is_none() { snapshot.map(|snapshot| self.scene(snapshot, now)) } else { None };
@@ -379,7 +307,7 @@ impl Linter {
         }
         let mut hits: Vec<_> = hits.into_iter().map(|hit| self.date(rule, hit, cx, written, clock)).collect();
         // Where one hit stands for all, a confirmed one must.
-        hits.sort_by_key(|it| it.grace.is_some());
+        hits.sort_by_key(|dated| dated.grace.is_some());
         Some(Fired { rule, hits, inherited: inherited(rule, cx) })
     }
 

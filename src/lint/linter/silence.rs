@@ -1,36 +1,15 @@
 //! Whether an exemption or an ignore annotation silences a rule on an object.
 
-use serde::Serialize;
-
 use super::{Case, Linter, MESSAGE_BYTES};
 use crate::lint::config::{Coverage, is_ignored};
-use crate::lint::finding::Subject;
+use crate::lint::finding::{Silencer, SilencerKind, Subject};
 use crate::lint::rule::Rule;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::snapshot::Snapshot;
 use crate::text::display::clipped;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Means {
-    Exemption,
-    Annotation,
-    #[cfg(feature = "cli")]
-    Baseline,
-}
-
-/// What silenced a finding.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Silencer {
-    #[serde(rename = "type")]
-    pub means: Means,
-    /// `exemptions[2]`, the annotated object, or the baseline file.
-    pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
+/// Whether the findings of one rule on one object are reported.
 pub(super) enum Ruling {
     Silenced(Silencer),
     Reported {
@@ -44,15 +23,19 @@ pub(super) enum Ruling {
 impl Linter {
     pub(super) fn ruling(&self, rule: &Rule, case: Case<'_>) -> Ruling {
         let object = case.object;
-        let namespace_labels =
-            |name: &str| self.namespaces.labels(name).or_else(|| case.snapshot?.namespace_labels(name));
-        let (mut remark, mut may_deny) = (None, true);
+        let namespace_labels = |name: &str| match case.snapshot {
+            Some(snapshot) => snapshot.namespace_labels(name),
+            None => case.namespaces?.labels(name),
+        };
+        let mut remark = None;
+        let mut may_deny = true;
         for (index, exemption) in self.config.exemptions.iter().enumerate() {
             let coverage = exemption.coverage(rule, object, case.writer, namespace_labels);
             match (coverage, exemption.expired_at(case.now)) {
                 (Coverage::Covered, None) => {
-                    let (name, reason) = (format!("exemptions[{index}]"), exemption.reason());
-                    return Ruling::Silenced(Silencer { means: Means::Exemption, name, reason });
+                    let name = format!("exemptions[{index}]");
+                    let reason = exemption.reason();
+                    return Ruling::Silenced(Silencer { kind: SilencerKind::Exemption, name, reason });
                 }
                 (Coverage::Covered, Some(expiry)) => {
                     remark.get_or_insert_with(|| format!("exemptions[{index}] expired: it held until {expiry}"));
@@ -67,9 +50,9 @@ impl Linter {
         match annotated(rule, object, case.snapshot) {
             Some(holder) => {
                 let reason = holder.header().meta.annotations.ignore_reason.as_deref();
-                let (name, reason) =
-                    (Subject::of(&holder).to_string(), reason.map(|text| clipped(text, MESSAGE_BYTES)));
-                Ruling::Silenced(Silencer { means: Means::Annotation, name, reason })
+                let reason = reason.map(|text| clipped(text, MESSAGE_BYTES));
+                let name = Subject::of(&holder).to_string();
+                Ruling::Silenced(Silencer { kind: SilencerKind::Annotation, name, reason })
             }
             None => Ruling::Reported { remark, may_deny },
         }

@@ -49,7 +49,6 @@ pub fn rules() -> &'static [&'static Rule] {
 /// Rules, sorted out once so that an object meets only those of its kind.
 #[derive(Clone, Debug)]
 pub(crate) struct ByKind {
-    #[cfg(feature = "cli")]
     pub all: &'static [&'static Rule],
     lists: Vec<(Kind, Vec<&'static Rule>)>,
 }
@@ -57,11 +56,7 @@ pub(crate) struct ByKind {
 impl ByKind {
     pub fn new(all: &'static [&'static Rule]) -> Self {
         let of_kind = |kind| all.iter().copied().filter(|rule| rule.kinds.contains(kind)).collect();
-        Self {
-            #[cfg(feature = "cli")]
-            all,
-            lists: Kind::ALL.iter().map(|kind| (*kind, of_kind(kind))).collect(),
-        }
+        Self { all, lists: Kind::ALL.iter().map(|kind| (*kind, of_kind(kind))).collect() }
     }
 
     pub fn of(&self, kind: Kind) -> &[&'static Rule] {

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use self::file::Accepted;
 pub(crate) use self::file::Entry;
-use crate::lint::finding::{Finding, Workload};
-use crate::lint::linter::{Ledger, Means, Silencer};
+use crate::lint::finding::{Finding, Silencer, SilencerKind, Workload};
 use crate::lint::rules;
+use crate::lint::summary::RunSummary;
 use crate::text::display::clipped;
 
 const TEXT_BYTES: usize = 1024;
@@ -61,13 +61,13 @@ impl Baseline {
             return None;
         };
         let reason = reason.as_ref().map(|reason| clipped(reason, TEXT_BYTES));
-        Some(Silencer { means: Means::Baseline, name: clipped(&self.file_name, TEXT_BYTES), reason })
+        Some(Silencer { kind: SilencerKind::Baseline, name: clipped(&self.file_name, TEXT_BYTES), reason })
     }
 
     /// Removes the entries that the run has shown to be gone, and returns them.
-    pub fn take_gone(&mut self, ledger: &Ledger) -> Vec<Entry> {
+    pub fn take_gone(&mut self, run: &RunSummary) -> Vec<Entry> {
         let is_gone = |key: &Key, _: &mut Option<String>| {
-            rules::find(&key.rule).is_ok_and(|rule| ledger.is_gone(&key.workload, rule, &key.path))
+            rules::find(&key.rule).is_ok_and(|rule| run.is_gone(&key.workload, rule, &key.path))
         };
         self.accepted.extract_if(.., is_gone).map(|(key, reason)| Entry::new(&key, &reason)).collect()
     }

@@ -4,7 +4,6 @@ mod cases;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -13,8 +12,8 @@ use super::findings_text::{self, Closing, Totals};
 use super::junit::Case;
 use super::terminal::{self, Exit};
 use crate::files::InputError;
-use crate::lint::finding::Class;
-use crate::lint::linter::Ledger;
+use crate::lint::finding::{Class, Silenced};
+use crate::lint::summary::RunSummary;
 use crate::replay::results::{Listener, Located, Notice, Summary};
 use crate::text::display::{counted, printable_json};
 
@@ -59,8 +58,7 @@ impl FailOn {
 pub(crate) struct Options {
     pub format: Format,
     pub fail_on: FailOn,
-    /// The one that the run's linter writes to.
-    pub ledger: Arc<Ledger>,
+    pub run: RunSummary,
     pub baseline: Option<Baseline>,
     /// Where to write a baseline that holds this run's findings too.
     pub write_baseline: Option<PathBuf>,
@@ -70,7 +68,7 @@ struct Printer<'a> {
     out: &'a mut dyn Write,
     format: Format,
     fail_on: FailOn,
-    ledger: &'a Ledger,
+    run: RunSummary,
     baseline: &'a mut Baseline,
     has_read_baseline: bool,
     totals: &'a mut Totals,
@@ -84,13 +82,22 @@ pub(crate) fn print(
     options: Options,
     judge: impl FnOnce(&mut Listener<'_>) -> io::Result<Summary>,
 ) -> anyhow::Result<(Exit, Totals)> {
-    let Options { format, fail_on, ledger, baseline, write_baseline } = options;
+    let Options { format, fail_on, run, baseline, write_baseline } = options;
     let has_read_baseline = baseline.is_some();
-    let (mut baseline, mut totals) = (baseline.unwrap_or_default(), Totals::default());
+    let mut baseline = baseline.unwrap_or_default();
+    let mut totals = Totals::default();
     let write = |out: &mut dyn Write| {
-        let (ledger, baseline, totals) = (&*ledger, &mut baseline, &mut totals);
-        let (closing, cases) = (Closing::default(), Vec::new());
-        let mut printer = Printer { out, format, fail_on, ledger, baseline, has_read_baseline, totals, closing, cases };
+        let mut printer = Printer {
+            out,
+            format,
+            fail_on,
+            run,
+            baseline: &mut baseline,
+            has_read_baseline,
+            totals: &mut totals,
+            closing: Closing::default(),
+            cases: Vec::new(),
+        };
         let summary = judge(&mut |notice| printer.take_despite_closed_pipe(notice))?;
         printer.finish(summary)
     };
@@ -146,8 +153,8 @@ impl Printer<'_> {
             Notice::Finding(located) => {
                 if located.finding.grace.is_some() {
                     self.unconfirmed(*located);
-                } else if let Some(silencer) = self.baseline.check(&located.finding) {
-                    self.ledger.note_silenced(located.finding, silencer);
+                } else if let Some(silenced_by) = self.baseline.check(&located.finding) {
+                    self.run.add_silenced(Silenced { finding: located.finding, silenced_by });
                 } else {
                     return self.confirmed(&located);
                 }
@@ -165,6 +172,7 @@ impl Printer<'_> {
                     self.closing.errors.push(error);
                 }
             }
+            Notice::Trace(trace) => self.run.add(*trace),
             Notice::Assessed(_) => {}
             Notice::Note(note) => terminal::note(note),
             Notice::Idle => return self.out.flush(),
@@ -209,14 +217,14 @@ impl Printer<'_> {
 
     fn finish(mut self, mut summary: Summary) -> io::Result<()> {
         terminal::count_unshown(self.totals.errors);
-        self.ledger.take_expired().into_iter().for_each(terminal::warn);
+        self.run.expired.iter().for_each(terminal::warn);
         summary.unconfirmed_omitted = self.totals.unconfirmed - self.closing.unconfirmed.len();
-        summary.silenced = self.ledger.silenced_counts();
+        summary.silenced = self.run.silenced_counts;
         self.totals.summary = Some(summary);
-        self.closing.silenced = self.ledger.take_silenced();
+        self.closing.silenced = self.run.take_silenced();
         if self.has_read_baseline {
             // What could not be read may hold any finding.
-            let gone = if self.totals.errors == 0 { self.baseline.take_gone(self.ledger) } else { Vec::new() };
+            let gone = if self.totals.errors == 0 { self.baseline.take_gone(&self.run) } else { Vec::new() };
             self.closing.gone = Some(gone);
         }
         match self.format {

@@ -21,7 +21,7 @@ use crate::model::custom::Custom;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, View};
 use crate::model::time::Time;
-use crate::snapshot::Id;
+use crate::snapshot::Namespaces;
 use crate::text::json::FieldError;
 
 /// What became of one review.
@@ -51,7 +51,8 @@ pub(crate) struct Judgement {
     may_deny: bool,
     /// The newest timestamp that the review holds, if the time was not given.
     pub newest: Option<Time>,
-    pub object: Id,
+    /// The object that was judged.
+    pub object: Box<Object>,
 }
 
 impl Judgement {
@@ -69,14 +70,18 @@ impl Verdict {
     }
 }
 
-/// The findings that the watcher holds open for the object with a uid.
-pub(crate) type OpenFindings<'a> = dyn Fn(&str) -> Vec<Finding> + 'a;
+/// What a watcher in the same process knows, and a review does not show.
+pub(crate) trait WatcherView {
+    /// The findings that it holds open for the object with this uid.
+    fn findings(&self, uid: &str) -> Vec<Finding>;
+    fn namespaces(&self) -> &Namespaces;
+}
 
 pub(crate) struct Reviewer<'a> {
     pub linter: &'a Linter,
     /// Without it, a review is judged as of the newest timestamp in it.
     pub now: Option<Time>,
-    pub open: Option<&'a OpenFindings<'a>>,
+    pub watcher: Option<&'a dyn WatcherView>,
 }
 
 impl Reviewer<'_> {
@@ -121,7 +126,7 @@ impl Reviewer<'_> {
         let is_write = match (request.operation, request.sub_resource.as_str()) {
             (Operation::Create, "") | (Operation::Update, "status") => true,
             (Operation::Update | Operation::Delete, "" | "resize" | "ephemeralcontainers") => false,
-            (Operation::Update, "scale") if self.open.is_some() => false,
+            (Operation::Update, "scale") if self.watcher.is_some() => false,
             _ => return Ok(None),
         };
         // A custom kind may carry its status in the main write, which only its objects can tell.
@@ -141,7 +146,7 @@ impl Reviewer<'_> {
         let object = object.as_ref().ok_or_else(|| FieldError::new(key, "missing, though this operation has one"))?;
         let is_status_request = request.sub_resource == "status";
         // The watcher may hold it against a custom resource that it has no status.
-        let may_be_open = !is_write && self.open.is_some() && target == Target::Workload(Kind::Custom);
+        let may_be_open = !is_write && self.watcher.is_some() && target == Target::Workload(Kind::Custom);
         if !(is_status_request || object.header().has_status || may_be_open) || (!is_write && is_control_plane) {
             return Ok(None);
         }
@@ -156,22 +161,23 @@ impl Reviewer<'_> {
         } else {
             Case::stored(object, now)
         };
-        let mut report = self.linter.judge(case);
-        if let Some(open) = self.open.filter(|_| !is_write) {
+        let mut report = self.linter.judge(Case { namespaces: self.watcher.map(WatcherView::namespaces), ..case });
+        if let Some(watcher) = self.watcher.filter(|_| !is_write) {
             // A Scale carries the uid of its workload.
-            add_open(&mut report, open(&object.header().meta.uid));
+            add_open(&mut report, watcher.findings(&object.header().meta.uid));
         }
         if let Some(edited) = new.as_ref().filter(|_| !is_write) {
             // The edit that adds the ignore annotation should not be the last one to be warned.
             report.findings.retain(|it| !rules::find(it.rule).is_ok_and(|rule| config::is_ignored(rule, edited)));
         }
-        Ok(Some(Judgement {
+        let judged = if is_write { new } else { old };
+        Ok(judged.map(|object| Judgement {
             report,
             is_write,
             is_dry_run: request.dry_run == Some(true),
             may_deny: is_write && !is_control_plane,
             newest,
-            object: Id::of(object.header()),
+            object: Box::new(object),
         }))
     }
 }
