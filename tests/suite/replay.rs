@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::admission::{RULE, faulty_pod, faulty_write};
 use crate::fixtures::{base, edited};
-use crate::harness::{BINARY, NOON, Scratch, pipe, run};
+use crate::harness::{BINARY, NOON, Scratch, pipe, run, status_write};
 use crate::support::{case, case_path};
 
 const YAML: &str = "\
@@ -202,6 +202,27 @@ fn text_from_objects_cannot_drive_the_terminal() {
 fn a_misspelt_kind_does_not_pass_in_silence() {
     let output = pipe(&["replay", "-"], edited(faulty_pod(), [("kind", json!("pod"))]).to_string());
     assert!(output.code == 2 && output.stderr.starts_with("note: skipped kinds that have no rules: pod (v1)\n"));
+}
+
+#[test]
+fn a_mapped_path_that_no_object_has_is_named_whatever_form_the_input_has() {
+    let scratch = Scratch::new();
+    let mapping = "{group: example.com, kinds: [Widget], inequalities: [status.usde <= status.size]}";
+    let config = scratch.file("config.yaml", format!("version: 1\nmappings: [{mapping}]"));
+    let widget = |name: &str, status: Value| json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": name}, "status": status});
+    let widgets = [widget("a", json!({"used": 1})), widget("b", json!({"size": 1}))];
+    let forms: [fn(&Value) -> Value; 3] = [
+        Value::clone,
+        |widget| json!({"type": "ADDED", "object": widget}),
+        |widget| status_write("operator", widget, widget),
+    ];
+    for form in forms {
+        let input = format!("{}\n{}\n", form(&widgets[0]), form(&widgets[1]));
+        for command in [["replay", "--config", &config, "-"].as_slice(), &["get", "--config", &config, "-f", "-"]] {
+            let stderr = pipe(command, &input).stderr;
+            assert_eq!(stderr.matches("names status.usde, which no object").count(), 1, "{input}{stderr}");
+        }
+    }
 }
 
 #[test]
