@@ -139,9 +139,9 @@ impl Config {
         Some(self.settings(rule)?.grace?.0)
     }
 
-    /// Whether `controlPlaneUsers` matches `user`.
-    #[cfg(feature = "cli")]
-    pub(crate) fn names_as_control_plane(&self, user: &str) -> bool {
+    /// Whether `controlPlaneUsers` matches `user`. It is not part of the library's API.
+    #[doc(hidden)]
+    pub fn names_as_control_plane(&self, user: &str) -> bool {
         self.control_plane_users.iter().any(|pattern| pattern.matches(user))
     }
 
