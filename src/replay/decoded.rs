@@ -42,19 +42,13 @@ impl Decoded {
             (RecordKind::Review(form), Goal::Findings | Goal::Responses) => {
                 Self::Reviewed(review(record, form, settings)?)
             }
-            (RecordKind::Review(form), Goal::States) => {
-                let attempt = Attempt::read(record.json, form).map_err(located)?;
-                match attempt.newest_object().map_err(located)? {
-                    Some(object) => {
-                        Self::Saved(Box::new(Saved { is_version: true, ..Saved::new(object, record, settings) }))
-                    }
-                    None => Self::Reviewed(Reviewed::default()),
+            (RecordKind::Review(form), goal) => match Attempt::read(record.json, form).map_err(located)? {
+                Some(attempt) if goal == Goal::Timelines => Self::Attempted(attempt.versions().map_err(located)?),
+                Some(attempt) if let Some(object) = attempt.newest_object().map_err(located)? => {
+                    Self::Saved(Box::new(Saved { is_version: true, ..Saved::new(object, record, settings) }))
                 }
-            }
-            (RecordKind::Review(form), Goal::Timelines) => {
-                let attempt = Attempt::read(record.json, form).map_err(located)?;
-                Self::Attempted(attempt.versions().map_err(located)?)
-            }
+                _ => Self::Reviewed(Reviewed::default()),
+            },
             (RecordKind::Object, Goal::Timelines) => Self::Seen(Box::new(record.object()?), record.place(&[])),
             (RecordKind::Object, _) => Self::Saved(Box::new(Saved::new(record.object()?, record, settings))),
             (RecordKind::WatchEvent(event), goal) => {

@@ -151,7 +151,9 @@ fn watch_streams_and_reviews_tell_the_same_story() {
     let (old, new) = (widget("a", "1", &ready(true)), widget("a", "1", &ready(false)));
     let watched =
         format!("{}\n{}\n", json!({"type": "ADDED", "object": old}), json!({"type": "MODIFIED", "object": new}));
-    for input in [watched, review("UPDATE", "status", "operator", &old, &new).to_string(), format!("{old}\n{new}\n")] {
+    let response = json!({"kind": "AdmissionReview", "response": {"uid": "review-1", "allowed": true}});
+    let reviewed = format!("{}\n{response}\n", review("UPDATE", "status", "operator", &old, &new));
+    for input in [watched, reviewed, format!("{old}\n{new}\n")] {
         let entries = entries(&input);
         assert_eq!(column(&entries, "event"), json!(["firstSeen", "written"]), "{input}");
         assert_eq!(column(&entries, "state"), json!(["Ready", "NotReady"]), "{input}");

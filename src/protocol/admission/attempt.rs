@@ -21,9 +21,13 @@ pub(crate) struct Version {
 }
 
 impl<'a> Attempt<'a> {
-    pub fn read(json: &'a str, form: Form) -> Result<Self, FieldError> {
-        let (_, request) = envelope::read(json, form)?;
-        Ok(Self { request, form })
+    /// `None` for a review that holds only a response, as in a webhook's log of both directions.
+    pub fn read(json: &'a str, form: Form) -> Result<Option<Self>, FieldError> {
+        match envelope::read(json, form) {
+            Ok((_, request)) => Ok(Some(Self { request, form })),
+            Err(_) if form == Form::Whole && envelope::lacks_request(json) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// The object as requested or, for a delete, as it was stored.

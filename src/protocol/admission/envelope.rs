@@ -91,6 +91,15 @@ pub(super) fn read<'a, O: Deserialize<'a>>(text: &'a str, form: Form) -> Result<
     Ok((identity.ok_or_else(|| form.place(FieldError::new("uid", "empty, or far too long")))?, request))
 }
 
+/// Whether `text` is valid JSON without a request.
+pub(super) fn lacks_request(text: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Outline {
+        request: Option<IgnoredAny>,
+    }
+    json::decode::<Outline>(text).is_ok_and(|review| review.request.is_none())
+}
+
 impl Identity {
     fn new(api_version: Option<String>, uid: String) -> Option<Self> {
         let api_version = if api_version.as_deref() == Some(V1BETA1) { V1BETA1 } else { V1 };
