@@ -40,6 +40,9 @@ mod model;
 mod snapshot;
 mod text;
 
+// What Rust programs call.
+mod api;
+
 // Pure too, but only the edges call these.
 #[cfg(feature = "cli")]
 mod monitor;
@@ -56,10 +59,13 @@ mod daemon;
 #[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
+mod live;
+#[cfg(feature = "cli")]
 mod output;
 #[cfg(feature = "cli")]
 mod replay;
 
+pub use crate::api::Snapshot;
 /// The entry point of the `statuslint` binary. Not part of the library's API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -68,7 +74,7 @@ pub use crate::derive::job::JobCounts;
 pub use crate::derive::pod::containers::{ContainerState, ContainerView};
 pub use crate::derive::pod::shown::{Shown, shown};
 pub use crate::derive::replicas::Replicas;
-pub use crate::derive::tree::assessment::{Assessment, Cause};
+pub use crate::derive::tree::assessment::{Assessment, Assessments, Cause};
 pub use crate::derive::{Derived, derive};
 pub use crate::lint::config::{Config, ConfigError};
 pub use crate::lint::finding::{Class, Finding, Grace, Report, Subject};

@@ -11,6 +11,9 @@ use kube::api::{ListParams, WatchParams};
 
 use super::objects::FIELD_MANAGER;
 use super::{Client, Failure, timely};
+use crate::derive::reason::Reason;
+use crate::derive::tree::assessment::Cause;
+use crate::model::kind::{GroupKind, Kind};
 use crate::model::subject::Subject;
 use crate::text::display::clipped;
 
@@ -33,17 +36,21 @@ pub(crate) enum Question {
 }
 
 impl Question {
-    /// For an object that is not well, by its kind and its one word. `None` if its status tells all.
-    pub fn about(kind: &str, status: &str, message: &str) -> Option<Self> {
-        match (kind, status) {
-            ("Pod", "ContainerCreating" | "Initializing" | "Pending") => Some(Self::Setup),
-            ("Pod", "Unschedulable") => Some(Self::Autoscaling),
-            ("Pod", "Running" | "Restarting" | "CrashLoopBackOff") => Some(Self::Probe),
-            // During back-off, older kubelets drop the registry's answer.
-            ("Pod", "ImagePullBackOff") if !message.contains(": ") => Some(Self::Pull),
-            ("Pod" | "Deployment" | "ReplicaSet" | "Node", _) => None,
-            ("Job" | "StatefulSet" | "DaemonSet", _) => Some(Self::Creation),
-            ("PersistentVolumeClaim", _) => Some(Self::Provisioning),
+    /// What to ask about an object that is not well. `None` if its status tells all.
+    pub fn about(cause: &Cause) -> Option<Self> {
+        let kind = cause.object.group_kind();
+        match Kind::of(kind.group, kind.kind) {
+            Some(Kind::Pod) => match cause.reason {
+                Reason::Starting => Some(Self::Setup),
+                Reason::Unschedulable => Some(Self::Autoscaling),
+                Reason::Unready | Reason::Restarting | Reason::CrashLoop => Some(Self::Probe),
+                Reason::UnexplainedPullBackOff => Some(Self::Pull),
+                _ => None,
+            },
+            Some(Kind::Deployment | Kind::ReplicaSet) => None,
+            Some(Kind::Job | Kind::StatefulSet | Kind::DaemonSet) => Some(Self::Creation),
+            _ if kind == GroupKind::NODE => None,
+            _ if kind == GroupKind::CLAIM => Some(Self::Provisioning),
             _ => Some(Self::Other),
         }
     }

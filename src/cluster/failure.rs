@@ -4,6 +4,8 @@ use std::error::Error;
 
 use crate::text::display::clipped;
 
+const TIMEOUT: &str = "the API server did not answer in time";
+
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{text}")]
 pub(crate) struct Failure {
@@ -25,7 +27,11 @@ impl Failure {
     }
 
     pub fn timeout() -> Self {
-        Self::new(None, "the API server did not answer in time")
+        Self::new(None, TIMEOUT)
+    }
+
+    pub fn is_timeout(&self) -> bool {
+        self.code.is_none() && self.text == TIMEOUT
     }
 
     pub(super) fn unauthorized(cause: &str) -> Self {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::lint::config::Config;
 use crate::model::TypeMeta;
 use crate::model::header::{Header, group_of};
-use crate::model::kind::{Kind, NAMED};
+use crate::model::kind::{GroupKind, Kind, NAMED};
 
 /// The groups of Kubernetes itself that end in `.k8s.io`. Others that do, such as the Gateway API's, come from CRDs.
 const KUBERNETES_GROUPS: [&str; 17] = [
@@ -33,7 +33,7 @@ const KUBERNETES_GROUPS: [&str; 17] = [
 const LONGEST_NAME: usize = 253 + 63;
 
 /// A kind in one version, as a cluster serves it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Resource {
     pub type_meta: TypeMeta,
     pub plural: String,
@@ -47,13 +47,30 @@ impl Resource {
         built_in.map(|it| Self { type_meta: it.type_meta(), plural: it.plural.to_owned(), is_namespaced: true })
     }
 
+    /// The built-in workload that kubectl would take `word` for, which needs no discovery.
+    pub fn workload_named(word: &str) -> Option<Self> {
+        let named = NAMED.iter().find(|named| named.answers_to(word))?;
+        Self::workloads().find(|workload| workload.plural == named.plural)
+    }
+
+    fn cluster_scoped(group: &str, kind: &str, plural: &str) -> Self {
+        Self { type_meta: TypeMeta::new(group, "v1", kind), plural: plural.to_owned(), is_namespaced: false }
+    }
+
     pub fn nodes() -> Self {
-        Self { type_meta: TypeMeta::new("", "v1", "Node"), plural: "nodes".to_owned(), is_namespaced: false }
+        Self::cluster_scoped("", "Node", "nodes")
+    }
+
+    pub fn namespaces() -> Self {
+        Self::cluster_scoped("", "Namespace", "namespaces")
+    }
+
+    pub fn storage_classes() -> Self {
+        Self::cluster_scoped("storage.k8s.io", "StorageClass", "storageclasses")
     }
 
     pub fn crds() -> Self {
-        let type_meta = TypeMeta::new("apiextensions.k8s.io", "v1", "CustomResourceDefinition");
-        Self { type_meta, plural: "customresourcedefinitions".to_owned(), is_namespaced: false }
+        Self::cluster_scoped("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
     }
 
     /// The built-in kinds that scale workloads, guard them and hold their data.
@@ -72,6 +89,23 @@ impl Resource {
 
     pub fn group(&self) -> &str {
         group_of(&self.type_meta.api_version)
+    }
+
+    pub fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: self.group(), kind: &self.type_meta.kind }
+    }
+
+    pub fn known_kind(&self) -> Option<Kind> {
+        Kind::of(self.group(), &self.type_meta.kind)
+    }
+
+    /// Whether it is one of [`Resource::workloads`].
+    pub fn is_workload(&self) -> bool {
+        self.is_built_in() && self.known_kind().is_some_and(|kind| kind != Kind::Custom)
+    }
+
+    pub fn is_made_by_controllers(&self) -> bool {
+        matches!(self.known_kind(), Some(Kind::Pod | Kind::ReplicaSet))
     }
 
     /// Whether its group has no domain name, as those of the workloads have none.

@@ -1,15 +1,14 @@
-//! The command line: one file for each command.
+//! The command line: flags in and an exit code out. There is one file for each command, and one for each set of flags
+//! that several share.
 
 mod catalogue;
 mod certs;
 mod daemon;
 mod get;
-mod installed_config;
-mod live;
 mod options;
-mod reload;
 mod replay;
 mod scan;
+mod selection;
 mod serve;
 mod serving_certificate;
 mod test_run;
@@ -17,17 +16,15 @@ mod timeline;
 mod wait;
 mod watch;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::anyhow;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::files::read_text;
+use crate::files;
 use crate::lint::config::{Config, ConfigFile};
 use crate::output::terminal::{self, Exit};
-
-const MAX_CONFIG_BYTES: usize = 4 << 20;
 
 /// Notices when a Kubernetes workload's status contradicts itself or misleads.
 #[derive(Parser)]
@@ -107,17 +104,14 @@ fn dispatch(cli: Cli) -> anyhow::Result<Exit> {
 }
 
 fn load_config(path: &Path) -> anyhow::Result<Config> {
-    let config = parse_config(path, &read_file(path)?)?;
+    parse_config(path.display(), &files::config::read(path)?)
+}
+
+/// Warnings go to stderr.
+fn parse_config(origin: impl Display, text: &str) -> anyhow::Result<Config> {
+    let config = files::config::parse(&origin, text)?;
     for warning in config.warnings() {
-        terminal::warn(format_args!("{}:{}: {}", path.display(), warning.line, warning.message));
+        terminal::warn(format_args!("{origin}:{}: {}", warning.line, warning.message));
     }
     Ok(config)
-}
-
-fn read_file(path: &Path) -> anyhow::Result<String> {
-    read_text(path, MAX_CONFIG_BYTES).map_err(|cause| anyhow!("{}: {cause}", path.display()))
-}
-
-fn parse_config(path: &Path, text: &str) -> anyhow::Result<Config> {
-    Config::from_yaml(text).map_err(|error| anyhow!("{}:{}: {}", path.display(), error.line, error.message))
 }

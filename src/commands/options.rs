@@ -185,7 +185,12 @@ impl Judging {
     }
 
     pub fn linter(&self, config: Config) -> Linter {
-        let linter = Linter::new(config).with_kube_version(self.kube_version.unwrap_or_default());
+        self.linter_for(config, KubeVersion::default())
+    }
+
+    /// The linter for a cluster of `version`, unless another is asked for.
+    pub fn linter_for(&self, config: Config, version: KubeVersion) -> Linter {
+        let linter = Linter::new(config).with_kube_version(self.kube_version.unwrap_or(version));
         match self.grace {
             Some(grace) => linter.with_grace(grace),
             None => linter,

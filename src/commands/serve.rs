@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::daemon::{self, Daemon, parse_address};
+use super::daemon::{self, parse_address};
 use super::serving_certificate::Certificates;
 use super::watch::Watching;
 use crate::daemon::server::{AuditBackend, Calls, Settings, Webhook};
@@ -38,19 +38,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, config: Config, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
-    let mut daemon = Daemon::start(&args.daemon, config, config_path, Audience::Cluster)?;
     let needs_cluster = args.watch || args.certificates.needs_cluster() || args.daemon.cluster.is_given();
     let access = match args.daemon.cluster.configure() {
         Err(error) if needs_cluster => return Err(error),
         access => access.ok(),
     };
+    let mut daemon = args.daemon.start(config, config_path, Audience::Cluster, access.as_ref())?;
     let tls = args.certificates.start(&mut daemon, access.as_ref())?;
-    match &access {
-        Some(access) => daemon.follow_version(&args.daemon, access),
-        None if args.daemon.judging.kube_version.is_some() => {}
-        None => {
-            tracing::info!(version = %KubeVersion::NEWEST, "no cluster is configured; assuming the newest Kubernetes version")
-        }
+    if access.is_none() && args.daemon.judging.kube_version.is_none() {
+        tracing::info!(version = %KubeVersion::NEWEST, "no cluster is configured; assuming the newest Kubernetes version");
     }
     let findings = match &access {
         Some(access) if args.watch => Some(args.watching.start(&mut daemon, &args.daemon, access)),
@@ -72,5 +68,6 @@ pub(super) fn run(args: Args, config: Config, config_path: Option<PathBuf>) -> a
         // The watcher has no say: reviews are answered without it.
         is_ready: Box::new(move || if tls.is_ready() { Ok(()) } else { Err("there is no certificate yet") }),
         shutdown_delay: args.shutdown_delay,
-    })
+    })?;
+    Ok(Exit::Clean)
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::daemon::Daemon;
 use super::watch::namespaced;
 use crate::cluster;
+use crate::daemon::process::Daemon;
 use crate::daemon::server::Stage;
 use crate::daemon::tls::{self, Acceptor, Lifetimes, Pair, parse_host, secret};
 use crate::text::duration;

@@ -4,12 +4,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::anyhow;
 use clap::builder::ArgPredicate;
 
-use super::daemon::{self, Daemon};
-use super::test_run;
+use super::{daemon, test_run};
 use crate::cluster::{self, resource::ResourceName};
+use crate::daemon::process::Daemon;
 use crate::daemon::server::{self, Stage};
 use crate::daemon::shared::Shared;
 use crate::daemon::watcher::{self, LeaseName, OpenFindings};
@@ -107,6 +106,7 @@ impl Watching {
             budget: self.watch_budget,
             lease: (!self.no_lease).then_some(LeaseName { namespace, name }),
             now: args.judging.frozen_time(),
+            first_groups: Vec::new(),
             lacks_controllers: false,
             observer: None,
         }
@@ -124,12 +124,10 @@ impl Watching {
 
 pub(super) fn run(args: &Args, config: Config, config_path: Option<PathBuf>) -> anyhow::Result<Exit> {
     let access = args.daemon.cluster.configure()?;
-    let reach = async { cluster::version::ask(&cluster::connect(&access)?).await };
-    cluster::runtime().block_on(reach).map_err(|error| anyhow!("{}: {error}", access.cluster_url))?;
+    cluster::block_on(cluster::reach(&access))?;
 
     let audience = if args.test_run.is_some() { Audience::User } else { Audience::Cluster };
-    let mut daemon = Daemon::start(&args.daemon, config, config_path, audience)?;
-    daemon.follow_version(&args.daemon, &access);
+    let mut daemon = args.daemon.start(config, config_path, audience, Some(&access))?;
     if let Some(test_run) = &args.test_run {
         return test_run::run(test_run, daemon, args.watching.settings(&args.daemon, &access), &access);
     }
@@ -140,5 +138,6 @@ pub(super) fn run(args: &Args, config: Config, config_path: Option<PathBuf>) -> 
         is_alive: Box::new(|| Ok(())),
         is_ready: Box::new(move || if findings.load().is_synced { Ok(()) } else { Err("the watcher is not synced") }),
         shutdown_delay: Duration::ZERO,
-    })
+    })?;
+    Ok(Exit::Clean)
 }

@@ -1,7 +1,8 @@
 //! Deployments. Follows `MaxUnavailable` and `DeploymentComplete` in pkg/controller/deployment/util.
 
 use super::Derived;
-use super::replicas::{REPLICA_FAILURE, Tally, is_observed, refusal, still_terminating, with_note};
+use super::replicas::{REPLICA_FAILURE, Tally, is_observed, refusal, with_note, with_terminating_pods};
+use crate::derive::reason::Reason;
 use crate::model::apps::{Budget, Deployment, StrategyType};
 use crate::model::condition::Condition;
 use crate::model::state::State;
@@ -66,7 +67,8 @@ pub(super) fn derive(deployment: &Deployment) -> Derived {
     }
     let message = format!("the rollout made no progress in time: {}", tally(deployment).summary());
     let failure = deployment.conditions.if_true(REPLICA_FAILURE).map(refusal);
-    verdict(deployment, Some(with_note(Derived::new(State::Failed, "ProgressDeadlineExceeded", message), failure)))
+    let timed_out = Derived::new(State::Failed, "ProgressDeadlineExceeded", message);
+    verdict(deployment, Some(with_note(timed_out.because(Reason::ProgressDeadlineExceeded), failure)))
 }
 
 pub(super) fn derive_without_timeout(deployment: &Deployment) -> Derived {
@@ -75,7 +77,7 @@ pub(super) fn derive_without_timeout(deployment: &Deployment) -> Derived {
 
 fn verdict(deployment: &Deployment, of_rollout: Option<Derived>) -> Derived {
     let verdict = tally(deployment).verdict(deployment, of_rollout);
-    with_note(verdict, still_terminating(deployment.status.terminating_replicas))
+    with_terminating_pods(verdict, deployment.status.terminating_replicas)
 }
 
 fn verdict_of_rollout(deployment: &Deployment, tally: &Tally) -> Option<Derived> {

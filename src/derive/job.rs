@@ -76,7 +76,8 @@ pub(super) fn derive(job: &Job) -> Derived {
     } else {
         Derived::new(State::Progressing, if status.active > 0 { "Running" } else { "Pending" }, summary)
     };
-    Derived { job: Some(counts), ..derived }
+    let mentions_terminating_pods = status.terminating > 0 && !job.is_deleting();
+    Derived { job: Some(counts), mentions_terminating_pods, ..derived }
 }
 
 /// `1 of 3 succeeded, 1 active, 2 failed`.

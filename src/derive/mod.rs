@@ -7,6 +7,7 @@ pub(crate) mod freshness;
 pub(crate) mod indexes;
 pub(crate) mod job;
 pub(crate) mod pod;
+pub(crate) mod reason;
 pub(crate) mod recount;
 pub(crate) mod replicas;
 pub(crate) mod stateful_set;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use self::custom::reading::Reading;
 use self::job::JobCounts;
 use self::pod::containers::ContainerView;
+use self::reason::Reason;
 use self::replicas::Replicas;
 use crate::mapping::{Contract, Mappings};
 use crate::model::condition::Condition;
@@ -36,8 +38,13 @@ pub struct Derived {
     pub state: State,
     /// The one word that people ought to be shown, such as `Running` or `InitContainerFailed`.
     pub status: String,
+    #[serde(skip)]
+    pub(crate) reason: Reason,
     /// A sentence on why.
     pub message: String,
+    /// Whether `message` already counts the pods that are still terminating.
+    #[serde(skip)]
+    pub(crate) mentions_terminating_pods: bool,
     /// For a pod, every declared container in the order of the spec, init containers first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub containers: Vec<ContainerView>,
@@ -55,10 +62,16 @@ impl Derived {
             state,
             status: status.into(),
             message: redacted(&message.into()).into_owned(),
+            reason: Reason::Other,
+            mentions_terminating_pods: false,
             containers: Vec::new(),
             replicas: None,
             job: None,
         }
+    }
+
+    pub(crate) fn because(self, reason: Reason) -> Self {
+        Self { reason, ..self }
     }
 
     /// A verdict in the words of the condition that it rests on.
@@ -75,6 +88,11 @@ impl Derived {
 
     fn unobserved() -> Self {
         Self::new(State::Progressing, "Unobserved", "its controller has not yet reported on the latest spec")
+            .because(Reason::Unobserved)
+    }
+
+    fn no_status() -> Self {
+        Self::new(State::Unknown, "NoStatus", "it has no status").because(Reason::NoStatus)
     }
 }
 
@@ -91,7 +109,7 @@ pub(crate) fn own(object: &Object, contract: Contract<'_>) -> Derived {
     match object.body() {
         _ if object.is_unknown() => Derived::new(State::Unknown, "Unknown", "its present status could not be read"),
         Body::Custom(custom) => custom::derive(&Reading::of(custom, contract)),
-        _ if !object.header().has_status => Derived::new(State::Unknown, "NoStatus", "it has no status"),
+        _ if !object.header().has_status => Derived::no_status(),
         Body::Pod(pod) => pod::derive(pod),
         Body::Deployment(deployment) => deployment::derive(deployment),
         Body::ReplicaSet(set) => replicas::replica_set(set),

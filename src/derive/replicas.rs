@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Derived;
 use crate::derive::freshness::Freshness;
+use crate::derive::reason::Reason;
 use crate::model::apps::{DaemonSet, ReplicaSet, Strategy, StrategyType};
 use crate::model::condition::Condition;
 use crate::model::header::Header;
@@ -121,21 +122,23 @@ impl Tally {
     }
 
     fn verdict_of_counters(&self, header: &Header) -> Derived {
-        let (state, status) = if !self.is_rolled_out() {
+        if !self.is_rolled_out() {
             if let Some(failure) = header.conditions.if_true(REPLICA_FAILURE) {
                 let status = if failure.reason.is_empty() { REPLICA_FAILURE } else { &failure.reason };
                 return Derived::new(State::Progressing, status, format!("{}; {}", refusal(failure), self.summary()));
             }
             let replacing = self.updated < self.update_target.min(self.created)
                 || self.updated < self.created && self.created > self.desired;
-            (State::Progressing, if replacing { "RollingOut" } else { "Scaling" })
+            Derived::new(State::Progressing, if replacing { "RollingOut" } else { "Scaling" }, self.summary())
         } else if !self.is_fully_available() {
             let only_waiting = self.ready >= self.desired && self.min_ready_seconds > 0;
-            (State::NotReady, if only_waiting { "NotYetAvailable" } else { "NotReady" })
+            let status = if only_waiting { "NotYetAvailable" } else { "NotReady" };
+            Derived::new(State::NotReady, status, self.summary()).because(Reason::Unready)
+        } else if self.desired == 0 {
+            Derived::new(State::Ready, "ScaledToZero", self.summary()).because(Reason::ScaledToZero)
         } else {
-            (State::Ready, if self.desired == 0 { "ScaledToZero" } else { "Available" })
-        };
-        Derived::new(state, status, self.summary())
+            Derived::new(State::Ready, "Available", self.summary())
+        }
     }
 }
 
@@ -148,8 +151,9 @@ pub(super) fn refusal(failure: &Condition) -> String {
 }
 
 /// Pods that are being deleted are in no other counter, so a rollout is over while they still run.
-pub(super) fn still_terminating(count: i32) -> Option<String> {
-    (count > 0).then(|| format!("{count} still terminating"))
+pub(super) fn with_terminating_pods(mut derived: Derived, count: i32) -> Derived {
+    derived.mentions_terminating_pods = count > 0;
+    with_note(derived, (count > 0).then(|| format!("{count} still terminating")))
 }
 
 pub(super) fn with_note(mut derived: Derived, note: Option<String>) -> Derived {
@@ -172,7 +176,7 @@ pub(super) fn replica_set(set: &ReplicaSet) -> Derived {
         update_target: 0,
         min_ready_seconds: set.spec.min_ready_seconds,
     };
-    with_note(tally.verdict(set, None), still_terminating(set.status.terminating_replicas))
+    with_terminating_pods(tally.verdict(set, None), set.status.terminating_replicas)
 }
 
 pub(super) fn daemon_set(set: &DaemonSet) -> Derived {

@@ -1,14 +1,13 @@
 //! What an assessment means for someone who waits. No clock and no I/O.
 
+use crate::derive::reason::Reason;
 use crate::derive::tree::assessment::{Assessment, Cause};
+use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::snapshot::Id;
 
 /// A program that waits for its database often crashes twice.
 const SEVERAL_RESTARTS: i32 = 3;
-/// The registry or the kubelet is only busy, and the image, ConfigMap or Secret may well exist.
-const SIGNS_OF_LOAD: [&str; 4] =
-    ["toomanyrequests", "Too Many Requests", "pull QPS exceeded", "cache: timed out waiting for the condition"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Decision {
@@ -79,7 +78,7 @@ pub(crate) fn decide(assessment: &Assessment, facts: WaitFacts, policy: Policy) 
         State::Suspended | State::Unknown | State::Terminating => Decision::Wait,
         State::Failed if assessment.facts.is_final => Decision::Fail,
         State::Failed => {
-            let is_deadline = assessment.object.kind == "Deployment";
+            let is_deadline = assessment.derived.reason == Reason::ProgressDeadlineExceeded;
             let fault = if is_deadline { Fault::Deadline } else { Fault::Stalled };
             Decision::FailAfterGrace(fault, Id::of_subject(&assessment.object))
         }
@@ -91,28 +90,23 @@ pub(crate) fn decide(assessment: &Assessment, facts: WaitFacts, policy: Policy) 
 /// Only a live pod of the present revision is held against its owners.
 fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
     let culprit = Id::of_subject(&cause.object);
-    if cause.object.kind != "Pod" || cause.state != State::NotReady || cause.is_outdated {
+    if !cause.object.is(Kind::Pod) || cause.state != State::NotReady || cause.is_outdated {
         return Decision::Wait;
     }
-    let lineage = lineage(assessment, culprit);
+    let lineage = lineage(assessment, cause);
     let Some((pod, owners)) = lineage.split_first() else { return Decision::Wait };
     // A spec that its controller has not seen yet may be the very fix.
-    if owners.iter().any(|owner| owner.derived.status == "Unobserved" || owner.state() == State::Suspended) {
+    if owners.iter().any(|owner| owner.derived.reason.is_unobserved() || owner.state() == State::Suspended) {
         return Decision::Wait;
     }
-    let is_only_busy = SIGNS_OF_LOAD.iter().any(|words| cause.message.contains(words));
-    match cause.status.as_str() {
-        "InvalidImageName" if owners.iter().all(|owner| is_built_in(owner)) => Decision::Fail,
-        "ErrImagePull" | "ImagePullBackOff" | "CreateContainerConfigError" if is_only_busy => Decision::Wait,
+    match cause.reason {
+        Reason::InvalidImageName if owners.iter().all(|owner| is_built_in(owner)) => Decision::Fail,
         // An operator may yet pass a corrected name on to its workload.
-        "InvalidImageName"
-        | "ErrImagePull"
-        | "ImagePullBackOff"
-        | "ErrImageNeverPull"
-        | "ImageInspectError"
-        | "SignatureValidationFailed" => Decision::FailAfterGrace(Fault::Image, culprit),
-        "CreateContainerConfigError" | "CreateContainerError" => Decision::FailAfterGrace(Fault::Start, culprit),
-        "CrashLoopBackOff" | "RunContainerError" | "PostStartHookError" if is_hopeless_loop(pod, owners) => {
+        Reason::InvalidImageName | Reason::ImageUnavailable | Reason::UnexplainedPullBackOff => {
+            Decision::FailAfterGrace(Fault::Image, culprit)
+        }
+        Reason::CannotCreateContainer => Decision::FailAfterGrace(Fault::Start, culprit),
+        Reason::CrashLoop | Reason::CannotRunContainer if is_hopeless_loop(pod, owners) => {
             Decision::FailAfterGrace(Fault::CrashLoop, culprit)
         }
         _ => Decision::Wait,
@@ -129,22 +123,18 @@ fn is_hopeless_loop(pod: &Assessment, owners: &[&Assessment]) -> bool {
     let Some(owner) = owners.first() else { return has_restarted_often };
     let has_ready_sibling = owner.dependents.iter().any(|pod| pod.state() == State::Ready && !pod.facts.is_outdated);
     // A Job has a limit of its own for retries.
-    has_restarted_often && !has_ready_sibling && owner.object.kind != "Job"
+    has_restarted_often && !has_ready_sibling && !owner.object.is(Kind::Job)
 }
 
-/// An object and then each of its owners up to `top`. Empty if it is not under `top`.
-fn lineage(top: &Assessment, id: Id) -> Vec<&Assessment> {
-    if Id::of_subject(&top.object) == id {
-        return vec![top];
-    }
-    for dependent in &top.dependents {
-        let mut below = lineage(dependent, id);
-        if !below.is_empty() {
-            below.push(top);
-            return below;
-        }
-    }
-    Vec::new()
+/// The cause of `top`, and then each of its owners up to `top`. Each has its cause from one of its dependents.
+fn lineage<'a>(top: &'a Assessment, cause: &Cause) -> Vec<&'a Assessment> {
+    let leads_to_cause = |dependent: &&Assessment| {
+        dependent.cause.as_ref().map_or(&dependent.object, |deeper| &deeper.object) == &cause.object
+    };
+    let mut lineage =
+        Vec::from_iter(std::iter::successors(Some(top), |owner| owner.dependents.iter().find(leads_to_cause)));
+    lineage.reverse();
+    lineage
 }
 
 #[cfg(test)]
@@ -152,33 +142,53 @@ mod tests {
     use super::*;
     use crate::derive::Derived;
     use crate::derive::pod::containers::{ContainerState, ContainerView};
-    use crate::derive::tree::assessment::Facts;
+    use crate::derive::tree::assessment::{Assessments, Facts};
     use crate::model::container::Role;
     use crate::model::subject::Subject;
 
-    fn assessed(kind: &str, state: State, status: &str) -> Assessment {
-        let api_version = if kind == "Widget" { "example.com/v1" } else { "v1" }.to_owned();
-        let (kind, name) = (kind.to_owned(), status.to_owned());
+    fn assessed(kind: &str, state: State, reason: Reason) -> Assessment {
+        let api_version = match kind {
+            "Widget" => "example.com/v1",
+            "Pod" => "v1",
+            "Job" => "batch/v1",
+            _ => "apps/v1",
+        }
+        .to_owned();
+        let (kind, name) = (kind.to_owned(), format!("{reason:?}"));
         let facts = Facts { is_final: ["Pod", "Job"].contains(&kind.as_str()), ..Facts::default() };
         let object = Subject { api_version, kind, namespace: None, name, uid: None, mirror_uid: None };
-        Assessment { facts, ..Assessment::bare(object, Derived::new(state, status, "")) }
+        Assessment { facts, ..Assessment::bare(object, Derived::new(state, "", "").because(reason)) }
     }
 
-    fn stuck(status: &str) -> Assessment {
-        assessed("Pod", State::NotReady, status)
+    fn stuck(reason: Reason) -> Assessment {
+        assessed("Pod", State::NotReady, reason)
     }
 
     fn crashing(restarts: i32) -> Assessment {
-        let mut pod = stuck("CrashLoopBackOff");
+        let mut pod = stuck(Reason::CrashLoop);
         let (name, status, message) = Default::default();
         let (role, state) = (Role::App, ContainerState::Restarting);
-        let container = ContainerView { name, role, state, status, message, ready: false, restarts, exit_code: None };
+        let container = ContainerView {
+            name,
+            role,
+            state,
+            status,
+            message,
+            ready: false,
+            restarts,
+            exit_code: None,
+            is_obstructed: false,
+        };
         pod.derived.containers.push(container);
         pod
     }
 
-    fn over(kind: &str, status: &str, dependents: Vec<Assessment>) -> Assessment {
-        Assessment { cause: Some(dependents[0].as_cause()), dependents, ..assessed(kind, State::NotReady, status) }
+    fn over(kind: &str, reason: Reason, dependents: Vec<Assessment>) -> Assessment {
+        Assessment {
+            cause: Some(dependents[0].as_cause()),
+            dependents: Assessments::new(dependents),
+            ..assessed(kind, State::NotReady, reason)
+        }
     }
 
     fn word(assessment: &Assessment, facts: WaitFacts, policy: Policy) -> String {
@@ -190,37 +200,37 @@ mod tests {
 
     #[test]
     fn only_what_is_final_fails_at_once() {
-        let mut outdated = stuck("InvalidImageName");
+        let mut outdated = stuck(Reason::InvalidImageName);
         outdated.facts.is_outdated = true;
-        let mut throttled = stuck("ErrImagePull");
-        throttled.derived.message = "429 Too Many Requests".to_owned();
-        let mut uncached = stuck("CreateContainerConfigError");
-        uncached.derived.message = "failed to sync secret cache: timed out waiting for the condition".to_owned();
-        let ready = || assessed("Pod", State::Ready, "Running");
-        let evicted = || assessed("Pod", State::Failed, "Evicted");
+        let ready = || assessed("Pod", State::Ready, Reason::Other);
+        let evicted = || assessed("Pod", State::Failed, Reason::Other);
         for (case, assessment, expected) in [
             ("a ready pod", ready(), "Pass"),
-            ("a finished pod", assessed("Pod", State::Succeeded, "Completed"), "Pass"),
+            ("a finished pod", assessed("Pod", State::Succeeded, Reason::Other), "Pass"),
             ("a failed pod", evicted(), "Fail"),
-            ("a failed Job", assessed("Job", State::Failed, "BackoffLimitExceeded"), "Fail"),
-            ("a running Job", assessed("Job", State::Progressing, "Running"), "Wait"),
-            ("a missed deadline", assessed("Deployment", State::Failed, "ProgressDeadlineExceeded"), "Deadline"),
-            ("a stalled resource", assessed("Widget", State::Failed, "Stalled"), "Stalled"),
-            ("a pause", assessed("Deployment", State::Suspended, "Paused"), "Wait"),
-            ("no room", stuck("Unschedulable"), "Wait"),
-            ("a missing image", stuck("ImagePullBackOff"), "Image"),
-            ("a busy registry", throttled, "Wait"),
-            ("a busy kubelet", uncached, "Wait"),
-            ("a missing ConfigMap", stuck("CreateContainerConfigError"), "Start"),
-            ("a bad name", over("StatefulSet", "", vec![stuck("InvalidImageName")]), "Fail"),
-            ("under an operator", over("Widget", "", vec![stuck("InvalidImageName")]), "Image"),
-            ("under a new spec", over("StatefulSet", "Unobserved", vec![stuck("InvalidImageName")]), "Wait"),
-            ("of an old revision", over("StatefulSet", "", vec![outdated]), "Wait"),
-            ("an evicted pod", over("StatefulSet", "", vec![evicted()]), "Wait"),
+            ("a failed Job", assessed("Job", State::Failed, Reason::Other), "Fail"),
+            ("a running Job", assessed("Job", State::Progressing, Reason::Other), "Wait"),
+            ("a missed deadline", assessed("Deployment", State::Failed, Reason::ProgressDeadlineExceeded), "Deadline"),
+            ("a stalled resource", assessed("Widget", State::Failed, Reason::Other), "Stalled"),
+            ("a pause", assessed("Deployment", State::Suspended, Reason::Other), "Wait"),
+            ("no room", stuck(Reason::Unschedulable), "Wait"),
+            ("a missing image", stuck(Reason::ImageUnavailable), "Image"),
+            ("a busy registry", stuck(Reason::Throttled), "Wait"),
+            ("a missing ConfigMap", stuck(Reason::CannotCreateContainer), "Start"),
+            ("a bad name", over("StatefulSet", Reason::Other, vec![stuck(Reason::InvalidImageName)]), "Fail"),
+            ("under an operator", over("Widget", Reason::Other, vec![stuck(Reason::InvalidImageName)]), "Image"),
+            (
+                "under a new spec",
+                over("StatefulSet", Reason::Unobserved, vec![stuck(Reason::InvalidImageName)]),
+                "Wait",
+            ),
+            ("of an old revision", over("StatefulSet", Reason::Other, vec![outdated]), "Wait"),
+            ("an evicted pod", over("StatefulSet", Reason::Other, vec![evicted()]), "Wait"),
+            ("a resource in a pod's words", assessed("Widget", State::NotReady, Reason::InvalidImageName), "Wait"),
             ("two crashes", crashing(2), "Wait"),
-            ("three crashes", over("StatefulSet", "", vec![crashing(3)]), "CrashLoop"),
-            ("beside a ready pod", over("StatefulSet", "", vec![crashing(9), ready()]), "Wait"),
-            ("a Job that retries", over("Job", "", vec![crashing(9)]), "Wait"),
+            ("three crashes", over("StatefulSet", Reason::Other, vec![crashing(3)]), "CrashLoop"),
+            ("beside a ready pod", over("StatefulSet", Reason::Other, vec![crashing(9), ready()]), "Wait"),
+            ("a Job that retries", over("Job", Reason::Other, vec![crashing(9)]), "Wait"),
         ] {
             assert_eq!(word(&assessment, WaitFacts::default(), Policy::default()), expected, "{case}");
         }
@@ -240,7 +250,7 @@ mod tests {
             (State::Failed, WaitFacts { is_deleting: true, ..plain }, "Wait", "Wait"),
             (State::Progressing, WaitFacts { is_unneeded_claim: true, ..plain }, "Pass", "Pass"),
         ] {
-            let assessment = assessed("Pod", state, "");
+            let assessment = assessed("Pod", state, Reason::Other);
             assert_eq!(word(&assessment, facts, Policy::default()), without_flags, "{state}");
             assert_eq!(word(&assessment, facts, all_flags), with_flags, "{state}");
         }

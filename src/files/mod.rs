@@ -5,6 +5,7 @@
 
 mod chunks;
 mod compression;
+pub(crate) mod config;
 mod documents;
 mod exports;
 mod item;

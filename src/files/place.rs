@@ -31,7 +31,7 @@ impl fmt::Display for Source {
 }
 
 /// Something that could not be read. From a cluster it has no source.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct InputError {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,

@@ -6,7 +6,6 @@ pub(crate) mod finding;
 #[cfg(feature = "cli")]
 pub(crate) mod fragment;
 mod hit;
-mod library;
 pub(crate) mod linter;
 #[cfg(feature = "cli")]
 pub(crate) mod render;

@@ -1,6 +1,7 @@
 //! What a kind without rules of its own promises: by convention, by its CRD, and by a mapping.
 
 mod comparison;
+pub(crate) mod conventions;
 mod predicate;
 #[cfg(feature = "cli")]
 pub(crate) mod pruning;

@@ -36,6 +36,8 @@ pub(crate) mod object;
 pub(crate) mod packed;
 pub(crate) mod pod;
 pub(crate) mod scalar;
+#[cfg(feature = "cli")]
+pub(crate) mod selector;
 pub(crate) mod state;
 pub(crate) mod subject;
 pub(crate) mod time;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::header::group_of;
+use super::kind::{GroupKind, Kind};
 use super::object::Object;
 use crate::text::display::clipped;
 
@@ -40,6 +42,15 @@ impl Subject {
             uid: Some(header.meta.uid.clone()).filter(|uid| !uid.is_empty()),
             mirror_uid: header.meta.annotations.mirror.as_deref().map(str::to_owned),
         }
+    }
+
+    pub(crate) fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: group_of(&self.api_version), kind: &self.kind }
+    }
+
+    /// Whether it is of this built-in kind, and not of a custom one with the same name.
+    pub(crate) fn is(&self, kind: Kind) -> bool {
+        self.group_kind() == kind.group_kind()
     }
 }
 

@@ -7,6 +7,7 @@ use super::state::Monitor;
 use crate::lint::linter::{Case, Write};
 use crate::mapping::{Mappings, Usage, pruning};
 use crate::model::header::Certainty;
+use crate::model::kind::Kind;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::pod::READY;
@@ -36,7 +37,7 @@ impl Monitor {
         }
         prune(&mut object, &self.linter.config.mappings);
         let old = self.snapshot.get(id);
-        self.sources.enrol(id, source);
+        self.sources.enrol(id, source, self.snapshot.size(id).unwrap_or(0));
         if event_kind == EventKind::Listed && old.as_ref().is_some_and(|old| is_same_version(old, &object)) {
             return false;
         }
@@ -50,7 +51,8 @@ impl Monitor {
         self.touch_relatives(id, &object, old.as_ref(), age_source);
         let is_write = match event_kind {
             EventKind::Created | EventKind::StatusWritten => previous.is_none() || has_changed,
-            EventKind::Changed => has_changed,
+            // A kind without a status subresource can be created with a status.
+            EventKind::Changed => has_changed || (old.is_none() && object.known_kind() == Some(Kind::Custom)),
             EventKind::Listed | EventKind::Deleted => false,
         };
         if is_write && let Some(now) = time {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::queue::AgeSource;
-use super::sources::SyncState;
+use super::sources::{Extent, SyncState};
 use super::state::Monitor;
 use super::timeline::Timelines;
 use crate::derive::recount::pods::has_all_at_hand;
@@ -40,7 +40,7 @@ impl Recording {
     /// Past `max_bytes` of objects, it forgets those that have been quiet the longest.
     pub fn new(linter: Arc<Linter>, max_bytes: usize) -> Self {
         let mut monitor = Monitor::new(linter);
-        monitor.add_source("", true);
+        monitor.add_source(Extent::default(), true);
         monitor.sources.set_state(SOURCE, SyncState::Synced, None);
         Self {
             monitor,
@@ -65,7 +65,9 @@ impl Recording {
     }
 
     pub fn take_timelines(&mut self) -> Option<Timelines> {
-        self.timelines.take()
+        let mut timelines = self.timelines.take()?;
+        timelines.catch_up(&self.monitor);
+        Some(timelines)
     }
 
     fn note_changes(&mut self) {

@@ -21,8 +21,19 @@ pub(crate) enum SyncState {
     Unavailable,
 }
 
-pub(super) struct Source {
+/// Which objects a source brings. That of a recording is the default, since it may bring any.
+#[derive(Default)]
+pub(crate) struct Extent {
+    pub group: String,
     pub kind: String,
+    /// `None` for every namespace.
+    pub namespace: Option<String>,
+    /// Whether it brings all that there are, so that the absence of one is evidence.
+    pub is_whole: bool,
+}
+
+pub(super) struct Source {
+    pub extent: Extent,
     /// Whether nothing may be judged without it.
     pub is_essential: bool,
     pub state: SyncState,
@@ -52,9 +63,9 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn add(&mut self, kind: &str, is_essential: bool) -> SourceId {
-        let (kind, state) = (kind.to_owned(), SyncState::Syncing);
-        self.all.push(Source { kind, is_essential, state, interrupted: None, bytes: 0, listing: 0 });
+    pub fn add(&mut self, extent: Extent, is_essential: bool) -> SourceId {
+        let state = SyncState::Syncing;
+        self.all.push(Source { extent, is_essential, state, interrupted: None, bytes: 0, listing: 0 });
         self.syncing += usize::from(is_essential);
         self.all.len() - 1
     }
@@ -99,15 +110,23 @@ impl Sources {
 
     /// The objects of `source` that have not been seen since its listing began.
     pub fn unlisted(&self, source: SourceId) -> Vec<Id> {
-        if self.all[source].bytes == 0 {
-            return Vec::new();
-        }
-        let is_gone = |it: &Membership| it.source as usize == source && it.listing != self.all[source].listing;
-        self.members.iter().filter(|(_, membership)| is_gone(membership)).map(|(id, _)| *id).collect()
+        let is_gone = |id: &Id| self.members[id].listing != self.all[source].listing;
+        self.members_of(source).filter(is_gone).collect()
     }
 
-    pub fn enrol(&mut self, id: Id, source: SourceId) {
-        self.members.insert(id, Membership { source: source as u32, listing: self.all[source].listing });
+    pub fn members_of(&self, source: SourceId) -> impl Iterator<Item = Id> {
+        // Most of a cluster's kinds have no objects, and must not each cost a pass over all.
+        let members = (self.all[source].bytes > 0).then_some(&self.members).into_iter().flatten();
+        members.filter(move |(_, membership)| membership.source as usize == source).map(|(id, _)| *id)
+    }
+
+    /// `bytes` is what the version at hand takes, which moves with an object that another source brought before.
+    pub fn enrol(&mut self, id: Id, source: SourceId, bytes: usize) {
+        let membership = Membership { source: source as u32, listing: self.all[source].listing };
+        if let Some(before) = self.members.insert(id, membership) {
+            self.all[before.source as usize].bytes -= bytes;
+            self.all[source].bytes += bytes;
+        }
     }
 
     pub fn remove(&mut self, id: Id) {

@@ -7,10 +7,11 @@ use foldhash::HashMap;
 use super::lifecycle::Lifecycle;
 use super::observation::{Change, ObjectFindings, SourceId};
 use super::queue::{AgeSource, Queue};
-use super::sources::{Sources, SyncState};
+use super::sources::{Extent, Source, Sources, SyncState};
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::linter::Linter;
 use crate::mapping::Usage;
+use crate::model::kind::GroupKind;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -46,8 +47,8 @@ impl Monitor {
     }
 
     /// Nothing is judged while an essential kind is out of sync.
-    pub fn add_source(&mut self, kind: &str, is_essential: bool) -> SourceId {
-        self.sources.add(kind, is_essential)
+    pub fn add_source(&mut self, extent: Extent, is_essential: bool) -> SourceId {
+        self.sources.add(extent, is_essential)
     }
 
     pub fn set_linter(&mut self, linter: Arc<Linter>) {
@@ -65,25 +66,19 @@ impl Monitor {
             return;
         }
         self.sources.set_state(source, state, Some(now));
-        if state == SyncState::Unavailable {
-            self.begin_listing(source);
-            self.end_listing(source);
+        let Source { extent: Extent { group, kind, namespace, is_whole }, is_essential, .. } =
+            &self.sources.all[source];
+        // While an essential kind is cut off nothing is judged, and afterwards all is as it was.
+        if *is_whole && !(*is_essential && state == SyncState::Syncing) {
+            let is_synced = state == SyncState::Synced;
+            if self.snapshot.coverage.set(GroupKind { group, kind }, namespace.as_deref(), is_synced) && *is_essential {
+                self.touch_all();
+            }
         }
-        let source = &self.sources.all[source];
-        if source.is_essential
-            && state != SyncState::Syncing
-            && self.snapshot.coverage.set(
-                crate::model::kind::NAMED
-                    .iter()
-                    .map(|it| it.kind.group_kind())
-                    .find(|it| it.kind == source.kind)
-                    .unwrap_or(crate::model::kind::GroupKind { group: "", kind: &source.kind }),
-                None,
-                state == SyncState::Synced,
-            )
-        {
-            self.touch_all();
-        }
+    }
+
+    pub fn sync_state(&self, source: SourceId) -> SyncState {
+        self.sources.all[source].state
     }
 
     /// Frozen is an API server that serves watches from a cache that no longer changes.
@@ -103,11 +98,22 @@ impl Monitor {
         self.sources.begin_listing(source);
     }
 
-    /// Forgets what the listing did not hold.
-    pub fn end_listing(&mut self, source: SourceId) {
-        for id in self.sources.unlisted(source) {
-            self.forget(id, AgeSource::AfterGap);
-        }
+    /// Forgets what the listing did not hold, and hands the last version of each to `on_gone`.
+    pub fn end_listing(&mut self, source: SourceId, on_gone: impl FnMut(Object)) {
+        self.sources
+            .unlisted(source)
+            .into_iter()
+            .filter_map(|id| self.forget(id, AgeSource::AfterGap))
+            .for_each(on_gone);
+    }
+
+    /// The objects that `source` has brought, in no order.
+    pub fn members(&self, source: SourceId) -> impl Iterator<Item = Id> {
+        self.sources.members_of(source)
+    }
+
+    pub fn into_snapshot(self) -> Snapshot {
+        self.snapshot
     }
 
     /// Asks for another look at each of `ids` that is kept.
@@ -166,6 +172,10 @@ impl Monitor {
     /// How much memory the objects of `source` take.
     pub fn stored_bytes(&self, source: SourceId) -> usize {
         self.sources.all[source].bytes
+    }
+
+    pub fn total_bytes(&self) -> usize {
+        self.sources.all.iter().map(|source| source.bytes).sum()
     }
 
     pub fn objects(&self) -> usize {

@@ -54,11 +54,19 @@ fn deployment(generation: i64, annotation: Option<&str>) -> Value {
     })
 }
 
+fn extent(kind: &str) -> Extent {
+    let group = if ["Pod", "Node"].contains(&kind) { "" } else { "apps" };
+    Extent { group: group.to_owned(), kind: kind.to_owned(), namespace: None, is_whole: true }
+}
+
 impl Bench {
     fn new(objects: &[(SourceId, Value)]) -> Self {
         let kinds = ["Pod", "ReplicaSet", "Deployment", "Node"];
         let mut bench = Self { monitor: Monitor::new(Arc::default()), now: START.parse().unwrap() };
-        kinds.map(|kind| bench.monitor.add_source(kind, true)).into_iter().for_each(|it| bench.list(it, objects));
+        kinds
+            .map(|kind| bench.monitor.add_source(extent(kind), true))
+            .into_iter()
+            .for_each(|it| bench.list(it, objects));
         bench
     }
 
@@ -67,7 +75,7 @@ impl Bench {
         for (_, value) in objects.iter().filter(|it| it.0 == source) {
             self.monitor.observe(source, Observation::new(object(value), EventKind::Listed, Some(self.now)));
         }
-        self.monitor.end_listing(source);
+        self.monitor.end_listing(source, drop);
         self.link(source, SyncState::Synced);
     }
 
@@ -261,7 +269,7 @@ fn widget(ready: &str, since: Time) -> Value {
 #[test]
 fn a_transition_time_that_is_rewritten_does_not_make_a_finding_younger() {
     let mut bench = Bench::new(&[]);
-    let widgets = bench.monitor.add_source("Widget", false);
+    let widgets = bench.monitor.add_source(extent("Widget"), false);
     bench.list(widgets, &[]);
     let mut announced = Vec::new();
     for _ in 0..5 {

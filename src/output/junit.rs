@@ -9,6 +9,7 @@ use std::time::Duration;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use crate::monitor::gaps::Unread;
 use crate::text::display::printable;
 
 /// Azure Pipelines refuses longer names.
@@ -52,6 +53,12 @@ impl Case {
     /// A case that took no time and has no output.
     pub fn new(classname: impl Into<String>, name: impl Into<String>, outcome: Outcome) -> Self {
         Self { classname: classname.into(), name: name.into(), time: Duration::ZERO, outcome, output: String::new() }
+    }
+
+    /// A skipped case for a kind that could not be read.
+    pub fn of_unread(unread: &Unread) -> Self {
+        let detail = Detail { kind: "unread".to_owned(), message: unread.reason.clone(), text: String::new() };
+        Self::new("statuslint", format!("not read: {}", unread.resource), Outcome::Skipped(detail))
     }
 }
 
@@ -161,7 +168,7 @@ fn seconds(time: Duration) -> String {
 
 /// Lines of [`printable`] text. XML 1.0 cannot hold most control characters, even as references.
 fn legal(text: &str) -> String {
-    let legal = Vec::from_iter(text.split('\n').map(printable)).join("\n");
+    let legal = Vec::from_iter(text.trim_end_matches('\n').split('\n').map(printable)).join("\n");
     // GitLab and Jenkins take this marker in a case's output as the name of a file to publish.
     legal.replace("[[ATTACHMENT|", "[[ATTACHMENT |")
 }

@@ -3,11 +3,24 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use serde::Serialize;
 
-use super::listing::Item;
 use crate::derive::Derived;
+use crate::files::InputError;
 use crate::model::state::State;
+use crate::monitor::gaps::Unread;
+use crate::monitor::listing::Item;
 use crate::output::terminal::{self, Cell, GREEN, PLAIN, RED, YELLOW, cell};
+
+/// The objects that `get` shows, in the shape of its JSON.
+#[derive(Default, Serialize)]
+pub(crate) struct Listing {
+    pub items: Vec<Item>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<InputError>,
+}
 
 pub(super) fn style_of(state: State) -> Style {
     match state {

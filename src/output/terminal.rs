@@ -1,9 +1,11 @@
 //! Writing to the terminal: results on stdout, everything else on stderr, colour only where it is wanted.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
+use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use unicode_width::UnicodeWidthStr;
@@ -104,41 +106,46 @@ pub(crate) fn note(text: impl Display) {
     tell(BLUE, "note", text);
 }
 
-/// A line on a terminal that counts the objects of a list as they come. Elsewhere it prints nothing.
+/// Says each note once.
+#[derive(Default)]
+pub(crate) struct Notes(HashSet<String>);
+
+impl Notes {
+    pub fn is_new(&self, text: &str) -> bool {
+        !self.0.contains(text)
+    }
+
+    pub fn tell(&mut self, text: &str) {
+        if self.0.insert(text.to_owned()) {
+            note(text);
+        }
+    }
+}
+
+/// A line on a terminal that counts the objects as they are listed, until it is dropped. Elsewhere it prints nothing.
 pub(crate) struct Progress {
-    what: Option<String>,
-    count: usize,
+    is_shown: bool,
 }
 
 impl Progress {
     const CLEAR_LINE: &str = "\r\x1b[K";
-    const EVERY: usize = 500;
 
-    pub fn new(what: impl Display) -> Self {
-        let progress = Self { what: io::stderr().is_terminal().then(|| printable(&what.to_string())), count: 0 };
-        progress.show();
-        progress
+    pub fn new() -> Self {
+        Self { is_shown: io::stderr().is_terminal() }
     }
 
-    fn show(&self) {
-        if let Some(what) = &self.what {
-            let _ = write!(io::stderr(), "{}listing {what}: {}", Self::CLEAR_LINE, self.count);
+    pub fn show(&self, count: usize) {
+        if self.is_shown {
+            let _ = write!(io::stderr(), "{}listing objects: {count}", Self::CLEAR_LINE);
         }
     }
+}
 
-    pub fn advance(&mut self) {
-        self.count += 1;
-        if self.count.is_multiple_of(Self::EVERY) {
-            self.show();
-        }
-    }
-
-    /// Clears the line, and returns the count.
-    pub fn finish(self) -> usize {
-        if self.what.is_some() {
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.is_shown {
             let _ = write!(io::stderr(), "{}", Self::CLEAR_LINE);
         }
-        self.count
     }
 }
 
@@ -170,4 +177,11 @@ pub(crate) fn wrapped(text: &str, indent: usize) -> String {
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     textwrap::wrap(text, options).join(&format!("\n{:indent$}", ""))
+}
+
+/// What `write` prints, without colours.
+pub(crate) fn plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<String> {
+    let mut styled = Vec::new();
+    write(&mut styled)?;
+    Ok(strip_str(&String::from_utf8_lossy(&styled)).to_string())
 }

@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::listing::Item;
 use super::table::style_of;
 use crate::derive::pod::containers::{ContainerState, ContainerView};
+use crate::derive::reason::Reason;
 use crate::lint::finding::Finding;
+use crate::model::kind::Kind;
 use crate::model::state::State;
+use crate::monitor::listing::Item;
 use crate::output::terminal::{self, Cell, PLAIN, RED, YELLOW, cell};
 
 const FAILED_MARK: &str = "✗ ";
@@ -43,7 +45,7 @@ fn branch<'a>(item: &'a Item, stem: &str, trunk: &str, rows: &mut Vec<Vec<Cell>>
 
     // A Deployment keeps ten empty ReplicaSets to roll back to.
     let is_retired =
-        |it: &Item| it.assessment.object.kind == "ReplicaSet" && it.assessment.derived.status == "ScaledToZero";
+        |it: &Item| it.assessment.object.is(Kind::ReplicaSet) && it.assessment.derived.reason == Reason::ScaledToZero;
     let dependents =
         item.dependents.iter().filter(|it| !is_retired(it) || !it.dependents.is_empty() || !it.findings.is_empty());
     let mut left = derived.containers.len() + dependents.clone().count();
@@ -60,10 +62,9 @@ fn branch<'a>(item: &'a Item, stem: &str, trunk: &str, rows: &mut Vec<Vec<Cell>>
 }
 
 fn container_row(container: &ContainerView, stem: &str) -> Vec<Cell> {
-    let is_obstructed = container.state == ContainerState::Waiting && container.status != "Waiting";
     let is_crashing = container.state == ContainerState::Restarting && container.exit_code != Some(0);
     let (mark, style) = match container.state {
-        _ if container.state == ContainerState::Failed || is_obstructed || is_crashing => (FAILED_MARK, RED),
+        _ if container.state == ContainerState::Failed || container.is_obstructed || is_crashing => (FAILED_MARK, RED),
         ContainerState::WillNeverRun | ContainerState::Unknown => ("", YELLOW),
         _ => ("", PLAIN),
     };

@@ -21,8 +21,8 @@ pub(crate) use self::settings::{Goal, Settings};
 pub(crate) use self::target::Target;
 use crate::files::InputError;
 use crate::model::TypeMeta;
+use crate::monitor::listing::Item;
 use crate::monitor::timeline::Timelines;
-use crate::output::listing::Item;
 use crate::text::display::counted;
 
 /// Tells `listener` what there is to tell, in input order and as early as that allows. Fails when `listener` does.

@@ -10,7 +10,8 @@ use crate::lint::finding::{Class, Finding, Report, Trace};
 use crate::lint::render;
 use crate::lint::summary::SilencedCounts;
 use crate::model::object::Object;
-use crate::output::listing::Item;
+use crate::monitor::gaps::Unread;
+use crate::monitor::listing::Item;
 use crate::protocol::audit::Skip;
 
 /// What a finding was found in, which decides what would settle an unconfirmed one.
@@ -98,6 +99,9 @@ pub(crate) struct Summary {
     pub unconfirmed_omitted: usize,
     #[serde(skip_serializing_if = "SilencedCounts::is_zero")]
     pub silenced: SilencedCounts,
+    /// The kinds of a cluster that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
     /// Saved objects of kinds that have no status.
     #[serde(skip)]
     pub without_status: usize,

@@ -25,8 +25,8 @@ use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
+use crate::monitor::listing::Item;
 use crate::monitor::prune;
-use crate::output::listing::Item;
 use crate::snapshot::{Id, Snapshot};
 
 /// To point at the line of a field takes the text of the status. Past this many objects, findings point at its start.

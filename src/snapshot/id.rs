@@ -1,7 +1,6 @@
 //! The key under which an object is kept.
 
-use crate::model::header::{Header, group_of};
-use crate::model::kind::GroupKind;
+use crate::model::header::Header;
 use crate::model::link::Reference;
 use crate::model::subject::Subject;
 use crate::text::diff::hash;
@@ -26,7 +25,7 @@ impl Id {
 
     pub fn of_subject(subject: &Subject) -> Self {
         Self::of_reference(Reference {
-            kind: GroupKind { group: group_of(&subject.api_version), kind: &subject.kind },
+            kind: subject.group_kind(),
             namespace: subject.namespace.as_deref().unwrap_or_default(),
             name: &subject.name,
             uid: subject.uid.as_deref().unwrap_or_default(),

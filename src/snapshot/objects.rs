@@ -27,6 +27,11 @@ fn is_workload(object: &Object) -> bool {
     !matches!(object.body(), Body::Custom(_) | Body::Definition(_) | Body::Other(_))
 }
 
+/// Keeps the objects of one kind together, even beside a kind of the same name in another group.
+fn sort_key(object: &Object) -> impl Ord {
+    (object.kind(), object.header().group(), object.name(), object.namespace())
+}
+
 fn defined_kind(definition: &Definition) -> u64 {
     hash(GroupKind { group: &definition.spec.group, kind: &definition.spec.names.kind })
 }
@@ -218,7 +223,7 @@ impl Snapshot {
         ids.dedup();
         let mut sources: Vec<_> = ids.into_iter().filter_map(|id| self.get(id)).collect();
         sources.retain(|source| target.is_in_reach_of(source.header()));
-        sources.sort_by(|a, b| (a.kind(), a.name(), a.namespace()).cmp(&(b.kind(), b.name(), b.namespace())));
+        sources.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
         sources
     }
 

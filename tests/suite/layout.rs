@@ -6,7 +6,7 @@ use crate::support::project;
 
 /// A folder may import only from those before it.
 const CORE: [&str; 8] = ["text", "model", "mapping", "snapshot", "derive", "lint", "monitor", "protocol"];
-const EDGES: [&str; 6] = ["files", "replay", "cluster", "output", "daemon", "commands"];
+const EDGES: [&str; 7] = ["files", "replay", "cluster", "output", "daemon", "live", "commands"];
 const IMPURE: [&str; 13] = [
     "std::fs",
     "Socket",
@@ -63,7 +63,10 @@ fn a_folder_imports_only_from_those_before_it() {
 fn every_folder_has_a_place_in_the_order() {
     for entry in std::fs::read_dir(project("src")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
-        assert!([CORE.as_slice(), &EDGES, &["lib.rs", "main.rs"]].concat().contains(&name.as_str()), "{name}");
+        assert!(
+            [CORE.as_slice(), &EDGES, &["api.rs", "lib.rs", "main.rs"]].concat().contains(&name.as_str()),
+            "{name}"
+        );
     }
 }
 

@@ -13,8 +13,6 @@ pub(crate) struct CustomKind {
     /// Its singular and its short names.
     pub aliases: Vec<String>,
     pub has_status: bool,
-    /// Of the definition.
-    pub generation: i64,
 }
 
 views! {
@@ -26,7 +24,6 @@ views! {
 
     struct Metadata {
         name: String,
-        generation: i64,
     }
 
     struct Spec {
@@ -83,7 +80,7 @@ pub(crate) fn read(text: &str) -> (String, Option<CustomKind>) {
     (definition.metadata.name.clone(), served_kind(definition))
 }
 
-fn served_kind(Definition { metadata, spec, status }: Definition) -> Option<CustomKind> {
+fn served_kind(Definition { spec, status, .. }: Definition) -> Option<CustomKind> {
     if !status.conditions.iter().any(|condition| condition.name == "Established" && condition.status == "True") {
         return None;
     }
@@ -100,6 +97,5 @@ fn served_kind(Definition { metadata, spec, status }: Definition) -> Option<Cust
         served_versions: served().map(|version| version.name.clone()).collect(),
         aliases: spec.names.short_names.into_iter().chain([spec.names.singular]).collect(),
         has_status: declares_status || schema.keeps_unknown_fields,
-        generation: metadata.generation,
     })
 }

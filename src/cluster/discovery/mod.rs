@@ -9,66 +9,61 @@ use self::documents::Served;
 use super::objects::request::RequestError;
 use super::resource::{Resource, ResourceName};
 use super::{Client, Failure};
+use crate::model::kind::NAMED;
 
-/// What discovery found, and where it could not look.
+/// The kinds that can be listed, each once, in the version that the server prefers.
 #[derive(Default)]
-pub(crate) struct Discovered<T> {
-    pub found: T,
-    /// By the group's name. One aggregated API that is down must not hide the others.
+pub(crate) struct Catalog {
+    kinds: Vec<Served>,
+    /// The groups that did not answer, by name. One aggregated API that is down must not hide the others.
     pub failed_groups: BTreeMap<String, Failure>,
 }
 
-/// Every kind that can be listed and watched and has a status, in the version that the server prefers.
-///
-/// Discovery shows only a status subresource, which a custom kind need not have, so all custom kinds count.
-pub(crate) async fn with_status(client: &Client) -> Result<Discovered<Vec<Resource>>, RequestError> {
-    let Discovered { found, failed_groups } = listable(client, |_| true).await?;
-    let has_status = |kind: &Served| kind.has_status_subresource || kind.resource.is_custom();
-    let kinds = found.into_iter().filter(|kind| kind.allows("watch") && has_status(kind));
-    Ok(Discovered { found: kinds.map(|kind| kind.resource).collect(), failed_groups })
-}
-
-/// Those of `wanted` that can be listed, each in the version that the server prefers.
-///
-/// A group counts as failed only if it might hold one of `wanted` that was not found.
-pub(crate) async fn resolve(
-    client: &Client,
-    wanted: &BTreeSet<ResourceName>,
-) -> Result<Discovered<BTreeMap<ResourceName, Resource>>, RequestError> {
-    if wanted.is_empty() {
-        return Ok(Discovered::default());
-    }
-    let is_relevant = |group: &str| wanted.iter().any(|name| name.may_be_in(group));
-    let Discovered { found: served, mut failed_groups } = listable(client, is_relevant).await?;
-    let (mut found, mut missing) = (BTreeMap::new(), Vec::new());
-    for name in wanted {
-        if let Some(kind) = served.iter().find(|kind| name.is(&kind.resource, &kind.aliases)) {
-            found.insert(name.clone(), kind.resource.clone());
-        } else {
-            missing.push(name);
+impl Catalog {
+    /// Reads the groups that `is_relevant` accepts. Secrets are left out here, so that no flag or mapping can have them
+    /// read.
+    pub async fn read(client: &Client, is_relevant: impl Fn(&str) -> bool) -> Result<Self, RequestError> {
+        let mut catalog = Self::default();
+        for version in documents::read(client, is_relevant).await? {
+            match version.kinds {
+                Ok(kinds) => catalog.kinds.extend(kinds),
+                Err(failure) => drop(catalog.failed_groups.insert(version.group, failure)),
+            }
         }
+        let mut seen = BTreeSet::new();
+        catalog.kinds.retain(|kind| {
+            let name = kind.resource.to_string();
+            kind.allows("list") && name != "secrets" && seen.insert(name)
+        });
+        Ok(catalog)
     }
-    failed_groups.retain(|group, _| missing.iter().any(|name| name.may_be_in(group)));
-    Ok(Discovered { found, failed_groups })
-}
 
-/// Each kind once. Secrets are left out here, so that no flag or mapping can have them read.
-async fn listable(
-    client: &Client,
-    is_relevant: impl Fn(&str) -> bool,
-) -> Result<Discovered<Vec<Served>>, RequestError> {
-    let (mut found, mut failed_groups, mut seen) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
-    for version in documents::read(client, is_relevant).await? {
-        match version.kinds {
-            Ok(kinds) => found.extend(kinds),
-            Err(failure) => drop(failed_groups.insert(version.group, failure)),
-        }
+    pub fn find(&self, name: &ResourceName) -> Option<&Resource> {
+        self.kinds.iter().find(|kind| name.is(&kind.resource, &kind.aliases)).map(|kind| &kind.resource)
     }
-    found.retain(|kind: &Served| {
-        let name = kind.resource.to_string();
-        kind.allows("list") && name != "secrets" && seen.insert(name)
-    });
-    Ok(Discovered { found, failed_groups })
+
+    /// The kind that kubectl would take `word` for. `a.v1.b` is `a` of the group `v1.b`, or else of the group `b`.
+    pub fn resolve(&self, word: &str) -> Option<&Resource> {
+        let is_version = |text: &str| text.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        let named = NAMED.iter().find(|named| named.answers_to(word));
+        let readings = match (named, &word.splitn(3, '.').collect::<Vec<_>>()[..]) {
+            (Some(named), _) => vec![format!("{}.{}", named.plural, named.group)],
+            (None, [name, version, group]) if is_version(version) => vec![word.to_owned(), format!("{name}.{group}")],
+            (None, _) => vec![word.to_owned()],
+        };
+        readings.iter().find_map(|reading| self.find(&reading.parse().ok()?))
+    }
+
+    /// Every kind that can be watched and may have a status. Discovery shows only a status subresource, which a custom
+    /// kind need not have, so all custom kinds count.
+    pub fn with_status(&self) -> impl Iterator<Item = &Resource> {
+        let has_status = |kind: &&Served| kind.has_status_subresource || kind.resource.is_custom();
+        self.kinds.iter().filter(|kind| kind.allows("watch")).filter(has_status).map(|kind| &kind.resource)
+    }
+
+    pub fn has_status_subresource(&self, resource: &Resource) -> bool {
+        self.kinds.iter().any(|kind| kind.resource == *resource && kind.has_status_subresource)
+    }
 }
 
 impl Served {

@@ -30,8 +30,6 @@ const LONGEST_CATCH_UP: Duration = Duration::from_secs(3);
 const STABLE: Duration = Duration::from_secs(20);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
-/// With the number of permits, this bounds the rate at which pages are asked for.
-const SHORTEST_TURN: Duration = Duration::from_millis(100);
 /// A list that hangs, as on a dead conversion webhook, must not hold up the other kinds.
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 /// The answer to a version from the future, as after etcd has been restored.
@@ -71,7 +69,7 @@ pub(crate) struct ListWatch<'a> {
     backoff: Backoff,
     pause: Option<Duration>,
     relaxes_while_empty: bool,
-    list_permits: Option<&'a Semaphore>,
+    turns: Option<&'a Turns>,
     has_seen_objects: bool,
 }
 
@@ -86,7 +84,7 @@ impl<'a> ListWatch<'a> {
             backoff: Backoff::new(FIRST_PAUSE, LONGEST_PAUSE),
             pause: None,
             relaxes_while_empty: false,
-            list_permits: None,
+            turns: None,
             has_seen_objects: false,
         }
     }
@@ -98,8 +96,8 @@ impl<'a> ListWatch<'a> {
     }
 
     /// Takes turns with other kinds in asking for pages.
-    pub fn share_list_permits(&mut self, permits: &'a Semaphore) {
-        self.list_permits = Some(permits);
+    pub fn take_turns(&mut self, turns: &'a Turns) {
+        self.turns = Some(turns);
     }
 
     /// Dropping the future loses no event, but starts the pause or the request that was under way anew.
@@ -135,8 +133,7 @@ impl<'a> ListWatch<'a> {
                     self.phase = Phase::Disconnected { version };
                     return Ok(Some(Event::ListFinished));
                 }
-                *page =
-                    in_turn(self.list_permits, pager.next_page(self.client, self.resource, self.scope)).await?.into();
+                *page = in_turn(self.turns, pager.next_page(self.client, self.resource, self.scope)).await?.into();
                 Ok(None)
             }
             Phase::Disconnected { version } => {
@@ -212,11 +209,23 @@ impl<'a> ListWatch<'a> {
     }
 }
 
-async fn in_turn<T>(permits: Option<&Semaphore>, request: impl Future<Output = T>) -> T {
+/// Limits how many pages are asked for at once, and how often.
+pub(crate) struct Turns {
+    permits: Semaphore,
+    shortest: Duration,
+}
+
+impl Turns {
+    pub fn new(at_once: usize, shortest: Duration) -> Self {
+        Self { permits: Semaphore::new(at_once), shortest }
+    }
+}
+
+async fn in_turn<T>(turns: Option<&Turns>, request: impl Future<Output = T>) -> T {
     let mut request = pin!(request);
-    if let Some(permits) = permits {
-        let _permit = permits.acquire().await;
-        sleep(SHORTEST_TURN).await;
+    if let Some(turns) = turns {
+        let _permit = turns.permits.acquire().await;
+        sleep(turns.shortest).await;
         if let Ok(answer) = timeout(LONGEST_TURN, &mut request).await {
             return answer;
         }

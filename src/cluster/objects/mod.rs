@@ -9,8 +9,8 @@ pub(crate) mod write;
 
 use self::pager::Pager;
 use self::request::RequestError;
+use super::Client;
 use super::resource::Resource;
-use super::{Client, Failure};
 use crate::model::object::Object;
 use crate::model::views;
 use crate::text::display::clipped;
@@ -66,24 +66,6 @@ pub(crate) fn decode(text: &str, resource: &Resource) -> Decoded {
         let message = clipped(&format!("{} {namespace}/{name}: {error}", resource.type_meta.kind), 512);
         Unreadable { message, stand_in: Object::unreadable(text, &resource.type_meta).map(Box::new) }
     })
-}
-
-/// Hands every object to `each`, waiting out a throttle, and returns the list's resource version.
-pub(crate) async fn list(
-    client: &Client,
-    resource: &Resource,
-    scope: Scope<'_>,
-    mut each: impl FnMut(Decoded),
-) -> Result<String, Failure> {
-    let mut pager = Pager::new();
-    loop {
-        for item in request::outwait_throttle(async || pager.next_page(client, resource, scope).await).await? {
-            each(decode(item.get(), resource));
-        }
-        if let Some(version) = pager.version {
-            return Ok(version);
-        }
-    }
 }
 
 /// Asks once for the first page, to learn only whether that works.

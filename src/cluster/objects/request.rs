@@ -16,7 +16,7 @@ use crate::text::json;
 /// A longer Retry-After is taken to be a proxy's mistake.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 /// How long a command that runs once waits for a busy API server to take one request.
-const THROTTLE_TIMEOUT: Duration = Duration::from_secs(2 * 60);
+pub(in crate::cluster) const THROTTLE_TIMEOUT: Duration = Duration::from_secs(2 * 60);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// For an answer that cannot be asked for in smaller parts.
 pub(super) const MAX_BYTES: usize = 128 << 20;

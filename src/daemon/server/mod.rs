@@ -15,7 +15,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
@@ -23,6 +22,7 @@ pub(crate) use self::audit::AuditBackend;
 use self::descriptors::ConnectionLimits;
 use self::listener::{Listener, Site};
 pub(crate) use self::webhook::Webhook;
+use crate::daemon::signals::{Signal, Signals};
 use crate::daemon::telemetry::metrics::Registry;
 use crate::daemon::tls::Acceptor;
 
@@ -63,7 +63,7 @@ pub(crate) async fn run(
     mut registry: Registry,
     stage: &watch::Sender<Stage>,
 ) -> anyhow::Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut signals = Signals::catch()?;
     let evictions: prometheus_client::metrics::counter::Counter =
         registry.add("connections_evicted", "Connections closed to make room for new ones");
     let limits = ConnectionLimits::claim();
@@ -89,15 +89,13 @@ pub(crate) async fn run(
     tracing::info!(webhook, metrics, version = env!("CARGO_PKG_VERSION"), "listening");
 
     let delay = tokio::select! {
-        _ = terminate.recv() => settings.shutdown_delay,
-        _ = interrupt.recv() => Duration::ZERO,
+        signal = signals.next() => if signal == Signal::TERM { settings.shutdown_delay } else { Duration::ZERO },
     };
     stage.send_replace(Stage::Draining);
     tracing::info!(delay_seconds = delay.as_secs(), "draining");
     tokio::select! {
         () = tokio::time::sleep(delay) => {}
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+        _ = signals.next() => {}
     }
     stage.send_replace(Stage::Stopping);
     if tokio::time::timeout(FINISH_TIMEOUT, listeners.join_all()).await.is_err() {

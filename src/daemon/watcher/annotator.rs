@@ -79,7 +79,7 @@ fn is_due(open: &ObjectFindings, last: Option<&LastWrite>) -> bool {
 
 async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), RequestError> {
     static FAILURES: Throttle = Throttle::new(LONGEST_PAUSE);
-    let resource = watcher.resources.borrow()[open.source].clone();
+    let resource = watcher.cache.informer(open.source).resource().clone();
     let (value, outcome) = match &open.edit {
         Some(Edit::Set(text)) => (Some(text.as_str()), "set"),
         _ => (None, "removed"),

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
-use super::metrics::LASTING_FAILURES;
 use super::selection;
 use super::state::Watcher;
 use crate::cluster::Failure;
-use crate::cluster::discovery::{self, Discovered};
+use crate::cluster::cache::LASTING_FAILURES;
+use crate::cluster::discovery::Catalog;
 use crate::cluster::objects::backoff::Backoff;
 use crate::cluster::objects::request::RequestError;
 use crate::cluster::resource::{Resource, ResourceName};
@@ -25,7 +25,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
     // Only a CRD tells the storage version.
-    while watcher.crds.borrow().are_awaited() {
+    while watcher.cache.crds.borrow().are_awaited() {
         sleep(Duration::from_millis(100)).await;
     }
     let mut backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
@@ -54,17 +54,24 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
 
 fn not_defined_by_crds(watcher: &Watcher) -> BTreeSet<ResourceName> {
     let mut wanted = selection::wanted(watcher);
-    for kind in watcher.crds.borrow().kinds() {
+    for kind in watcher.cache.crds.borrow().kinds() {
         wanted.retain(|name| !name.is(&kind.resource, &kind.aliases));
     }
     wanted
 }
 
 async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(), RequestError> {
-    let outcome = discovery::resolve(&watcher.client, wanted).await;
+    let is_relevant = |group: &str| wanted.iter().any(|name| name.may_be_in(group));
+    let outcome =
+        if wanted.is_empty() { Ok(Catalog::default()) } else { Catalog::read(&watcher.client, is_relevant).await };
     let mut discovered = watcher.discovered.borrow_mut();
     let known = discovered.get_or_insert_default();
-    let Discovered { found, mut failed_groups } = outcome?;
+    let catalog = outcome?;
+    let found: BTreeMap<_, _> =
+        wanted.iter().filter_map(|name| Some((name.clone(), catalog.find(name)?.clone()))).collect();
+    // A group that is down matters only if it might hold a kind that was not found.
+    let mut failed_groups = catalog.failed_groups;
+    failed_groups.retain(|group, _| wanted.iter().any(|name| name.may_be_in(group) && !found.contains_key(name)));
     // What was in a group that cannot be read now is taken to be there still.
     known.retain(|name, resource| wanted.contains(name) && failed_groups.contains_key(resource.group()));
     known.extend(found);
@@ -76,7 +83,7 @@ async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(
 }
 
 fn keep_served_owner_kinds(watcher: &Watcher, served: &BTreeMap<ResourceName, Resource>) {
-    let mut owner_kinds = watcher.owner_kinds.borrow_mut();
+    let mut owner_kinds = watcher.cache.owner_kinds.borrow_mut();
     for name in served.keys() {
         owner_kinds.promote(name);
     }
@@ -96,7 +103,7 @@ async fn wait_until_due(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) {
     let started = Instant::now();
     loop {
         sleep(SHORTEST_PERIOD).await;
-        let period = if watcher.crds.borrow().are_known() { PERIOD_BESIDE_CRDS } else { PERIOD };
+        let period = if watcher.cache.crds.borrow().are_known() { PERIOD_BESIDE_CRDS } else { PERIOD };
         if started.elapsed() >= period || not_defined_by_crds(watcher) != *wanted {
             return;
         }

@@ -5,13 +5,12 @@ use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::kind::KindState;
 use super::observer::{Round, Visibility};
 use super::open_findings::OpenFindings;
-use super::state::Watcher;
-use super::{events, metrics, selection};
+use super::state::{LeftOut, Watcher};
+use super::{events, metrics};
 use crate::cluster::Failure;
-use crate::cluster::resource::Resource;
+use crate::cluster::cache::{Informer, Role, Status};
 use crate::daemon::telemetry::logs::log_finding;
 use crate::daemon::telemetry::metrics::{FindingLabels, count_rule_panic};
 use crate::lint::linter::Linter;
@@ -29,16 +28,16 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     let (mut open, mut mappings_reviewed) = (HashMap::new(), Instant::now());
     loop {
         let linter = watcher.linter.load_full();
-        let due = watcher.monitor.borrow_mut().due(watcher.now());
+        let due = watcher.cache.monitor.borrow_mut().due(watcher.now());
         for batch in due.chunks(BATCH) {
             for visit in batch {
-                watcher.monitor.borrow_mut().revisit(*visit, watcher.now());
+                watcher.cache.monitor.borrow_mut().revisit(*visit, watcher.now());
             }
             tokio::task::yield_now().await;
         }
         drop(due);
         publish(&watcher, &linter, &mut open);
-        let changes = watcher.monitor.borrow_mut().take_changes();
+        let changes = watcher.cache.monitor.borrow_mut().take_changes();
         tell_observer(&watcher, &changes);
         for change in changes {
             record(&watcher, &linter, change);
@@ -53,7 +52,7 @@ fn warn_of_unmatched_paths(watcher: &Watcher, reviewed: &mut Instant) {
     if reviewed.elapsed() > MAPPING_REVIEW_PERIOD {
         (enough, *reviewed) = (1, Instant::now());
     }
-    for doubt in watcher.monitor.borrow_mut().mapping_usage.take_warnings(enough) {
+    for doubt in watcher.cache.monitor.borrow_mut().mapping_usage.take_warnings(enough) {
         tracing::warn!(doubt, "a mapping may be misspelt");
     }
 }
@@ -80,7 +79,7 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
 
 /// `open` keeps every series that there has been, so that one falls to zero and does not vanish.
 fn publish(watcher: &Watcher, linter: &Linter, open: &mut HashMap<FindingLabels, usize>) {
-    let monitor = watcher.monitor.borrow();
+    let monitor = watcher.cache.monitor.borrow();
     watcher.published.store(Arc::new(OpenFindings::of(&monitor)));
     open.values_mut().for_each(|count| *count = 0);
     for finding in monitor.reportable().flat_map(|open| &open.findings) {
@@ -92,36 +91,53 @@ fn publish(watcher: &Watcher, linter: &Linter, open: &mut HashMap<FindingLabels,
     }
     metrics::set(&gauges.pending, monitor.pending());
     metrics::set(&gauges.objects, monitor.objects());
-    let sources = 0..watcher.resources.borrow().len();
-    metrics::set(&gauges.stored_bytes, sources.map(|source| monitor.stored_bytes(source)).sum());
+    metrics::set(&gauges.stored_bytes, monitor.total_bytes());
     gauges.leader.set((watcher.settings.writes() && watcher.may_write()).into());
 }
 
 fn tell_observer(watcher: &Watcher, changes: &[Change]) {
     let Some(observer) = &watcher.settings.observer else { return };
-    let mut kinds = Vec::new();
-    for target in selection::targets(watcher) {
-        let visibility = visibility(watcher, &target.resource);
-        kinds.push((target.resource, visibility));
+    let informers = watcher.cache.informers();
+    let mut kinds =
+        Vec::from_iter(informers.iter().map(|informer| (informer.want.clone(), visibility(watcher, informer))));
+    drop(informers);
+    kinds.extend(watcher.left_out.borrow().iter().map(|(want, why)| {
+        let cause = match why {
+            LeftOut::NoConnection => "there are too many kinds to watch them all",
+            LeftOut::OverBudget => "its objects do not fit into --watch-budget",
+        };
+        (want.clone(), Visibility::LeftOut(cause))
+    }));
+    // The supervisor may not have planned the kinds that have just been discovered.
+    let is_discovering = watcher.cache.crds.borrow().are_awaited()
+        || watcher.discovered.borrow().is_none()
+        || super::selection::plan(watcher).len() > kinds.len();
+    let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
+    observer.end_round(&Round {
+        now: watcher.now(),
+        monitor: &watcher.cache.monitor.borrow(),
+        changes,
+        kinds,
+        is_discovering,
+    });
+    if observer.take_relist_request() {
+        watcher.cache.relist(|informer| informer.want.role != Role::Crds && observer.needs(informer.resource()));
     }
-    let is_discovering = watcher.crds.borrow().are_awaited() || watcher.discovered.borrow().is_none();
-    let round = Round { now: watcher.now(), monitor: &watcher.monitor.borrow(), changes, kinds, is_discovering };
-    observer.lock().unwrap_or_else(PoisonError::into_inner).end_round(&round);
 }
 
-fn visibility(watcher: &Watcher, resource: &Resource) -> Visibility {
-    let state = watcher.kind_states.borrow().get(&resource.to_string()).and_then(|state| state.upgrade());
-    match state.map_or(KindState::Starting, |state| state.borrow().clone()) {
-        KindState::Starting => Visibility::Awaited,
-        KindState::Synced if watcher.is_frozen.get() => {
+fn visibility(watcher: &Watcher, informer: &Informer) -> Visibility {
+    let gap = informer.last_gap.take();
+    match &informer.status {
+        Status::Stopped | Status::Listing => Visibility::Awaited,
+        Status::Synced if watcher.is_frozen.get() => {
             Visibility::CutOff("the API server cannot read its storage".to_owned())
         }
-        KindState::Synced => Visibility::Watched,
+        // A gap between two rounds may have cost writes too.
+        Status::Synced => gap.map_or(Visibility::Watched, |failure| Visibility::CutOff(failure.to_string())),
         // Its CRD has been deleted, or has only just been created.
-        KindState::Interrupted { failure, .. } if failure.is(Failure::NOT_FOUND) => Visibility::Awaited,
-        KindState::Interrupted { failure, .. } => Visibility::CutOff(failure.to_string()),
-        KindState::Forbidden => Visibility::Forbidden,
-        KindState::NotServed => Visibility::NotServed,
-        KindState::Dropped { .. } => Visibility::CutOff("its objects do not fit into --watch-budget".to_owned()),
+        Status::Interrupted { failure, .. } if failure.is(Failure::NOT_FOUND) => Visibility::Awaited,
+        Status::Interrupted { failure, .. } => Visibility::CutOff(failure.to_string()),
+        Status::Denied(failure) if failure.is(Failure::FORBIDDEN) => Visibility::Forbidden,
+        Status::Denied(_) => Visibility::NotServed,
     }
 }

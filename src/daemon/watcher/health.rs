@@ -3,14 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::informer::is_refusal;
-use super::kind::{KindState, Role, WatchedKind};
-use super::metrics::{self, LASTING_FAILURES};
-use super::state::Watcher;
+use super::metrics;
+use super::state::{LeftOut, Watcher};
 use crate::cluster::Failure;
+use crate::cluster::cache::{Informer, Role, Status, is_denial};
 
-/// An interruption has lasted after this long, even if few attempts fitted into it.
-const LASTING: Duration = Duration::from_secs(10);
 /// A kind that fails again within this long has not recovered.
 const RECOVERY: Duration = Duration::from_secs(30);
 /// How long the list of forbidden kinds waits for those that have not been tried yet.
@@ -18,7 +15,8 @@ const LONGEST_START: Duration = Duration::from_secs(30);
 /// The label of the kinds that are watched only for having a status. There can be hundreds.
 const OTHER_KINDS: &str = "other";
 
-type Kinds = BTreeMap<String, WatchedKind>;
+/// The informers, by the name of their resource.
+type Kinds<'a> = BTreeMap<String, &'a Informer>;
 
 #[derive(Default)]
 pub(super) struct Health {
@@ -31,20 +29,24 @@ pub(super) struct Health {
 }
 
 impl Health {
-    pub fn report(&mut self, watcher: &Watcher, kinds: &Kinds, left_out: &[String]) {
+    pub fn report(&mut self, watcher: &Watcher) {
+        let informers = watcher.cache.informers();
+        let kinds = &informers.iter().map(|informer| (informer.resource().to_string(), &**informer)).collect();
+        let left_out = watcher.left_out.borrow();
         self.warn_of_failures(kinds);
         if self.have_all_been_tried(watcher, kinds) {
             self.warn_of_forbidden(kinds);
-            self.warn_of_left_out(left_out);
+            let without_connection = left_out.iter().filter(|(_, why)| *why == LeftOut::NoConnection);
+            self.warn_of_left_out(&Vec::from_iter(without_connection.map(|(want, _)| want.query.resource.to_string())));
         }
         self.set_synced_gauges(watcher, kinds);
 
         let count =
-            |is_counted: fn(&KindState) -> bool| kinds.values().filter(|kind| is_counted(&kind.state())).count();
+            |is_counted: fn(&Informer) -> bool| informers.iter().filter(|informer| is_counted(informer)).count();
         let gauges = &watcher.metrics;
-        gauges.set_kinds("watched", count(KindState::is_active));
-        gauges.set_kinds("forbidden", count(|state| matches!(state, KindState::Forbidden)));
-        gauges.set_kinds("dropped", count(|state| matches!(state, KindState::Dropped { .. })) + left_out.len());
+        gauges.set_kinds("watched", count(Informer::is_active));
+        gauges.set_kinds("forbidden", count(is_forbidden));
+        gauges.set_kinds("dropped", left_out.len());
         if count(is_lasting_failure) > 0 || watcher.is_frozen.get() {
             gauges.list_outage.begin();
         } else {
@@ -52,10 +54,10 @@ impl Health {
         }
     }
 
-    fn warn_of_failures(&mut self, kinds: &Kinds) {
+    fn warn_of_failures(&mut self, kinds: &Kinds<'_>) {
         let mut by_cause: BTreeMap<String, Vec<&String>> = BTreeMap::new();
         for (name, kind) in kinds {
-            let Some(failure) = failure_of(&kind.state()).map(Failure::to_string) else { continue };
+            let Some(failure) = failure_of(kind).map(Failure::to_string) else { continue };
             if let Some(last_seen) = self.reported_failing.get_mut(name) {
                 *last_seen = Instant::now();
             }
@@ -65,7 +67,7 @@ impl Health {
         for (error, names) in by_cause {
             let is_reported = names.iter().any(|name| self.reported_failing.contains_key(*name));
             if !is_reported {
-                if !names.iter().any(|name| is_lasting_failure(&kinds[*name].state())) {
+                if !names.iter().any(|name| is_lasting_failure(kinds[*name])) {
                     continue;
                 }
                 tracing::warn!(
@@ -78,8 +80,8 @@ impl Health {
         }
     }
 
-    fn have_all_been_tried(&mut self, watcher: &Watcher, kinds: &Kinds) -> bool {
-        let is_starting = kinds.values().any(|kind| matches!(kind.state(), KindState::Starting));
+    fn have_all_been_tried(&mut self, watcher: &Watcher, kinds: &Kinds<'_>) -> bool {
+        let is_starting = kinds.values().any(|kind| matches!(kind.status, Status::Listing));
         if is_starting || watcher.discovered.borrow().is_none() {
             return self.starting_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_START;
         }
@@ -87,10 +89,10 @@ impl Health {
         true
     }
 
-    fn warn_of_forbidden(&mut self, kinds: &Kinds) {
-        let is_still_unseen = |kind: &WatchedKind| !matches!(kind.state(), KindState::Synced);
+    fn warn_of_forbidden(&mut self, kinds: &Kinds<'_>) {
+        let is_still_unseen = |kind: &&Informer| !matches!(kind.status, Status::Synced);
         self.reported_forbidden.retain(|name| kinds.get(name).is_some_and(is_still_unseen));
-        let forbidden = || kinds.iter().filter(|(_, kind)| matches!(kind.state(), KindState::Forbidden));
+        let forbidden = || kinds.iter().filter(|(_, kind)| is_forbidden(kind));
         let new: Vec<_> =
             forbidden().map(|(name, _)| name).filter(|name| !self.reported_forbidden.contains(*name)).collect();
         if new.is_empty() {
@@ -98,7 +100,7 @@ impl Health {
         }
         // `--set` replaces the list, so it names the kinds that were reported before as well.
         let custom: Vec<_> =
-            forbidden().filter(|(_, kind)| kind.target.resource.is_custom()).map(|(name, _)| name).collect();
+            forbidden().filter(|(_, kind)| kind.resource().is_custom()).map(|(name, _)| name).collect();
         let values = format!("--set 'watcher.readResources={{{}}}'", join(&custom));
         tracing::warn!(
             resources = join(&new),
@@ -120,11 +122,11 @@ impl Health {
     }
 
     /// A kind that is left out on purpose has no series, since that is no outage to alert on.
-    fn set_synced_gauges(&mut self, watcher: &Watcher, kinds: &Kinds) {
+    fn set_synced_gauges(&mut self, watcher: &Watcher, kinds: &Kinds<'_>) {
         let mut values = BTreeMap::new();
-        for (name, kind) in kinds.iter().filter(|(_, kind)| kind.state().is_active()) {
-            let label = if kind.target.role == Role::HasStatus { OTHER_KINDS } else { name };
-            *values.entry(label.to_owned()).or_insert(true) &= matches!(kind.state(), KindState::Synced);
+        for (name, kind) in kinds.iter().filter(|(_, kind)| kind.is_active()) {
+            let label = if kind.want.role == Role::Survey { OTHER_KINDS } else { name };
+            *values.entry(label.to_owned()).or_insert(true) &= matches!(kind.status, Status::Synced);
         }
         for label in self.synced_labels.iter().filter(|label| !values.contains_key(*label)) {
             watcher.metrics.synced.remove(&[("resource", label.clone())]);
@@ -136,17 +138,21 @@ impl Health {
     }
 }
 
-/// A refusal is none: it passes, or the kind soon counts as forbidden or not served.
-fn failure_of(state: &KindState) -> Option<&Failure> {
-    match state {
-        KindState::Interrupted { failure, .. } if !is_refusal(failure) => Some(failure),
+/// The failure of an informer that is cut off. A denial is none: it passes, or the kind soon counts as forbidden or not
+/// served.
+fn failure_of(informer: &Informer) -> Option<&Failure> {
+    match &informer.status {
+        Status::Interrupted { failure, .. } if !is_denial(failure) => Some(failure),
         _ => None,
     }
 }
 
-fn is_lasting_failure(state: &KindState) -> bool {
-    let KindState::Interrupted { since, failures, .. } = state else { return false };
-    failure_of(state).is_some() && (*failures >= LASTING_FAILURES || since.elapsed() > LASTING)
+fn is_lasting_failure(informer: &Informer) -> bool {
+    failure_of(informer).is_some() && informer.has_kept_failing()
+}
+
+fn is_forbidden(informer: &Informer) -> bool {
+    matches!(&informer.status, Status::Denied(failure) if failure.is(Failure::FORBIDDEN))
 }
 
 fn join(names: impl IntoIterator<Item = impl ToString>) -> String {

@@ -42,7 +42,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
 }
 
 fn set_frozen(watcher: &Watcher, is_frozen: bool) {
-    let mut monitor = watcher.monitor.borrow_mut();
+    let mut monitor = watcher.cache.monitor.borrow_mut();
     // If the watches have failed too, that has been said.
     if is_frozen && monitor.is_synced() {
         tracing::warn!("cut off; the API server cannot read its storage");

@@ -8,8 +8,8 @@ use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use kube::api::ObjectMeta;
 
-use super::metrics::LASTING_FAILURES;
 use super::state::{Settings, Watcher};
+use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::Backoff;
 use crate::cluster::objects::request::{RequestError, within};
 use crate::cluster::objects::write::Collection;

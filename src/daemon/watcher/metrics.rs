@@ -6,9 +6,6 @@ use prometheus_client::metrics::gauge::Gauge;
 
 use crate::daemon::telemetry::metrics::{Counters, FindingLabels, Registry};
 
-/// This many failures in a row are an outage.
-pub(super) const LASTING_FAILURES: usize = 3;
-
 type Gauges = Family<[(&'static str, &'static str); 1], Gauge>;
 
 #[derive(Clone)]

@@ -1,18 +1,16 @@
 //! The watcher. All of it runs on one thread; other threads see only the [`OpenFindings`].
 //!
-//! `selection` says which kinds to watch, from `crds` and `discovery`. The `supervisor` runs an `informer` for each,
-//! which feeds the monitor. `evaluation` publishes what the monitor finds, for `events` and the `annotator` to write.
+//! `selection` says which kinds to watch, from the CRDs and `discovery`. The `supervisor` has the cache load those, which
+//! feeds the monitor by way of `intake`. `evaluation` publishes what it finds, for `events` and the `annotator` to write.
 //! `reports` keeps it in OpenReports resources.
 
 mod annotator;
-mod crds;
 mod discovery;
 mod evaluation;
 mod events;
 mod health;
 mod heartbeat;
-mod informer;
-mod kind;
+mod intake;
 mod lease;
 mod metrics;
 pub(crate) mod observer;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::cluster::cache::Want;
 use crate::cluster::resource::Resource;
 use crate::model::time::Time;
 use crate::monitor::{Change, Monitor, Observation, SourceId};
@@ -12,6 +13,11 @@ pub(crate) trait Observer: Send {
     fn observe(&mut self, monitor: &mut Monitor, source: SourceId, observation: Observation);
 
     fn end_round(&mut self, round: &Round<'_>);
+
+    /// Whether the kinds that it needs are to be listed afresh now. It is asked after each round.
+    fn take_relist_request(&mut self) -> bool;
+
+    fn needs(&self, resource: &Resource) -> bool;
 }
 
 pub(crate) type SharedObserver = Arc<Mutex<dyn Observer>>;
@@ -22,7 +28,7 @@ pub(crate) struct Round<'a> {
     pub monitor: &'a Monitor,
     pub changes: &'a [Change],
     /// Every kind that ought to be watched.
-    pub kinds: Vec<(Resource, Visibility)>,
+    pub kinds: Vec<(Want, Visibility)>,
     /// Whether more kinds may yet turn up, because the CRDs or discovery have not been read.
     pub is_discovering: bool,
 }
@@ -34,6 +40,8 @@ pub(crate) enum Visibility {
     Watched,
     /// With the cause.
     CutOff(String),
+    /// With the cause. Waiting for it is of no use.
+    LeftOut(&'static str),
     Forbidden,
     NotServed,
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kind::{Role, Target};
 use super::reports;
 use super::state::Watcher;
+use crate::cluster::cache::{Query, Role, Want};
 use crate::cluster::discovery::crd::CustomKind;
 use crate::cluster::resource::{Resource, ResourceName};
 use crate::lint::config::Config;
@@ -18,49 +18,51 @@ const CREDENTIAL_KINDS: [&str; 1] = ["downloadrequests.velero.io"];
 pub(super) fn wanted(watcher: &Watcher) -> BTreeSet<ResourceName> {
     let mut wanted: BTreeSet<_> = ResourceName::known(&watcher.linter.load().config).collect();
     wanted.extend(watcher.settings.resources.iter().cloned());
-    wanted.extend(watcher.owner_kinds.borrow().iter().map(|(kind, ())| kind.clone()));
+    wanted.extend(watcher.cache.owner_kinds.borrow().iter().map(|(kind, _)| kind.clone()));
     wanted
 }
 
 /// Every kind to watch now, in the order of their roles.
-pub(super) fn targets(watcher: &Watcher) -> Vec<Target> {
-    let mut targets = BTreeMap::new();
+pub(super) fn plan(watcher: &Watcher) -> Vec<Want> {
+    let mut plan = BTreeMap::new();
     // The first mention of a kind settles its version, and the weightiest its role.
-    let mut add = |resource: Resource, role: Role, crd_generation| {
-        let target = targets.entry(resource.to_string()).or_insert(Target { resource, role, crd_generation });
-        target.role = target.role.min(role);
+    let mut add = |resource: Resource, role: Role| {
+        let comes_first =
+            resource.is_custom() && watcher.settings.first_groups.iter().any(|group| group == resource.group());
+        let query = Query::all(resource, watcher.settings.namespace.as_deref());
+        let want = plan.entry(query.resource.to_string()).or_insert(Want::watched(query, role));
+        want.role = if comes_first { Role::Root } else { want.role.min(role) };
     };
     for resource in Resource::workloads().chain([Resource::nodes()]) {
-        add(resource, Role::Core, None);
+        add(resource, Role::Evidence);
     }
     if watcher.linter.load().config.reads_namespace_labels() {
-        // Core, so that nothing exempt is reported before the labels have come.
-        let (type_meta, plural) = (TypeMeta::new("", "v1", "Namespace"), "namespaces".to_owned());
-        add(Resource { type_meta, plural, is_namespaced: false }, Role::Core, None);
+        // As evidence, so that nothing exempt is reported before the labels have come.
+        add(Resource::namespaces(), Role::Evidence);
     }
-    add(Resource::crds(), Role::Crds, None);
+    add(Resource::crds(), Role::Crds);
     for resource in Resource::workload_companions() {
-        add(resource, Role::Companion, None);
+        add(resource, Role::Context);
     }
     let wanted = wanted(watcher);
-    for kind in watcher.crds.borrow().kinds() {
+    for kind in watcher.cache.crds.borrow().kinds() {
         // An object of the whole cluster cannot be judged by one namespace.
         let is_in_scope = kind.resource.is_namespaced || watcher.settings.namespace.is_none();
         let is_credential = CREDENTIAL_KINDS.contains(&kind.resource.to_string().as_str());
         if wanted.iter().any(|name| name.is(&kind.resource, &kind.aliases)) {
-            add(in_mapped_version(kind, &watcher.linter.load().config), Role::Named, Some(kind.generation));
+            add(in_mapped_version(kind, &watcher.linter.load().config), Role::Context);
         } else if kind.has_status && is_in_scope && !is_credential {
-            add(kind.resource.clone(), Role::HasStatus, Some(kind.generation));
+            add(kind.resource.clone(), Role::Survey);
         }
     }
     for resource in watcher.discovered.borrow().iter().flat_map(BTreeMap::values) {
-        add(resource.clone(), Role::Named, None);
+        add(resource.clone(), Role::Context);
     }
-    let mut targets: Vec<_> = targets.into_values().collect();
+    let mut plan: Vec<_> = plan.into_values().collect();
     // Reports are what the watcher writes, not what it judges.
-    targets.retain(|target| target.resource.group() != reports::GROUP);
-    targets.sort_by_key(|target| target.role);
-    targets
+    plan.retain(|want| want.query.resource.group() != reports::GROUP);
+    plan.sort_by_key(|want| (want.role, want.query.resource.is_custom()));
+    plan
 }
 
 /// The storage version, unless the kind's mappings fit only another that is served.

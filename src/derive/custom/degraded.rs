@@ -4,6 +4,7 @@
 use super::reading::Reading;
 use super::signal::{Role, Signal};
 use crate::derive::Derived;
+use crate::derive::reason::Reason;
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::state::State;
 
@@ -29,7 +30,8 @@ pub(super) fn against_readiness(reading: &Reading<'_>, claim: &Signal) -> Option
     }
     // Crossplane's providers, in thousands of kinds, say Synced first and Ready once the external resource works.
     if claim.name == "Synced" && reading.custom.status.get("atProvider").is_some() {
-        return Some(Derived::new(State::Progressing, "Unobserved", "Synced is True, and Ready is not reported yet"));
+        let why = "Synced is True, and Ready is not reported yet";
+        return Some(Derived::new(State::Progressing, "Unobserved", why).because(Reason::Unobserved));
     }
     of_aspects(reading, claim).or_else(|| of_parts(reading)).or_else(|| nothing_serves(reading, claim))
 }
@@ -72,7 +74,7 @@ pub(super) fn of_parts(reading: &Reading<'_>) -> Option<Derived> {
     reading.parts.iter().find_map(|part| {
         let (serving, wanted) = (part.counts.serving()?.value, part.counts.wanted()?.value);
         let why = format!("{} has {serving} of {wanted} ready", part.name());
-        (serving < wanted).then(|| Derived::new(State::NotReady, "NotReady", why))
+        (serving < wanted).then(|| Derived::new(State::NotReady, "NotReady", why).because(Reason::Unready))
     })
 }
 
@@ -80,5 +82,5 @@ fn nothing_serves(reading: &Reading<'_>, claim: &Signal) -> Option<Derived> {
     let serving = reading.counts.serving()?;
     let is_idle = reading.counts.wanted().is_some_and(|wanted| wanted.value == 0);
     let why = format!("{}, but {} is 0", claim.statement(), serving.name());
-    (serving.value == 0 && !is_idle).then(|| Derived::new(State::NotReady, "NotReady", why))
+    (serving.value == 0 && !is_idle).then(|| Derived::new(State::NotReady, "NotReady", why).because(Reason::Unready))
 }

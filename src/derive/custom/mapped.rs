@@ -2,6 +2,7 @@
 
 use super::signal::{Role, Signal, explanation};
 use crate::derive::replicas::Tally;
+use crate::mapping::conventions::read_part;
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::mapping::{CounterPaths, MappedPath, Mapping, Scope, StateCase};
 use crate::model::custom::Custom;
@@ -87,7 +88,7 @@ fn signal(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>) -
         name,
         value,
         reason,
-        message: message.to_owned(),
+        message: read_part(message).to_owned(),
         since: condition.and_then(|it| it.last_transition_time).filter(Time::is_real),
         is_condition: is_status,
     }

@@ -5,28 +5,12 @@ use serde_json::Value;
 use super::counts::Counts;
 use super::signal::{Reader, Signal, deciding};
 use crate::derive::Derived;
+use crate::mapping::conventions::holds_parts;
 use crate::model::condition::Conditions;
 use crate::model::custom::{self, Custom};
 use crate::model::state::State;
 
-/// Past this, a list is an inventory, and one odd entry says little about the whole.
-const MAX_PARTS: usize = 64;
 const NAME_KEYS: [&str; 5] = ["name", "displayName", "id", "shardID", "controllerName"];
-/// Lists whose names hold these are about the past, or are read elsewhere.
-const NOT_PARTS: [&str; 12] = [
-    "condition",
-    "history",
-    "event",
-    "last",
-    "prev",
-    "old",
-    "retries",
-    "attempt",
-    "revision",
-    "backup",
-    "transition",
-    "pending",
-];
 
 pub(crate) struct Part<'a> {
     /// The list or map that it is in, directly under `status`.
@@ -66,11 +50,7 @@ pub(super) fn of<'a>(
 ) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
     for (list, value) in custom.status.as_object().into_iter().flatten() {
-        if !value.is_array() && !value.is_object() {
-            continue;
-        }
-        let lower = list.to_lowercase();
-        if NOT_PARTS.iter().any(|word| lower.contains(word)) {
+        if !holds_parts(list, value) {
             continue;
         }
         let declared = list_keys(list).iter().map(String::as_str);
@@ -83,9 +63,8 @@ pub(super) fn of<'a>(
             (path, key, entry)
         };
         let entries: Vec<_> = match value {
-            Value::Array(entries) if entries.len() <= MAX_PARTS => entries.iter().enumerate().map(named).collect(),
-            // A map of like things, which a struct with fields of its own is not.
-            Value::Object(entries) if entries.len() <= MAX_PARTS && entries.values().all(Value::is_object) => {
+            Value::Array(entries) => entries.iter().enumerate().map(named).collect(),
+            Value::Object(entries) => {
                 entries.iter().map(|(name, entry)| (format!("status.{list}.{name}"), None, entry)).collect()
             }
             _ => continue,

@@ -1,12 +1,11 @@
 //! Everything that the status of a custom resource says, read once for the derivation and for all rules.
 
-use serde_json::Value;
-
 use super::counts::Counts;
 use super::mapped::{self, Decision};
 use super::parts::{self, Part};
 use super::signal::{Reader, Role, Signal, deciding};
 use crate::derive::freshness::Freshness;
+use crate::mapping::conventions::is_blank;
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::mapping::{Contract, DependentsPolicy, Scope};
 use crate::model::batch::COMPLETE;
@@ -231,17 +230,6 @@ fn time_field(custom: &Custom, keys: &[&'static str]) -> Option<(&'static str, T
 /// The field that says until when the object is good.
 pub(crate) fn expiry(custom: &Custom) -> Option<(&'static str, Time)> {
     time_field(custom, &EXPIRY_FIELDS)
-}
-
-fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(flag) => !flag,
-        Value::Number(number) => number.as_i64().is_some_and(|number| number <= 0),
-        Value::String(text) => text.is_empty(),
-        Value::Array(entries) => entries.is_empty(),
-        Value::Object(fields) => fields.values().all(is_blank),
-    }
 }
 
 fn signals(custom: &Custom, contract: Contract<'_>, runs_to_completion: bool) -> Vec<Signal> {

@@ -4,6 +4,8 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::derive::Derived;
+use crate::derive::reason::Reason;
+use crate::mapping::conventions::{EXPLANATIONS, WORD_FIELDS, read_part};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::condition::{Condition, Conditions, Truth};
 use crate::model::state::State;
@@ -35,12 +37,11 @@ const TROUBLES: [&str; 12] = [
 const APPLIED: [&str; 4] = ["Synced", "Reconciled", "ReconcileSuccess", "ReconcileSucceeded"];
 const OUTCOMES: [&str; 4] = ["Succeeded", "Complete", "Completed", "Finished"];
 const ACTIVITIES: [&str; 2] = ["Reconciling", "Progressing"];
-const WORD_FIELDS: [&str; 6] = ["phase", "state", "status", "health", "printableStatus", "compliant"];
+/// Reasons and phases with which an object says that it is not ready, and not what stands in its way.
+const BARE_DENIALS: [&str; 3] = ["NotReady", "NotYetAvailable", "Running"];
 const WORD_FIELD_ENDINGS: [&str; 4] = ["Phase", "State", "Status", "Health"];
 /// Fields that start so are about the past or the future.
 const OTHER_TIMES: [&str; 7] = ["last", "prev", "desired", "target", "next", "old", "requested"];
-const EXPLANATIONS: [&str; 7] =
-    ["message", "reason", "phaseReason", "statusMessage", "error", "errorMessage", "failureMessage"];
 
 /// What a statement is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,19 +85,25 @@ impl Signal {
     pub fn verdict(&self, statement: &str) -> Derived {
         let is_one_word = self.value.chars().all(char::is_alphabetic)
             && !["true", "false", "set", "absent"].contains(&self.value.as_str());
-        let word = if !self.reason.is_empty() {
-            self.reason.clone()
+        let own_word = if !self.reason.is_empty() {
+            Some(self.reason.as_str())
         } else if !self.is_condition && is_one_word && !self.value.is_empty() {
-            self.value.clone()
+            Some(self.value.as_str())
         } else {
-            self.state.to_string()
+            None
         };
+        let names_no_obstacle = match own_word {
+            Some(word) => BARE_DENIALS.contains(&word),
+            None => self.state == State::NotReady,
+        };
+        let reason = if names_no_obstacle { Reason::Unready } else { Reason::Other };
+        let word = own_word.map_or_else(|| self.state.to_string(), str::to_owned);
         let detail = if self.message.is_empty() {
             String::new()
         } else {
             format!(": {}", clipped(&self.message, MESSAGE_BYTES))
         };
-        Derived::new(self.state, word, format!("{statement}{detail}"))
+        Derived::new(self.state, word, format!("{statement}{detail}")).because(reason)
     }
 
     /// Whether it says in as many words that the object works, as `Ready=True` does and `Created` does not.
@@ -139,7 +146,7 @@ impl Reader<'_> {
             name: condition.name.to_string(),
             value: condition.status.to_string(),
             reason: condition.reason.to_string(),
-            message: condition.message.clone(),
+            message: read_part(&condition.message).to_owned(),
             since: condition.last_transition_time.filter(Time::is_real),
             is_condition: true,
         })
@@ -216,7 +223,7 @@ impl Reader<'_> {
     /// `beside` holds the field, and perhaps its explanation.
     pub fn word(&self, key: &str, role: Role, beside: &Value, value: &Value) -> Option<Signal> {
         let text = match value {
-            Value::String(text) if !is_elided(value) => text.clone(),
+            Value::String(text) if !is_elided(value) => read_part(text).to_owned(),
             Value::Bool(flag) => flag.to_string(),
             _ => return None,
         };
@@ -260,7 +267,7 @@ fn newest_of_each_type(conditions: &Conditions) -> impl Iterator<Item = &Conditi
 
 pub(super) fn explanation(beside: &Value) -> &str {
     let fields = EXPLANATIONS.iter().map(|key| &beside[key]).filter(|value| !is_elided(value));
-    fields.filter_map(Value::as_str).find(|text| !text.is_empty()).unwrap_or_default()
+    read_part(fields.filter_map(Value::as_str).find(|text| !text.is_empty()).unwrap_or_default())
 }
 
 /// What it means that a good condition is not True. Its reason tells waiting from trouble.

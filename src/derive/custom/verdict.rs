@@ -7,8 +7,10 @@ use super::signal::{MESSAGE_BYTES, Reader, Signal, deciding};
 use super::{conflicts, degraded, mapped};
 use crate::derive::Derived;
 use crate::derive::freshness::Freshness;
+use crate::derive::reason::Reason;
 use crate::model::header::Header;
 use crate::model::state::State;
+use crate::text::diff::is_elided;
 use crate::text::display::clipped;
 
 pub(crate) fn derive(reading: &Reading<'_>) -> Derived {
@@ -52,7 +54,8 @@ fn stated(reading: &Reading<'_>) -> Option<Derived> {
     }
     let is_owed = reading.contract.mapping.is_some_and(|mapping| mapping.unreported.is_some());
     if is_owed && reading.is_unreported() {
-        return Some(Derived::new(State::Progressing, "Unobserved", "its controller has not yet written its status"));
+        let why = "its controller has not yet written its status";
+        return Some(Derived::new(State::Progressing, "Unobserved", why).because(Reason::Unobserved));
     }
     if let Freshness::Behind { observed, generation } = reading.freshness
         && reading.is_behind()
@@ -61,7 +64,7 @@ fn stated(reading: &Reading<'_>) -> Option<Derived> {
     {
         let why = format!("its controller has reported on generation {observed}, and the spec is at {generation}");
         return Some(if observed > 0 {
-            Derived::new(State::Progressing, "Unobserved", why)
+            Derived::new(State::Progressing, "Unobserved", why).because(Reason::GenerationBehind)
         } else {
             Derived::unobserved()
         });
@@ -100,7 +103,7 @@ fn guessed(reading: &Reading<'_>) -> Derived {
     let status = &reading.custom.status;
     if let Some(error) = ["error", "errorMessage", "errorDescription", "errMsg", "failureMessage"]
         .iter()
-        .find_map(|key| status[key].as_str().filter(|it| !it.is_empty()))
+        .find_map(|key| status[key].as_str().filter(|text| !text.is_empty() && !is_elided(&status[key])))
     {
         return Derived::new(State::NotReady, "Error", clipped(error, MESSAGE_BYTES));
     }
@@ -109,7 +112,7 @@ fn guessed(reading: &Reading<'_>) -> Derived {
         let is_updating = reading.counts.updated.as_ref().is_some_and(|updated| updated.value < wanted.value);
         return match (is_updating, serving.value < wanted.value) {
             (true, _) => Derived::new(State::Progressing, "RollingOut", summary),
-            (false, true) => Derived::new(State::NotReady, "NotReady", summary),
+            (false, true) => Derived::new(State::NotReady, "NotReady", summary).because(Reason::Unready),
             (false, false) => Derived::new(State::Ready, "Available", summary),
         };
     }
@@ -117,7 +120,7 @@ fn guessed(reading: &Reading<'_>) -> Derived {
         return verdict;
     }
     if reading.is_unreported() {
-        return Derived::new(State::Unknown, "NoStatus", "it has no status");
+        return Derived::no_status();
     }
     Derived::new(State::Unknown, "Unknown", "nothing in its status names a state, and no mapping does")
 }

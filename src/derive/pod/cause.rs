@@ -1,5 +1,6 @@
 //! Why a container is down, in words that settle the question. Siblings with the same fault get the same words.
 
+use crate::derive::reason::Reason;
 use crate::model::container::{Container, Exit, Waiting};
 use crate::model::pod::Pod;
 use crate::text::secrets::redacted;
@@ -7,12 +8,35 @@ use crate::text::secrets::redacted;
 /// The most that is quoted of a message.
 const QUOTE_BYTES: usize = 160;
 const UID_BYTES: usize = 36;
+/// What a registry or a kubelet says when it is only busy.
+const SIGNS_OF_LOAD: [&str; 4] =
+    ["toomanyrequests", "Too Many Requests", "pull QPS exceeded", "cache: timed out waiting for the condition"];
 
 /// The reason for waiting, unless it is an ordinary step on the way to running.
 pub(super) fn obstacle(waiting: &Waiting) -> Option<&str> {
     let ordinary =
         matches!(waiting.reason.as_str(), "" | "ContainerCreating" | "PodInitializing" | Exit::RESTARTING_ALL);
     (!ordinary).then_some(&waiting.reason)
+}
+
+/// What the kubelet's reason and message for a waiting container come down to.
+pub(super) fn reason_for(waiting: &Waiting) -> Reason {
+    let message = waiting.message.as_deref().unwrap_or_default();
+    let is_busy = SIGNS_OF_LOAD.iter().any(|sign| message.contains(sign));
+    match waiting.reason.as_str() {
+        "InvalidImageName" => Reason::InvalidImageName,
+        "ErrImagePull" | "ImagePullBackOff" | "CreateContainerConfigError" if is_busy => Reason::Throttled,
+        "ImagePullBackOff" if pull_error(message).is_none_or(str::is_empty) => Reason::UnexplainedPullBackOff,
+        "ErrImagePull"
+        | "ImagePullBackOff"
+        | "ErrImageNeverPull"
+        | "ImageInspectError"
+        | "SignatureValidationFailed" => Reason::ImageUnavailable,
+        "CreateContainerConfigError" | "CreateContainerError" => Reason::CannotCreateContainer,
+        "RunContainerError" | "PostStartHookError" => Reason::CannotRunContainer,
+        "CrashLoopBackOff" => Reason::CrashLoop,
+        _ => Reason::Other,
+    }
 }
 
 pub(super) fn failure_word(exit: &Exit) -> &str {
@@ -90,5 +114,26 @@ fn ending(line: &str) -> String {
     match tail.split_once(": ") {
         Some((_, clauses)) if clauses.len() >= QUOTE_BYTES / 4 => clauses.to_owned(),
         _ => format!("...{tail}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kubelets_message_tells_a_busy_registry_from_a_missing_image() {
+        let uncached = "failed to sync secret cache: timed out waiting for the condition";
+        for (reason, message, expected) in [
+            ("ErrImagePull", "429 Too Many Requests", Reason::Throttled),
+            ("ErrImagePull", "not found", Reason::ImageUnavailable),
+            ("ImagePullBackOff", r#"Back-off pulling image "web""#, Reason::UnexplainedPullBackOff),
+            ("ImagePullBackOff", r#"Back-off pulling image "web": not found"#, Reason::ImageUnavailable),
+            ("CreateContainerConfigError", uncached, Reason::Throttled),
+            ("CreateContainerConfigError", r#"secret "db" not found"#, Reason::CannotCreateContainer),
+        ] {
+            let json = serde_json::json!({"reason": reason, "message": message}).to_string();
+            assert_eq!(reason_for(&serde_json::from_str(&json).unwrap()), expected, "{message}");
+        }
     }
 }

@@ -53,6 +53,9 @@ pub struct ContainerView {
     /// How it last ended, unless it is running again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
+    /// Whether it waits for something other than an ordinary step on the way to running.
+    #[serde(skip)]
+    pub(crate) is_obstructed: bool,
 }
 
 pub(super) fn views(pod: &Pod, pod_state: State) -> Vec<ContainerView> {
@@ -68,6 +71,7 @@ pub(super) fn views(pod: &Pod, pod_state: State) -> Vec<ContainerView> {
             ready: state == ContainerState::Running && container.is_serving(),
             restarts: container.status.map_or(0, |status| status.restart_count),
             exit_code: container.exit().map(|exit| exit.exit_code),
+            is_obstructed: state == ContainerState::Waiting && container.waiting().and_then(obstacle).is_some(),
         }
     };
     pod.containers().map(view).collect()

@@ -1,6 +1,6 @@
 //! The true state and status of a pod. Where several containers could be named, the choice never depends on order.
 
-use super::cause::{blocked, ended, failure_word, obstacle, restarting};
+use super::cause::{blocked, ended, failure_word, obstacle, reason_for, restarting};
 use super::conditions::{all_containers_ready, closed_gate, unready_container};
 use super::exits::exits_without_run;
 use super::phase::{admitted, against_success, failed_init};
@@ -8,6 +8,7 @@ use super::restart::{final_exit, is_restarting_all, restarts_after};
 use super::shapes::{held_phase, is_outdated_mirror};
 use super::since::looping_exit;
 use crate::derive::Derived;
+use crate::derive::reason::Reason;
 use crate::model::container::{Container, Exit, Role};
 use crate::model::pod::{CONTAINERS_READY, DISRUPTION_TARGET, Phase, Pod, READY, SANDBOX_READY, SCHEDULED};
 use crate::model::state::State;
@@ -110,23 +111,27 @@ fn unscheduled(pod: &Pod) -> Option<Derived> {
         ));
     }
     // The reason SchedulingGated outlives the gates until a scheduler writes.
-    Some(match pod.conditions.if_false(SCHEDULED).filter(|it| !matches!(it.reason.as_str(), "" | "SchedulingGated")) {
-        Some(refusal) if refusal.message.is_empty() => Derived::quoting(State::NotReady, refusal),
-        Some(refusal) => {
-            // What follows tells only why freeing claims or evicting other pods would not help either.
-            let (reason, _) = refusal.message.split_once(" preemption: ").unwrap_or((&refusal.message, ""));
-            let reason = reason.trim_end_matches(" no new claims to deallocate,");
-            Derived::new(State::NotReady, refusal.reason.as_str(), format!("it cannot be scheduled: {reason}"))
-        }
-        None => Derived::new(State::Progressing, "Pending", "it is waiting for a node"),
-    })
+    let refusal = pod.conditions.if_false(SCHEDULED);
+    let Some(refusal) = refusal.filter(|refusal| !matches!(refusal.reason.as_str(), "" | "SchedulingGated")) else {
+        return Some(Derived::new(State::Progressing, "Pending", "it is waiting for a node").because(Reason::Starting));
+    };
+    let derived = if refusal.message.is_empty() {
+        Derived::quoting(State::NotReady, refusal)
+    } else {
+        // What follows tells only why freeing claims or evicting other pods would not help either.
+        let (reason, _) = refusal.message.split_once(" preemption: ").unwrap_or((&refusal.message, ""));
+        let reason = reason.trim_end_matches(" no new claims to deallocate,");
+        Derived::new(State::NotReady, refusal.reason.as_str(), format!("it cannot be scheduled: {reason}"))
+    };
+    Some(derived.because(if refusal.reason == "Unschedulable" { Reason::Unschedulable } else { Reason::Other }))
 }
 
 fn obstructed(pod: &Pod) -> Option<Derived> {
     let waiting = pod.containers().filter(|it| it.role != Role::Ephemeral).filter_map(|it| Some((it, it.waiting()?)));
     let stuck = waiting.filter(|(_, waiting)| obstacle(waiting).is_some());
     let (container, waiting) = stuck.min_by_key(|(it, _)| (it.role == Role::App, &it.spec.name))?;
-    Some(Derived::new(State::NotReady, &waiting.reason, format!("{container} {}", blocked(pod, container, waiting))))
+    let message = format!("{container} {}", blocked(pod, container, waiting));
+    Some(Derived::new(State::NotReady, &waiting.reason, message).because(reason_for(waiting)))
 }
 
 /// The moments of a crash loop in which no container says CrashLoopBackOff, and an init container's first failures.
@@ -134,19 +139,20 @@ fn crashing(pod: &Pod) -> Option<Derived> {
     if is_restarting_all(pod) {
         return None;
     }
-    let not_ready = |status: &str, message: String| Some(Derived::new(State::NotReady, status, message));
+    let retrying = |message| Some(Derived::new(State::NotReady, "Restarting", message).because(Reason::Restarting));
     let between_runs = pod.containers().filter(|it| it.terminated().is_some());
     let looping = between_runs.filter_map(|it| Some((it, looping_exit(pod, it)?)));
     if let Some((container, exit)) = looping.min_by_key(|(it, _)| (it.role == Role::App, &it.spec.name)) {
-        return not_ready("CrashLoopBackOff", format!("{container} {}", restarting(pod, exit)));
+        let message = format!("{container} {}", restarting(pod, exit));
+        return Some(Derived::new(State::NotReady, "CrashLoopBackOff", message).because(Reason::CrashLoop));
     }
     let init = pending_init(pod)?;
     if let Some(exit) = init.terminated().filter(|exit| !exit.is_made_up() && restarts_after(pod, init, exit)) {
-        return not_ready("Restarting", format!("{init} {}", restarting(pod, exit)));
+        return retrying(format!("{init} {}", restarting(pod, exit)));
     }
     // Without a clock this attempt may as well be the one that works, so it is not called a back-off.
     let exit = looping_exit(pod, init)?;
-    not_ready("Restarting", format!("{init} keeps failing and is being tried again; it last {}", ended(pod, exit)))
+    retrying(format!("{init} keeps failing and is being tried again; it last {}", ended(pod, exit)))
 }
 
 /// Init containers run in the order of the spec, so the first that is not through is the one to name.
@@ -162,9 +168,12 @@ fn pending_init(pod: &Pod) -> Option<Container<'_>> {
 }
 
 fn starting(pod: &Pod) -> Option<Derived> {
-    let progressing = |status: &str, message: String| Some(Derived::new(State::Progressing, status, message));
+    let progressing = |status: &str, message: String| {
+        Some(Derived::new(State::Progressing, status, message).because(Reason::Starting))
+    };
     if is_restarting_all(pod) {
-        return progressing("Restarting", "all of its containers are being restarted".to_owned());
+        let message = "all of its containers are being restarted";
+        return Some(Derived::new(State::Progressing, "Restarting", message).because(Reason::Restarting));
     }
     let is_unreported = pod.status.container_statuses.is_empty() && pod.status.init_container_statuses.is_empty();
     if is_unreported && *pod.phase() == Phase::Pending {
@@ -183,9 +192,11 @@ fn started(pod: &Pod) -> Derived {
     let Some(why) = why_unready(pod) else {
         return Derived::new(State::Ready, "Running", "it is running and ready");
     };
-    let status = if is_idle(pod) && pod.required().any(|it| it.exit().is_some()) { "Restarting" } else { "Running" };
+    let is_between_runs = is_idle(pod) && pod.required().any(|container| container.exit().is_some());
+    let (status, reason) =
+        if is_between_runs { ("Restarting", Reason::Restarting) } else { ("Running", Reason::Unready) };
     let traffic = if pod.conditions.is_true(READY) { "yet Ready is True" } else { "it receives no Service traffic" };
-    Derived::new(State::NotReady, status, format!("{why}; {traffic}"))
+    Derived::new(State::NotReady, status, format!("{why}; {traffic}")).because(reason)
 }
 
 fn is_idle(pod: &Pod) -> bool {

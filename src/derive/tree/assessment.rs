@@ -1,13 +1,19 @@
 //! What is true of an object, given everything under it.
 
+use std::ops::Deref;
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::derive::Derived;
+use crate::derive::reason::Reason;
+use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
+use crate::snapshot::Id;
 
 /// An object's state as it claims it, and as its dependents bear it out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -32,9 +38,40 @@ pub struct Assessment {
     pub dependents_out_of_sight: bool,
     /// What it owns, by kind and name.
     #[serde(skip)]
-    pub dependents: Vec<Assessment>,
+    pub dependents: Assessments,
     #[serde(skip)]
     pub(crate) facts: Facts,
+}
+
+/// The assessments of an object's dependents, which read as a slice. All objects above them share them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Assessments(Arc<[Assessment]>);
+
+impl Assessments {
+    pub(crate) fn new(assessments: Vec<Assessment>) -> Self {
+        Self(assessments.into())
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Assessment> {
+        Arc::make_mut(&mut self.0).iter_mut()
+    }
+}
+
+impl Deref for Assessments {
+    type Target = [Assessment];
+
+    fn deref(&self) -> &[Assessment] {
+        &self.0
+    }
+}
+
+impl<'a> IntoIterator for &'a Assessments {
+    type Item = &'a Assessment;
+    type IntoIter = std::slice::Iter<'a, Assessment>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
 }
 
 /// What an owner needs to know of a dependent, beside its state.
@@ -88,6 +125,8 @@ pub struct Cause {
     pub state: State,
     /// Its one word, such as `Unschedulable`.
     pub status: String,
+    #[serde(skip)]
+    pub(crate) reason: Reason,
     /// Its sentence.
     pub message: String,
     /// How many objects have this very fault, this one included.
@@ -108,7 +147,7 @@ impl Assessment {
             since: None,
             cause: None,
             dependents_out_of_sight: false,
-            dependents: Vec::new(),
+            dependents: Assessments::default(),
             facts: Facts::default(),
         }
     }
@@ -118,7 +157,8 @@ impl Assessment {
         self.since.map(SystemTime::from)
     }
 
-    pub(crate) fn state(&self) -> State {
+    /// Its true state, which may differ from the `claimed` one.
+    pub fn state(&self) -> State {
         self.derived.state
     }
 
@@ -131,10 +171,17 @@ impl Assessment {
         matches!(self.state(), State::Succeeded | State::Failed)
     }
 
-    /// It and everything under it.
+    /// It and everything under it, depth first, each object once.
     pub(crate) fn all(&self) -> Vec<&Self> {
-        let mut all = vec![self];
-        all.extend(self.dependents.iter().flat_map(Self::all));
+        let mut all = Vec::new();
+        let mut seen = HashSet::default();
+        let mut unvisited = vec![self];
+        while let Some(assessment) = unvisited.pop() {
+            if seen.insert(Id::of_subject(&assessment.object)) {
+                all.push(assessment);
+                unvisited.extend(assessment.dependents.iter().rev());
+            }
+        }
         all
     }
 
@@ -144,6 +191,7 @@ impl Assessment {
             object: self.object.clone(),
             state: self.state(),
             status: self.derived.status.clone(),
+            reason: self.derived.reason,
             message: self.derived.message.clone(),
             count: 1,
             since: self.since,
@@ -162,8 +210,7 @@ impl Cause {
 
     /// Whether something stands in its way. A pod that runs and is not ready may only be starting.
     pub(crate) fn is_obstacle(&self) -> bool {
-        let may_be_starting = ["Running", "NotReady", "NotYetAvailable"].contains(&self.status.as_str());
-        self.state == State::Failed || (self.state == State::NotReady && !may_be_starting)
+        self.state == State::Failed || (self.state == State::NotReady && self.reason != Reason::Unready)
     }
 
     /// `Pod web-1: ...`, or `3 pods: ...`.
@@ -171,9 +218,16 @@ impl Cause {
         let Subject { kind, name, .. } = &self.object;
         match self.count {
             1 => format!("{kind} {name}: {}", self.message),
-            count if kind == "Pod" => format!("{count} pods: {}", self.message),
+            count if self.object.is(Kind::Pod) => format!("{count} pods: {}", self.message),
             count => format!("{count} of kind {kind}: {}", self.message),
         }
+    }
+
+    /// Whether one line can stand for both.
+    fn reads_the_same_as(&self, other: &Self) -> bool {
+        self.object.group_kind() == other.object.group_kind()
+            && self.status == other.status
+            && self.message == other.message
     }
 
     /// The worst of those under `dependents`, counted together with its equals.
@@ -185,9 +239,7 @@ impl Cause {
             (cause.is_outdated, !cause.is_obstacle(), severity, cause.since.is_none(), cause.since)
         };
         let worst = causes.iter().min_by_key(rank)?;
-        let equals = causes.iter().filter(|it| {
-            (&it.object.kind, &it.status, &it.message) == (&worst.object.kind, &worst.status, &worst.message)
-        });
+        let equals = causes.iter().filter(|cause| cause.reads_the_same_as(worst));
         Some(Self { count: equals.map(|cause| cause.count).sum(), ..worst.clone() })
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::assessment::{Assessment, Cause, Duty};
-use super::{Scene, overrule};
+use super::{Scene, overrule, overrule_state};
 use crate::derive::pod::since::{crash_looping_since, readiness_since};
+use crate::derive::reason::Reason;
 use crate::derive::recount::{groups, pods};
 use crate::derive::{Derived, deployment};
 use crate::model::apps::Deployment;
@@ -28,13 +29,12 @@ pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, scene
     {
         let message = format!("node {} has stopped reporting", node.name());
         let since = ready.last_transition_time.filter(Time::is_real);
-        let (object, status) = (Subject::of(&node), "NodeLost".to_owned());
-        let own_message = "it has stopped reporting".to_owned();
         assessment.cause = Some(Cause {
-            object,
+            object: Subject::of(&node),
             state: State::NotReady,
-            status,
-            message: own_message,
+            status: "NodeLost".to_owned(),
+            reason: Reason::Other,
+            message: "it has stopped reporting".to_owned(),
             count: 1,
             since,
             is_outdated: false,
@@ -69,16 +69,16 @@ pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents:
         _ => under_pod_owner(assessment, object, dependents, scene),
     };
     let wanted = i64::from(replicas.desired);
-    let is_live = |it: &&Assessment| it.state() != State::Terminating && !(it.has_ended() && it.object.kind == "Pod");
+    let is_live = |it: &&Assessment| it.state() != State::Terminating && !(it.has_ended() && it.object.is(Kind::Pod));
     let unwell = || assessment.dependents.iter().filter(|it| !it.is_well());
     let cause =
         Cause::among(unwell().filter(is_live)).or_else(|| if ready < wanted { Cause::among(unwell()) } else { None });
     let youngest = unwell().filter(is_live).filter_map(|it| it.facts.short_since).max();
 
     // The counters of a crash-looping workload change at every restart, though nothing has got better.
-    let is_looping = cause.as_ref().is_some_and(|cause| cause.status == "CrashLoopBackOff");
+    let is_looping = cause.as_ref().is_some_and(|cause| cause.reason == Reason::CrashLoop);
     assessment.facts.short_since = if is_looping { youngest } else { youngest.max(object.status_changed()) };
-    assessment.facts.duty = if object.kind() == "ReplicaSet" { Duty::Revision } else { Duty::Workload };
+    assessment.facts.duty = if assessment.object.is(Kind::ReplicaSet) { Duty::Revision } else { Duty::Workload };
     (assessment.facts.ready, assessment.facts.wanted) = (ready.min(replicas.ready.max(0).into()), wanted);
     assessment.facts.revision = object.header().meta.annotations.revision;
     assessment.dependents_out_of_sight = unseen > 0;
@@ -90,8 +90,8 @@ pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents:
             let why = format!("it counts {} of {wanted} {noun} ready, but the true number is {ready}", replicas.ready);
             overrule(assessment, State::NotReady, why, cause);
         }
-        State::Progressing if is_obstructed && assessment.derived.status != "Unobserved" => {
-            overrule(assessment, State::NotReady, assessment.derived.message.clone(), cause);
+        State::Progressing if is_obstructed && !assessment.derived.reason.is_unobserved() => {
+            overrule_state(assessment, State::NotReady, cause);
         }
         State::Ready | State::Terminating => {}
         State::Suspended if ready >= wanted => {}
@@ -114,7 +114,7 @@ fn drop_inherited_timeout(assessment: &mut Assessment, deployment: &Deployment) 
 
 /// How many are ready at most, and how many of those are out of sight.
 fn under_deployment(assessment: &Assessment, dependents: &Dependents<'_>) -> (i64, i64) {
-    let sets = || assessment.dependents.iter().filter(|it| it.object.kind == "ReplicaSet");
+    let sets = || assessment.dependents.iter().filter(|it| it.object.is(Kind::ReplicaSet));
     let created = |it: &Assessment| it.derived.replicas.as_ref().map_or(0, |replicas| i64::from(replicas.created));
     let missing = if dependents.is_complete(Kind::ReplicaSet) {
         0
@@ -140,7 +140,7 @@ fn under_pod_owner(
     scene: Scene<'_>,
 ) -> (i64, i64) {
     let (created, wait) = assessment.derived.replicas.as_ref().map_or((0, 0), |it| (it.created, it.min_ready_seconds));
-    let all = || assessment.dependents.iter().filter(|it| it.object.kind == "Pod");
+    let all = || assessment.dependents.iter().filter(|it| it.object.is(Kind::Pod));
     // A ReplicaSet leaves out pods that have ended or are going; the others count them until they are gone.
     let is_counted = |it: &&Assessment| {
         !matches!(object.body(), Body::ReplicaSet(_)) || !(it.has_ended() || it.state() == State::Terminating)
@@ -160,7 +160,7 @@ fn mark_outdated(assessment: &mut Assessment, object: &Object, dependents: &Depe
             let age = |it: &Assessment| (it.facts.revision, it.facts.wanted > 0, it.facts.created);
             let newest = assessment.dependents.iter().map(age).max();
             let present = object.header().meta.annotations.revision;
-            for set in &mut assessment.dependents {
+            for set in assessment.dependents.iter_mut() {
                 // The newest ReplicaSet may not be in sight yet.
                 let is_superseded = set.facts.revision.is_some() && set.facts.revision < present;
                 set.facts.is_outdated = is_superseded || Some(age(set)) != newest;
@@ -185,7 +185,7 @@ fn mark_outdated(assessment: &mut Assessment, object: &Object, dependents: &Depe
 
 fn mark_outdated_pods(assessment: &mut Assessment, dependents: &Dependents<'_>, is_old: impl Fn(&Object) -> bool) {
     let old: HashSet<_> = dependents.all().iter().filter(|pod| is_old(pod)).map(Object::name).collect();
-    for pod in &mut assessment.dependents {
+    for pod in assessment.dependents.iter_mut() {
         pod.facts.is_outdated = old.contains(pod.object.name.as_str());
     }
 }

@@ -2,10 +2,11 @@
 
 use super::assessment::{Assessment, Cause, Duty};
 use super::pools::{self, Pool};
-use super::{Scene, overrule};
+use super::{Scene, overrule, overrule_state};
 use crate::derive::custom::conflicts;
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::Role;
+use crate::derive::reason::Reason;
 use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::snapshot::{Dependents, Id};
@@ -96,7 +97,7 @@ fn weigh(assessment: &mut Assessment, reading: &Reading<'_>, pools: &[Pool<'_>],
                 && short().next().is_some()
                 && cause.as_ref().is_some_and(Cause::is_obstacle);
             if assessment.claimed == State::Progressing && is_obstructed && !reading.is_behind() {
-                overrule(assessment, State::NotReady, assessment.derived.message.clone(), cause);
+                overrule_state(assessment, State::NotReady, cause);
             } else {
                 assessment.cause = cause;
             }
@@ -110,7 +111,9 @@ pub(crate) fn shortage(pool: &Pool<'_>) -> String {
     let unwell = pool.unwell().next().unwrap_or(pool.members[0]);
     let (kind, name) = (&unwell.object.kind, &unwell.object.name);
     match pool.duty {
-        Duty::Workload if kind == "LeaderWorkerSet" => format!("{kind} {name} has {ready} of {wanted} groups ready"),
+        Duty::Workload if unwell.object.is(Kind::LeaderWorkerSet) => {
+            format!("{kind} {name} has {ready} of {wanted} groups ready")
+        }
         Duty::Workload => format!("{kind} {name} has {ready} of {wanted} pods ready"),
         Duty::Resource => format!("{kind} {name} is {}", unwell.state()),
         _ => format!("{ready} of its {wanted} pods are ready"),
@@ -144,7 +147,9 @@ fn check_clock(assessment: &mut Assessment, reading: &Reading<'_>, scene: Scene<
             format!("its status says that it is ready, but {key} was {expiry}"),
             None,
         );
-        (assessment.derived.status, assessment.since) = ("Expired".to_owned(), Some(expiry));
+        assessment.derived.status = "Expired".to_owned();
+        assessment.derived.reason = Reason::Other;
+        assessment.since = Some(expiry);
     } else if let Some(complaint) = conflicts::by_mapping(reading, scene.now) {
         overrule(assessment, State::NotReady, format!("its status says that it is ready, but {complaint}"), None);
     }

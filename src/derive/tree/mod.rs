@@ -2,22 +2,22 @@
 //! unready now makes its owner not ready now.
 
 pub(crate) mod assessment;
+mod assessor;
 mod built_in;
 pub(crate) mod custom;
 pub(crate) mod pools;
 
-use self::assessment::{Assessment, Cause, Facts};
+use self::assessment::{Assessment, Assessments, Cause, Facts};
+pub(crate) use self::assessor::Assessor;
 use super::custom::reading::Reading;
+use crate::derive::reason::Reason;
 use crate::mapping::{Contract, Mappings};
-use crate::model::link::Relation;
-use crate::model::object::{Body, Object};
+use crate::model::custom::Custom;
+use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
-use crate::snapshot::{Dependents, Id, Snapshot};
-
-/// A training job's pods are five levels down. Owner references can be made to go on for ever.
-const DEEPEST: usize = 8;
+use crate::snapshot::{Dependents, Snapshot};
 
 /// What an object is assessed among.
 #[derive(Clone, Copy)]
@@ -32,28 +32,27 @@ impl<'a> Scene<'a> {
         Contract { mapping: self.mappings.find(object), definition: self.snapshot.definition(object.header()) }
     }
 
+    /// Assesses one object. An [`Assessor`] shares the work among many.
     pub fn assess(self, object: &Object, dependents: &Dependents<'_>) -> Assessment {
-        self.assess_at(object, dependents, 0)
+        Assessor::new(self).assess(object, dependents)
     }
 
-    fn assess_at(self, object: &Object, dependents: &Dependents<'_>, depth: usize) -> Assessment {
-        let reading = match object.body() {
-            Body::Custom(custom) => Some(Reading::among(custom, self.contract(object), dependents)),
-            _ => None,
-        };
+    /// Weighs an object's own status against `children`, the assessments of what is under it. `None` stands for
+    /// dependents that were not looked at, which must not read as there being none.
+    fn weigh(self, object: &Object, dependents: &Dependents<'_>, children: Option<Vec<Assessment>>) -> Assessment {
+        let reading = Custom::of(object).map(|custom| Reading::among(custom, self.contract(object), dependents));
         let derived = reading.as_ref().map_or_else(|| super::own(object, Contract::default()), super::custom::derive);
-        let children = if depth < DEEPEST { children(object, dependents, depth == 0) } else { Vec::new() };
-        let assess_child =
-            |child: &Object| self.assess_at(child, &Dependents::new(self.snapshot, child.header()), depth + 1);
         let mut assessment = Assessment {
             since: object.status_changed(),
-            dependents: children.into_iter().map(assess_child).collect(),
             facts: Facts { created: object.header().meta.creation_timestamp, ..Facts::default() },
             ..Assessment::bare(Subject::of(object), derived)
         };
+        let Some(children) = children else {
+            assessment.dependents_out_of_sight = true;
+            return assessment;
+        };
+        assessment.dependents = Assessments::new(children);
         match (object.body(), &reading) {
-            // Past the last level nothing is at hand, which must not read as nothing being there.
-            _ if depth == DEEPEST && !dependents.all().is_empty() => assessment.dependents_out_of_sight = true,
             (_, Some(reading)) => custom::assess(&mut assessment, reading, dependents, self),
             (Body::Pod(pod), _) => built_in::pod(&mut assessment, object, pod, self),
             (Body::Job(_), _) => built_in::job(&mut assessment),
@@ -66,33 +65,21 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// Below the top each object has one parent, so that a tree costs no more than the objects in it.
-fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -> Vec<&'a Object> {
-    match object.body() {
-        Body::Pod(_) | Body::Other(_) | Body::Definition(_) => Vec::new(),
-        Body::LeaderWorkerSet(set) => {
-            let has_leaders =
-                dependents.all().iter().any(|it| it.kind() == "StatefulSet" && it.name() == set.meta.name);
-            dependents.all().iter().filter(|it| it.kind() != "Pod" || !has_leaders).collect()
-        }
-        Body::Custom(custom) => {
-            let is_child = |child: &&Object| {
-                let relations = if child.header().has_controller() { Relation::CONTROLLER } else { Relation::OWNERS };
-                let is_first_owner = dependents.snapshot.target_ids(child, relations).first() == Some(&Id::of(custom));
-                is_first_owner || (is_top && !child.header().has_controller())
-            };
-            dependents.all().iter().filter(|child| child.known_kind().is_some()).filter(is_child).collect()
-        }
-        _ => dependents.controlled().filter(|child| Id::of(child.header()) != Id::of(object.header())).collect(),
-    }
+/// Replaces the object's own verdict and message with what its dependents bear out.
+fn overrule(assessment: &mut Assessment, state: State, message: String, cause: Option<Cause>) {
+    assessment.derived.message = message;
+    assessment.derived.mentions_terminating_pods = false;
+    overrule_state(assessment, state, cause);
 }
 
-/// Replaces the object's own verdict with what its dependents bear out.
-fn overrule(assessment: &mut Assessment, state: State, message: String, cause: Option<Cause>) {
+/// As [`overrule`], where the object's own message is still true.
+fn overrule_state(assessment: &mut Assessment, state: State, cause: Option<Cause>) {
     let derived = &mut assessment.derived;
-    derived.status = match &cause {
-        Some(cause) if cause.is_obstacle() => cause.status.clone(),
-        _ => state.to_string(),
+    derived.state = state;
+    (derived.status, derived.reason) = match &cause {
+        Some(cause) if cause.is_obstacle() => (cause.status.clone(), cause.reason),
+        _ if state == State::NotReady => (state.to_string(), Reason::Unready),
+        _ => (state.to_string(), Reason::Other),
     };
-    (derived.state, derived.message, assessment.cause) = (state, message, cause);
+    assessment.cause = cause;
 }

@@ -2,6 +2,7 @@
 
 use super::assessment::{Assessment, Duty};
 use crate::derive::custom::reading::Reading;
+use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::model::time::Time;
 
@@ -46,7 +47,7 @@ pub(crate) fn of<'a>(reading: &Reading<'_>, dependents: &'a [Assessment]) -> Vec
     let mut pods = with_duty(Duty::Server);
     if pods.is_empty() && pools.iter().all(|pool| pool.wanted == 0) && !reading.runs_to_completion {
         // Some operators replace pods themselves, and so have them never restart.
-        pods.extend(with_duty(Duty::Task).into_iter().filter(|it| it.object.kind == "Pod" && !it.has_ended()));
+        pods.extend(with_duty(Duty::Task).into_iter().filter(|it| it.object.is(Kind::Pod) && !it.has_ended()));
     }
     pools.push(pool(Duty::Server, pods, desired.filter(|desired| *desired > 0)));
 
@@ -57,7 +58,7 @@ pub(crate) fn of<'a>(reading: &Reading<'_>, dependents: &'a [Assessment]) -> Vec
     };
     let mut resources = with_duty(Duty::Resource);
     resources.retain(|resource| !came_later(resource));
-    for same_kind in resources.chunk_by(|a, b| a.object.kind == b.object.kind) {
+    for same_kind in resources.chunk_by(|a, b| a.object.group_kind() == b.object.group_kind()) {
         let are_alternatives = same_kind[0].object.kind.ends_with("Revision");
         let ready = same_kind.iter().filter(|it| it.is_well()).count().try_into().unwrap_or(i64::MAX);
         let wanted = if are_alternatives { 1 } else { same_kind.len().try_into().unwrap_or(i64::MAX) };
@@ -85,6 +86,6 @@ pub(crate) fn unsuccessful_jobs(dependents: &[Assessment]) -> Vec<&Assessment> {
         return Vec::new();
     }
     // Pods that succeeded are often removed, and helpers such as parameter servers left running.
-    tasks.retain(|task| task.object.kind == "Job");
+    tasks.retain(|task| task.object.is(Kind::Job));
     tasks
 }

@@ -29,6 +29,7 @@ use super::time::Time;
 use crate::text::json::{self, FieldError};
 
 views! {
+    #[derive(Eq, Hash)]
     struct TypeMeta {
         api_version: String,
         kind: String,
@@ -92,6 +93,8 @@ pub(crate) struct Draft<'a> {
     last_seen: Option<Time>,
     /// Of an Event.
     reporting_node: CompactString,
+    /// Of a StorageClass, which has no spec.
+    binding_mode: Option<Value>,
     body: Option<Arc<Body>>,
     /// Parts that came before the kind.
     raw: Vec<(Part, &'a RawValue)>,
@@ -119,6 +122,9 @@ impl Draft<'_> {
         }
         if let Body::Pod(pod) = body {
             pod.link();
+        }
+        if let (Body::Custom(class), Some(mode)) = (&mut *body, self.binding_mode) {
+            class.spec = custom_spec::Spec::from(&serde_json::json!({"volumeBindingMode": mode}));
         }
         let header = body.header_mut();
         (header.api_version, header.kind) = (api_version.into(), kind.into());
@@ -175,6 +181,7 @@ impl<'de> Visitor<'de> for Implied<'_> {
                 "source" | "deprecatedSource" => {
                     draft.reporting_node = map.next_value::<Value>()?["host"].as_str().unwrap_or_default().into();
                 }
+                "volumeBindingMode" => draft.binding_mode = map.next_value()?,
                 "series" => {
                     draft.last_seen = draft.last_seen.max(time_of(&map.next_value::<Value>()?["lastObservedTime"]))
                 }

@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::fields::FieldChange;
 use crate::derive::tree::assessment::{Assessment, Cause};
 use crate::lint::finding::Finding;
-use crate::model::header::group_of;
 use crate::model::object::Object;
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -33,8 +32,7 @@ impl Timeline {
     /// Whether this is the object itself or one that has borne its name, and so no dependent.
     pub fn is_about(&self, other: &Subject) -> bool {
         let own = &self.object;
-        (&own.name, &own.kind, &own.namespace) == (&other.name, &other.kind, &other.namespace)
-            && group_of(&own.api_version) == group_of(&other.api_version)
+        own.name == other.name && own.namespace == other.namespace && own.group_kind() == other.group_kind()
     }
 }
 

@@ -13,8 +13,9 @@
 mod entry;
 mod fields;
 mod log;
+mod news;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use lru::LruCache;
@@ -22,6 +23,7 @@ use lru::LruCache;
 pub(crate) use self::entry::{Entry, Event, Timeline, Verdict};
 pub(crate) use self::fields::{Difference, FieldChange};
 use self::log::Log;
+pub(crate) use self::news::News;
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::state::Monitor;
 use crate::model::link::Relation;
@@ -33,8 +35,11 @@ use crate::snapshot::{Id, walk};
 
 /// Past this, the objects that have been quiet the longest are forgotten.
 const MAX_BYTES: usize = 128 << 20;
-/// A tree of more objects is assessed once a second, and not after each write in it.
+/// A tree of more objects is not assessed after each write in it, but after a pause.
 const LARGE_TREE: usize = 100;
+/// The pause is a second for each so many objects, so that a write costs the same in a tree of any size.
+const OBJECTS_PER_SECOND: usize = 250;
+const MAX_PAUSE: Duration = Duration::from_secs(60);
 /// Owner references can be made to go on for ever.
 const MAX_ANCESTORS: usize = 16;
 /// A watch does not say that an object is new. One that is no older than this when it is first seen was just created.
@@ -48,8 +53,8 @@ pub(crate) struct Timelines {
     logs: LruCache<Id, Log>,
     /// Each owner, seen or not, with each dependent that it has ever had.
     dependents: HashMap<Id, BTreeSet<Id>>,
-    /// Owners of large trees that are yet to be assessed.
-    deferred: BTreeSet<Id>,
+    /// Owners of large trees that are yet to be assessed, each with the time of the last write under it.
+    deferred: BTreeMap<Id, Option<Time>>,
     entries: u64,
     bytes: usize,
     has_forgotten: bool,
@@ -69,7 +74,7 @@ impl Timelines {
             focus: Box::new(focus),
             logs: LruCache::unbounded(),
             dependents: HashMap::new(),
-            deferred: BTreeSet::new(),
+            deferred: BTreeMap::new(),
             entries: 0,
             bytes: 0,
             has_forgotten: false,
@@ -158,8 +163,12 @@ impl Timelines {
 
     /// Notes findings as they open and close. Those that pass within their grace are left out.
     pub fn note_changes(&mut self, monitor: &Monitor, changes: &[Change], now: Option<Time>) {
-        for id in std::mem::take(&mut self.deferred) {
-            self.reassess(monitor, id, now);
+        for (id, last_write) in std::mem::take(&mut self.deferred) {
+            if self.is_paused(id, now) {
+                self.deferred.insert(id, last_write);
+            } else {
+                self.note_state(monitor, id, last_write);
+            }
         }
         for change in changes {
             let (event, finding) = match change {
@@ -189,11 +198,30 @@ impl Timelines {
     }
 
     fn reassess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) {
-        let Some(log) = self.logs.get(&id) else { return };
-        if log.tree_size > LARGE_TREE && log.assessed_at == now {
-            self.deferred.insert(id);
-            return;
+        if self.is_paused(id, now) {
+            self.deferred.insert(id, now);
+        } else {
+            self.note_state(monitor, id, now);
         }
+    }
+
+    /// Whether the object has a large tree, and was assessed too recently for that to be done again.
+    fn is_paused(&self, id: Id, now: Option<Time>) -> bool {
+        let Some(log) = self.logs.peek(&id).filter(|log| log.tree_size > LARGE_TREE) else { return false };
+        let pause = Duration::from_secs(log.tree_size.div_ceil(OBJECTS_PER_SECOND) as u64).min(MAX_PAUSE);
+        now <= log.assessed_at || now.zip(log.assessed_at).is_some_and(|(now, last)| now.since(last) < pause)
+    }
+
+    /// Assesses the owners of large trees without waiting for their pauses, as at the end of a recording.
+    pub(super) fn catch_up(&mut self, monitor: &Monitor) {
+        for (id, last_write) in std::mem::take(&mut self.deferred) {
+            self.note_state(monitor, id, last_write);
+        }
+    }
+
+    /// Adds an entry if what is true of the object has changed.
+    fn note_state(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) {
+        let Some(log) = self.logs.get(&id) else { return };
         let before = log.verdict.clone();
         let Some(verdict) = self.assess(monitor, id, now) else { return };
         if before.is_none_or(|before| !before.says_the_same_as(&verdict)) {
@@ -206,10 +234,12 @@ impl Timelines {
     }
 
     fn assess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) -> Option<Verdict> {
+        self.deferred.remove(&id);
         let object = monitor.snapshot().get(id)?;
         let assessment = monitor.assess(&object, now);
         let log = self.logs.peek_mut(&id)?;
-        (log.tree_size, log.assessed_at) = (assessment.all().len(), now);
+        log.tree_size = assessment.all().len();
+        log.assessed_at = now;
         log.verdict = Some(Verdict::of(&object, &assessment));
         log.verdict.clone()
     }

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use anstream::adapter::strip_str;
-
 use super::FailOn;
 use crate::files::InputError;
 use crate::lint::finding::Finding;
 use crate::output::findings_text::{self, Closing, Totals};
 use crate::output::junit::{self, Case, Detail, Outcome, Suite};
+use crate::output::terminal::plain;
 use crate::replay::results::Located;
 
 const SUITE: &str = "statuslint";
@@ -54,8 +53,11 @@ pub(super) fn write(out: &mut dyn Write, mut cases: Vec<Case>, closing: &Closing
     }
     // A clean run needs a case too.
     let output = plain(|out| findings_text::summary(out, closing, totals))?;
+    let unread = totals.summary.as_ref().map_or(&[][..], |summary| &summary.unread);
+    cases.extend(unread.iter().map(Case::of_unread));
     if totals.errors == 0 {
-        cases.push(Case { output, ..Case::new(SUITE, "everything was read", Outcome::Passed) });
+        let name = if unread.is_empty() { "everything was read" } else { "what the verdict rests on was read" };
+        cases.push(Case { output, ..Case::new(SUITE, name, Outcome::Passed) });
     } else {
         let detail =
             Detail { kind: "unreadable".to_owned(), message: "not everything was read".to_owned(), text: output };
@@ -71,10 +73,4 @@ pub(super) fn write_error(out: &mut dyn Write, error: &InputError) -> io::Result
 
 fn write_suite(out: &mut dyn Write, cases: Vec<Case>) -> io::Result<()> {
     junit::write(out, SUITE, &[Suite { name: SUITE.to_owned(), cases }])
-}
-
-fn plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<String> {
-    let mut styled = Vec::new();
-    write(&mut styled)?;
-    Ok(strip_str(String::from_utf8_lossy(&styled).trim_end()).to_string())
 }

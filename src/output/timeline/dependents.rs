@@ -18,7 +18,13 @@ pub(super) fn is_same_spell(first: &Entry, entry: &Entry) -> bool {
 
 /// Remembers the last word on each dependent, by kind and name, so as to tell only news.
 #[derive(Default)]
-pub(super) struct Summarizer(HashMap<(String, String), String>);
+pub(super) struct Summarizer(HashMap<(String, String), LastWord>);
+
+/// What was last told of a dependent, and whether it was on its way with nothing to stop it.
+struct LastWord {
+    text: String,
+    is_progressing: bool,
+}
 
 /// Dependents of one kind, with one outcome.
 struct Group<'a> {
@@ -66,7 +72,8 @@ impl Summarizer {
             return Some(if has(Event::Created) { "created and deleted" } else { "deleted" }.to_owned());
         };
         let word = if verdict.obstacle.is_some() { verdict.status.clone() } else { verdict.state.to_string() };
-        let before = self.0.insert(key, word.clone());
+        let is_progressing = verdict.obstacle.is_none() && verdict.state == State::Progressing;
+        let before = self.0.insert(key, LastWord { text: word.clone(), is_progressing });
         let is_starting = verdict.obstacle.is_none() && matches!(verdict.state, State::Progressing | State::NotReady);
         if has(Event::Created) || has(Event::Deleted) {
             let birth = if has(Event::Deleted) { "replaced" } else { "created" };
@@ -78,8 +85,8 @@ impl Summarizer {
         }
         // A workload in between only echoes its pods, and so does a state that nobody wrote.
         let is_echo = verdict.has_replicas || story.iter().all(|entry| entry.event == Event::StateChanged);
-        let is_still_starting = is_starting && before.as_ref().is_some_and(|before| before == "Progressing");
-        let is_news = before.as_ref() != Some(&word) && !is_still_starting;
+        let is_still_starting = is_starting && before.as_ref().is_some_and(|before| before.is_progressing);
+        let is_news = before.is_none_or(|before| before.text != word) && !is_still_starting;
         (is_news && !is_echo && !is_about_to_go(last, later)).then_some(word)
     }
 }

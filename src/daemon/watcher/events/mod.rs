@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use tokio::time::sleep;
 
 use self::event::{REFRESH, fingerprint};
-use super::metrics::LASTING_FAILURES;
 use super::state::Watcher;
 use crate::cluster::Failure;
+use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::{Backoff, jittered};
 use crate::cluster::objects::request::{RequestError, within};
 use crate::daemon::telemetry::logs::Throttle;

@@ -9,6 +9,7 @@ use crate::daemon::watcher::state::Watcher;
 use crate::lint::finding::{Class, Finding, Subject};
 use crate::lint::linter::Case;
 use crate::model::header::group_of;
+use crate::model::kind::GroupKind;
 use crate::monitor::Monitor;
 use crate::snapshot::Id;
 
@@ -129,13 +130,13 @@ impl Planner<'_> {
 
     /// The lack of a finding says nothing about a kind that is cut off, forbidden or not watched.
     fn is_in_sight(&self, scope: &Scope) -> bool {
-        self.watcher.is_synced(group_of(&scope.api_version), &scope.kind)
+        self.watcher.is_synced(GroupKind { group: group_of(&scope.api_version), kind: &scope.kind })
     }
 
     /// Whether a result that is not open still holds for its object, and may soon be confirmed. After a restart, no
     /// object has been judged yet, and what had been confirmed by watching is pending again.
     fn may_return(&self, stored: &Stored, open_ids: &[&str], doubted_for: Duration) -> bool {
-        let monitor = self.watcher.monitor.borrow();
+        let monitor = self.watcher.cache.monitor.borrow();
         let Some(object) = monitor.snapshot().get(id_of(&stored.scope)) else { return false };
         if object.is_unknown() {
             return true;

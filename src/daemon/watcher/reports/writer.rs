@@ -7,12 +7,12 @@ use super::plan::{self, Action, Planner, Step};
 use super::report::{self, Installation, Report};
 use super::stored::Stored;
 use crate::cluster::Failure;
+use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::Backoff;
 use crate::cluster::objects::request::RequestError;
 use crate::cluster::objects::write::DynamicCollection;
 use crate::cluster::resource::Resource;
 use crate::daemon::telemetry::metrics::count_outcome;
-use crate::daemon::watcher::metrics::LASTING_FAILURES;
 use crate::daemon::watcher::state::Watcher;
 
 /// Five a second.
@@ -114,7 +114,7 @@ impl<'a> Writer<'a> {
     }
 
     fn may_act(&self) -> bool {
-        self.watcher.may_write() && self.watcher.monitor.borrow().is_synced()
+        self.watcher.may_write() && self.watcher.cache.monitor.borrow().is_synced()
     }
 
     fn collection<'b>(&'b self, namespace: Option<&'b str>) -> DynamicCollection<'b> {
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
             self.stored.values_mut().for_each(|stored| stored.doubted = None);
             return Vec::new();
         }
-        let monitor = self.watcher.monitor.borrow();
+        let monitor = self.watcher.cache.monitor.borrow();
         let open = plan::open_findings(&monitor);
         let planner = Planner { watcher: self.watcher, installation: self.installation, open: &open };
         let plan::Plan { mut steps, omitted } = planner.plan(&mut self.stored, self.resource.is_namespaced);

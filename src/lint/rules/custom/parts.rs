@@ -9,6 +9,7 @@ use crate::derive::custom::reading::Reading;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::lint::rules::claims;
+use crate::mapping::conventions::MAX_PARTS;
 use crate::mapping::vocabulary::Meaning;
 use crate::model::kind::Kind;
 use crate::model::state::State;
@@ -126,8 +127,8 @@ fn not_in_spec(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
     // `None` if the spec has no such list, or its entries have no such key.
     let is_declared = |part: &Part<'_>| {
         let (key, name) = part.key?;
-        let names: Option<Vec<_>> =
-            reading.custom.spec[part.list].as_array()?.iter().map(|entry| entry[key].as_str()).collect();
+        let declared = reading.custom.spec[part.list].as_array().filter(|entries| entries.len() <= MAX_PARTS)?;
+        let names: Option<Vec<_>> = declared.iter().map(|entry| entry[key].as_str()).collect();
         Some(names?.contains(&name))
     };
     let has_declared_sibling =

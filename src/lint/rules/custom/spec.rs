@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::fields::should_say;
 use crate::derive::custom::reading::PAUSE_FIELDS;
 use crate::derive::custom::reading::Reading;
@@ -11,7 +9,7 @@ use crate::derive::custom::signal::Signal;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
-use crate::mapping::vocabulary;
+use crate::mapping::conventions::{asks_for_pause, names_a_pause};
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
@@ -53,14 +51,6 @@ fn pause_mismatch(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
         edit.and(edit.max(cx.object.status_changed()))
     };
     Some(hit.since_known(since))
-}
-
-fn is_pause_word(word: &str) -> bool {
-    word.starts_with("pause") || word.starts_with("suspend")
-}
-
-fn names_a_pause(text: &str) -> bool {
-    vocabulary::words(text).iter().any(|word| is_pause_word(word))
 }
 
 fn request_denied(reading: &Reading<'_>, request: &str) -> Option<Hit> {
@@ -105,18 +95,6 @@ fn unrequested(reading: &Reading<'_>) -> Option<Hit> {
         Hit::new(&signal.path, &signal.value, "not paused", format!("{statement} but should say not paused: {why}"))
             .resting_on([&signal.path]),
     )
-}
-
-/// Whether any field below is named for a pause, and is not switched off.
-fn asks_for_pause(value: &Value) -> bool {
-    let is_set = |value: &Value| !value.is_null() && *value != false;
-    match value {
-        Value::Object(fields) => fields.iter().any(|(key, value)| {
-            (is_set(value) && names_a_pause(key) && !key.starts_with("suspended")) || asks_for_pause(value)
-        }),
-        Value::Array(entries) => entries.iter().any(asks_for_pause),
-        _ => false,
-    }
 }
 
 pub(crate) static READY_PAST_EXPIRY: Rule = Rule {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::derive::reason::Reason;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
@@ -206,5 +207,5 @@ fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {
 fn follows_dependents(run: &Run, cx: &Context<'_>) -> bool {
     let Some(tree) = cx.tree() else { return false };
     let mut below = tree.assessment().dependents.iter().flat_map(|dependent| dependent.all());
-    below.any(|it| it.since.is_some_and(|since| since > run.first) || it.derived.status == "CrashLoopBackOff")
+    below.any(|it| it.since.is_some_and(|since| since > run.first) || it.derived.reason == Reason::CrashLoop)
 }

@@ -126,17 +126,19 @@ fn units(dependents: &[Assessment], has_all_pods: bool) -> Vec<Unit> {
     let mut units = Vec::new();
     if workloads.len() > 1 {
         units.push(sum_of("its workloads".to_owned(), &workloads));
-        for same_kind in workloads.chunk_by(|a, b| a.object.kind == b.object.kind) {
+        for same_kind in workloads.chunk_by(|a, b| a.object.group_kind() == b.object.group_kind()) {
             let name = format!("its {}s", same_kind[0].object.kind);
             units.push(sum_of(name.clone(), same_kind));
             units.extend((same_kind[0].facts.duty != Duty::Revision).then(|| one_each(name, same_kind, false)));
         }
     }
     units.extend(workloads.iter().map(|it| sum_of(format!("{} {}", it.object.kind, it.object.name), &[it])));
-    for pods in [with(|it| it.facts.duty == Duty::Server), with(|it| it.object.kind == "Pod")] {
+    for pods in [with(|it| it.facts.duty == Duty::Server), with(|it| it.object.is(Kind::Pod))] {
         units.extend((!pods.is_empty()).then(|| one_each("its pods".to_owned(), &pods, has_all_pods)));
     }
-    for same_kind in with(|it| it.facts.duty == Duty::Resource).chunk_by(|a, b| a.object.kind == b.object.kind) {
+    for same_kind in
+        with(|it| it.facts.duty == Duty::Resource).chunk_by(|a, b| a.object.group_kind() == b.object.group_kind())
+    {
         units.push(one_each(format!("its {}s", same_kind[0].object.kind), same_kind, false));
     }
     units

@@ -227,7 +227,7 @@ fn never_written(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
         // A manifest has no creation time, and is owed nothing yet.
         ("a controller should have taken it up by now".to_owned(), custom.meta.creation_timestamp?)
     } else {
-        let is_at_work = |it: &&Assessment| it.facts.wanted > 0 || it.object.kind == "Job";
+        let is_at_work = |it: &&Assessment| it.facts.wanted > 0 || it.object.is(Kind::Job);
         let workload = tree.assessment().dependents.iter().find(is_at_work)?;
         // Zeros are the truth about a workload that has no pod ready.
         if reading.decision.is_some()

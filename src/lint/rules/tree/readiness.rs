@@ -85,7 +85,7 @@ fn ready_over_unready(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
     };
     let is_plain = cause.as_ref().is_some_and(Cause::is_obstacle) || pool.unwell().any(has_been_up);
     let hit = should_say(claim, State::NotReady, shortage(pool)).since_known(since).resting_on([&claim.path]);
-    let deeper = cause.filter(|cause| cause.object.kind == "Pod" || pool.duty == Duty::Resource);
+    let deeper = cause.filter(|cause| cause.object.is(Kind::Pod) || pool.duty == Duty::Resource);
     Some(Hit { grace: is_plain.then_some(PLAIN_OUTAGE), ..hit }.caused_by(deeper))
 }
 
@@ -221,7 +221,7 @@ fn suspended_over_running(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit>
     let is_own_work =
         |it: &&Assessment| it.facts.duty == Duty::Server || (it.facts.duty == Duty::Task && reading.runs_to_completion);
     let own_work = tree.assessment().dependents.iter().filter(is_own_work).flat_map(Assessment::all);
-    let running: Vec<_> = own_work.filter(|it| it.object.kind == "Pod" && it.state() == State::Ready).collect();
+    let running: Vec<_> = own_work.filter(|it| it.object.is(Kind::Pod) && it.state() == State::Ready).collect();
     let why = format!("pod {} is running and ready", running.first()?.object.name);
     let since = running.iter().filter_map(|pod| pod.since).min();
     Some(should_say(signal, "Running", why).since_both(since, tree.cx.object))

@@ -1,0 +1,165 @@
+//! What else a command's objects make worth loading. It is a pure function of what has been seen so far.
+//!
+//! Only a dependent knows its owner, so what lies under an object is found by listing every kind that it may own.
+
+use std::collections::HashMap;
+
+use super::{Crds, Delivery, Filter, Query, Role, Want};
+use crate::cluster::discovery::Catalog;
+use crate::cluster::resource::{Resource, ResourceName};
+use crate::lint::config::Config;
+use crate::mapping::DependentsPolicy;
+use crate::model::kind::{GroupKind, Kind};
+
+/// Each query takes a connection. For more names of one kind in one namespace, the whole kind is loaded.
+const MAX_NAMES: usize = 8;
+
+/// What a command does with its objects.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Shows their states once.
+    Show,
+    /// Looks for findings once. That takes their owners too, whose annotations can silence one.
+    Judge,
+    Wait,
+    /// Records every write from the first, so their relatives are watched before they exist.
+    Follow,
+}
+
+impl Purpose {
+    pub(super) fn goes_on(self) -> bool {
+        matches!(self, Self::Wait | Self::Follow)
+    }
+}
+
+/// What is known of the cluster so far.
+pub(super) struct Planner<'a> {
+    pub purpose: Purpose,
+    pub config: &'a Config,
+    /// `None` until discovery has been read.
+    pub catalog: Option<&'a Catalog>,
+    pub crds: &'a Crds,
+    /// As in [`Store::owner_kinds`](super::Store).
+    pub owner_kinds: Vec<(ResourceName, bool)>,
+}
+
+impl Planner<'_> {
+    /// The kinds that may have a status, and can lie in `namespace`. There are none until the CRDs have been tried,
+    /// since those tell which kinds have no status, such as a scanner's many reports.
+    pub fn kinds_with_status(&self, namespace: Option<&str>) -> Vec<Resource> {
+        let Some(catalog) = self.catalog.filter(|_| !self.crds.are_awaited()) else { return Vec::new() };
+        let mapped = Vec::from_iter(ResourceName::known(self.config));
+        let is_named = |resource: &Resource| {
+            mapped.iter().chain(self.owner_kinds.iter().map(|(kind, _)| kind)).any(|name| name.is(resource, &[]))
+        };
+        let is_worth_loading = |resource: &&Resource| {
+            let is_within = resource.is_namespaced || namespace.is_none();
+            is_within && !resource.is_workload() && (!self.crds.rules_out_status(resource) || is_named(resource))
+        };
+        catalog.with_status().filter(is_worth_loading).cloned().collect()
+    }
+
+    /// What the states of objects of `resource` in `namespace` rest on, or are explained by.
+    pub fn relatives(&self, resource: &Resource, namespace: Option<&str>) -> Vec<Want> {
+        let want = |resource: Resource, role| Want::watched(Query::all(resource, namespace), role);
+        let (owned, role) = self.owned_workloads(resource);
+        let is_owned = |workload: &Resource| workload.known_kind().is_some_and(|kind| owned.contains(&kind));
+        let mut wants = Vec::from_iter(Resource::workloads().filter(is_owned).map(|workload| want(workload, role)));
+        if owned.contains(&Kind::Pod) || resource.known_kind() == Some(Kind::Pod) {
+            wants.push(want(Resource::nodes(), Role::Context));
+        }
+        if resource.group_kind() == GroupKind::CLAIM {
+            wants.push(want(Resource::storage_classes(), Role::Context));
+        }
+        if may_own_anything(resource) {
+            wants.push(want(Resource::crds(), Role::Crds));
+            wants.extend(Resource::workloads().map(|workload| want(workload, Role::Context)));
+            for kind in self.kinds_with_status(namespace) {
+                let owns_evidence =
+                    self.owner_kinds.iter().any(|(owner, is_evidence)| *is_evidence && owner.is(&kind, &[]));
+                let role = match kind.group() {
+                    _ if owns_evidence => role,
+                    group if group == resource.group() => Role::Context,
+                    _ => Role::Survey,
+                };
+                wants.push(want(kind, role));
+            }
+        }
+        if self.purpose == Purpose::Judge {
+            let owners = self.owner_kinds.iter().filter_map(|(kind, _)| self.catalog?.find(kind));
+            let owners = Resource::workloads().chain(owners.cloned());
+            wants.extend(owners.map(|owner| want(owner, Role::Context)));
+        }
+        wants
+    }
+
+    /// The built-in workloads that can lie under an object of `resource`, and whether its verdict rests on them.
+    fn owned_workloads(&self, resource: &Resource) -> (&'static [Kind], Role) {
+        const ANY: &[Kind] =
+            &[Kind::Deployment, Kind::ReplicaSet, Kind::StatefulSet, Kind::DaemonSet, Kind::Job, Kind::Pod];
+        match resource.known_kind() {
+            Some(Kind::Deployment) => (&[Kind::ReplicaSet, Kind::Pod], Role::Evidence),
+            Some(Kind::LeaderWorkerSet) => (&[Kind::StatefulSet, Kind::Pod], Role::Evidence),
+            Some(Kind::ReplicaSet | Kind::ReplicationController | Kind::StatefulSet | Kind::DaemonSet) => {
+                (&[Kind::Pod], Role::Evidence)
+            }
+            Some(Kind::Job) => (&[Kind::Pod], self.role_for_findings()),
+            Some(Kind::CronJob) => (&[Kind::Job, Kind::Pod], self.role_for_findings()),
+            _ if may_own_anything(resource) && self.is_judged_by_dependents(resource) => (ANY, Role::Evidence),
+            _ if may_own_anything(resource) => (ANY, Role::Context),
+            // The pods that use it, or run on it.
+            _ if [GroupKind::CLAIM, GroupKind::NODE].contains(&resource.group_kind()) => (&[Kind::Pod], Role::Context),
+            _ => (&[], Role::Context),
+        }
+    }
+
+    /// The role of dependents that findings rest on, and a state does not.
+    fn role_for_findings(&self) -> Role {
+        if self.purpose == Purpose::Judge { Role::Evidence } else { Role::Context }
+    }
+
+    fn is_judged_by_dependents(&self, resource: &Resource) -> bool {
+        let GroupKind { group, kind } = resource.group_kind();
+        let mut mappings = self.config.mappings.all().filter(|mapping| mapping.covers(group, kind));
+        let is_ignored = mappings.next().is_some_and(|mapping| mapping.dependents == DependentsPolicy::Ignored);
+        !is_ignored && !self.crds.rules_out_status(resource)
+    }
+}
+
+/// Whether it is a custom kind of which we do not know what it makes.
+pub(super) fn may_own_anything(resource: &Resource) -> bool {
+    resource.is_custom() && resource.known_kind() == Some(Kind::Custom)
+}
+
+/// `wants` without overlaps, the weightiest first: a query gives way to a wider one, unless that `is_denied`. Those that
+/// are to be watched are polled once `max_watches` is used up.
+pub(super) fn merge(mut wants: Vec<Want>, is_denied: impl Fn(&Query) -> bool, max_watches: usize) -> Vec<Want> {
+    let mut filters: HashMap<Query, (usize, bool)> = HashMap::new();
+    for Want { query, .. } in &wants {
+        let (count, has_labels) =
+            filters.entry(Query::all(query.resource.clone(), query.namespace.as_deref())).or_default();
+        *count = if query.filter == Filter::All { usize::MAX } else { count.saturating_add(1) };
+        *has_labels |= matches!(query.filter, Filter::Labels(_));
+    }
+    let is_loaded_whole = |query: &Query| {
+        filters.get(query).is_some_and(|&(count, has_labels)| count > MAX_NAMES || (has_labels && count > 1))
+    };
+    wants.sort_by_key(|want| want.role);
+    let mut plan: Vec<Want> = Vec::new();
+    let mut positions = HashMap::new();
+    for want in wants {
+        let wider = want.query.supersets().into_iter().find(|wider| is_loaded_whole(wider) && !is_denied(wider));
+        let query = wider.unwrap_or_else(|| want.query.clone());
+        let position = *positions.entry(query.clone()).or_insert(plan.len());
+        match plan.get_mut(position) {
+            Some(planned) if want.delivery == Delivery::Watch => planned.delivery = Delivery::Watch,
+            Some(_) => {}
+            None => plan.push(Want { query, ..want }),
+        }
+    }
+    let watched = plan.iter_mut().filter(|want| want.delivery == Delivery::Watch && !is_denied(&want.query));
+    for want in watched.skip(max_watches) {
+        want.delivery = if want.role <= Role::Evidence { Delivery::Poll } else { Delivery::Once };
+    }
+    plan
+}

@@ -1,0 +1,116 @@
+//! Goes down from an object and assesses from the bottom up, with a memo, so that any shape costs its size.
+
+use foldhash::HashMap;
+
+use super::Scene;
+use super::assessment::Assessment;
+use crate::model::kind::Kind;
+use crate::model::link::Relation;
+use crate::model::object::{Body, Object};
+use crate::snapshot::{Dependents, Id};
+
+/// A training job's pods are five levels down. Owner references can be made to go on for ever.
+const MAX_DEPTH: usize = 8;
+
+/// Assesses a batch of objects of one scene. A dependent is assessed once, however many objects are above it, and no
+/// result depends on what was assessed before.
+pub(crate) struct Assessor<'a> {
+    pub scene: Scene<'a>,
+    /// Dependents with everything below them, which hold for the whole batch.
+    whole: HashMap<Id, Subtree>,
+    /// Dependents that were cut short by the depth limit or by a circle, by their depth. They hold for one top only.
+    cut_short: HashMap<(Id, usize), Subtree>,
+    /// The objects that are being assessed, from the top down.
+    path: Vec<Id>,
+}
+
+#[derive(Clone)]
+struct Subtree {
+    assessment: Assessment,
+    /// How many levels it takes, its own included. `None` if it was cut short.
+    height: Option<usize>,
+}
+
+impl<'a> Assessor<'a> {
+    pub fn new(scene: Scene<'a>) -> Self {
+        Self { scene, whole: HashMap::default(), cut_short: HashMap::default(), path: Vec::new() }
+    }
+
+    /// `object` itself is not memoised, since it need not be the version that the snapshot holds.
+    pub fn assess(&mut self, object: &Object, dependents: &Dependents<'_>) -> Assessment {
+        self.cut_short = HashMap::default();
+        if !self.whole.is_empty() && self.is_in_circle(object, dependents) {
+            // What was memoised may have this very object below it.
+            self.whole = HashMap::default();
+        }
+        self.descend(object, dependents).assessment
+    }
+
+    fn is_in_circle(&self, object: &Object, dependents: &Dependents<'_>) -> bool {
+        let id = Id::of(object.header());
+        let snapshot = self.scene.snapshot;
+        let is_dependent = |ancestor: Object| snapshot.target_ids(&ancestor, Relation::PARENTS).contains(&id);
+        !dependents.all().is_empty() && snapshot.ancestors(object, Relation::PARENTS).any(is_dependent)
+    }
+
+    fn descend(&mut self, object: &Object, dependents: &Dependents<'_>) -> Subtree {
+        let depth = self.path.len();
+        if depth == MAX_DEPTH && !dependents.all().is_empty() {
+            return Subtree { assessment: self.scene.weigh(object, dependents, None), height: None };
+        }
+        let mut assessments = Vec::new();
+        let mut height = Some(1);
+        self.path.push(Id::of(object.header()));
+        for child in children(object, dependents, depth == 0) {
+            let id = Id::of(child.header());
+            // A link back to an object on the path closes a circle, and adds nothing.
+            if self.path.contains(&id) {
+                height = None;
+                continue;
+            }
+            let below = self.memoised(id, child);
+            height = height.zip(below.height).map(|(height, below)| usize::max(height, below + 1));
+            assessments.push(below.assessment);
+        }
+        self.path.pop();
+        Subtree { assessment: self.scene.weigh(object, dependents, Some(assessments)), height }
+    }
+
+    fn memoised(&mut self, id: Id, dependent: &Object) -> Subtree {
+        let depth = self.path.len();
+        let fits = |subtree: &&Subtree| subtree.height.is_some_and(|height| depth + height <= MAX_DEPTH);
+        if let Some(known) = self.whole.get(&id).filter(fits).or_else(|| self.cut_short.get(&(id, depth))) {
+            return known.clone();
+        }
+        let subtree = self.descend(dependent, &Dependents::new(self.scene.snapshot, dependent.header()));
+        if fits(&&subtree) {
+            self.whole.insert(id, subtree.clone());
+        } else {
+            self.cut_short.insert((id, depth), subtree.clone());
+        }
+        subtree
+    }
+}
+
+/// The dependents that count towards an object's state. Below the top, one that several custom resources own counts
+/// for the first of them only, so that its pods are not counted twice.
+fn children<'a>(object: &Object, dependents: &'a Dependents<'_>, is_top: bool) -> Vec<&'a Object> {
+    match object.body() {
+        Body::Pod(_) | Body::Other(_) | Body::Definition(_) => Vec::new(),
+        Body::LeaderWorkerSet(set) => {
+            let holds_leaders =
+                |child: &Object| child.known_kind() == Some(Kind::StatefulSet) && child.name() == set.meta.name;
+            let has_leaders = dependents.all().iter().any(holds_leaders);
+            dependents.all().iter().filter(|child| child.known_kind() != Some(Kind::Pod) || !has_leaders).collect()
+        }
+        Body::Custom(custom) => {
+            let is_child = |child: &&Object| {
+                let relations = if child.header().has_controller() { Relation::CONTROLLER } else { Relation::OWNERS };
+                let is_first_owner = dependents.snapshot.target_ids(child, relations).first() == Some(&Id::of(custom));
+                is_first_owner || (is_top && !child.header().has_controller())
+            };
+            dependents.all().iter().filter(|child| child.known_kind().is_some()).filter(is_child).collect()
+        }
+        _ => dependents.controlled().collect(),
+    }
+}
