@@ -107,13 +107,6 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// The value that `text` starts with. A `RawValue` would be scanned twice.
-#[cfg(feature = "cli")]
-pub(crate) fn leading_value(text: &str) -> Option<&str> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
-    values.next()?.ok().map(|_| &text[..values.byte_offset()])
-}
-
 /// As `str::lines`, which is several times slower on long ones.
 #[cfg(feature = "cli")]
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {

@@ -1,10 +1,7 @@
 //! From JSON to the model, in one pass when the kind is known before the spec and status, as it is from a server.
 
-#[cfg(feature = "cli")]
-mod repeated_spec;
 mod status;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -85,8 +82,6 @@ pub(crate) struct Draft<'a> {
     own: TypeMeta,
     /// Boxed, since a draft is moved through every layer of the deserializer.
     meta: Option<Box<Meta>>,
-    /// Its top-level keys as they stand in the text, which tells where their values do. One with escapes is empty.
-    keys: Vec<&'a str>,
     has_spec: bool,
     has_status: bool,
     /// Of an Event.
@@ -168,9 +163,8 @@ impl<'de> Visitor<'de> for Implied<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Draft<'de>, A::Error> {
-        let mut draft = Draft { keys: Vec::with_capacity(8), ..Draft::default() };
+        let mut draft = Draft::default();
         while let Some(Text(key)) = map.next_key()? {
-            draft.keys.push(if let Cow::Borrowed(key) = key { key } else { "" });
             match &*key {
                 "apiVersion" => draft.own.api_version = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 "kind" => draft.own.kind = map.next_value::<Option<_>>()?.unwrap_or_default(),

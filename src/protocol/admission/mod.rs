@@ -1,6 +1,5 @@
 //! An AdmissionReview in, a verdict out. The server and replay both come through here.
 
-mod abridged;
 mod attempt;
 mod envelope;
 mod response;
@@ -87,8 +86,7 @@ pub(crate) struct Reviewer<'a> {
 impl Reviewer<'_> {
     /// Fails only if the review has no readable uid.
     pub fn review(&self, json: &str, form: Form) -> Result<Verdict, FieldError> {
-        let mut copies = abridged::Copies::default();
-        let error = match abridged::read(json, form, &mut copies).map_or_else(|| envelope::read(json, form), Ok) {
+        let error = match envelope::read(json, form) {
             Ok((identity, request)) => {
                 let (label, kind) = self.classify(&request);
                 let outcome = match kind.map(|kind| self.judge(request, kind)) {
