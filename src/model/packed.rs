@@ -28,11 +28,6 @@ impl Packed {
         Object::new(borsh::from_slice::<Body>(&bytes).expect("`Packed::of` wrote these"))
     }
 
-    /// What [`Packed::size`] would be.
-    pub fn size_of(object: &Object) -> usize {
-        borsh::object_length(object.body()).expect("the model holds nothing that cannot be written")
-    }
-
     /// Before compression, so that a budget also covers the indexes, and objects that compress well but unpack large.
     #[cfg(feature = "cli")]
     pub fn size(&self) -> usize {

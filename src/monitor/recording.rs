@@ -53,12 +53,6 @@ impl Recording {
         }
     }
 
-    /// As [`Snapshot::keep_whole`](crate::snapshot::Snapshot::keep_whole).
-    pub fn keeping_whole(mut self, bytes: usize) -> Self {
-        self.monitor.snapshot.keep_whole(bytes);
-        self
-    }
-
     /// From now on, tells `timelines` of everything that happens.
     pub fn keep_timelines(&mut self, timelines: Timelines) {
         self.timelines = Some(timelines);

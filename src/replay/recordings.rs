@@ -23,8 +23,6 @@ use crate::snapshot::Id;
 
 /// The last versions of about 200,000 pods.
 const MAX_BYTES: usize = 256 << 20;
-/// The last few thousand pods that were written, which are the ones that their owners are about to count.
-const WHOLE_BYTES: usize = 4 << 20;
 /// Events that go further back than this are of another recording.
 const MAX_DISORDER: Duration = Duration::from_secs(10 * 60);
 const MAX_UNSEEN_RESOURCES: usize = 20;
@@ -57,7 +55,7 @@ pub(super) struct Recordings<'a> {
 }
 
 fn new_recording(settings: &Settings) -> Recording {
-    Recording::new(settings.linter.clone(), MAX_BYTES).keeping_whole(WHOLE_BYTES)
+    Recording::new(settings.linter.clone(), MAX_BYTES)
 }
 
 fn is_unreported_dependent(object: &Object) -> bool {

@@ -7,7 +7,6 @@ pub(crate) mod history;
 mod id;
 mod namespaces;
 mod objects;
-mod store;
 
 pub(crate) use self::dependents::Dependents;
 #[cfg(feature = "cli")]

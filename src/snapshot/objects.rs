@@ -8,13 +8,11 @@ use super::coverage::Coverage;
 use super::graph::{Graph, walk};
 use super::id::Id;
 use super::namespaces::{Labels, Namespaces};
-use super::store::Store;
 use crate::model::definition::{DefinedVersion, Definition};
 use crate::model::header::Header;
 use crate::model::kind::GroupKind;
 use crate::model::link::{Reference, Relation};
 use crate::model::object::{Body, Object};
-#[cfg(feature = "cli")]
 use crate::model::packed::Packed;
 use crate::text::diff::hash;
 
@@ -38,7 +36,7 @@ fn defined_kind(definition: &Definition) -> u64 {
 
 #[derive(Default)]
 pub(crate) struct Snapshot {
-    objects: Store,
+    objects: HashMap<Id, Packed>,
     graph: Graph,
     pub coverage: Coverage,
     /// The custom resources of which a workload has been seen to go.
@@ -64,7 +62,7 @@ impl Snapshot {
 
     /// `old` is the version that is kept now.
     pub fn replace(&mut self, id: Id, object: &Object, old: Option<&Object>) {
-        self.objects.put(id, object);
+        self.objects.insert(id, Packed::of(object));
         self.index(id, object, old);
     }
 
@@ -73,14 +71,8 @@ impl Snapshot {
         let object = packed.unpack();
         let id = Id::of(object.header());
         let old = self.get(id);
-        self.objects.put_packed(id, packed.clone());
+        self.objects.insert(id, packed.clone());
         self.index(id, &object, old.as_ref());
-    }
-
-    /// Trades memory for time: objects are packed only once those that are not have reached this [size](Packed::size).
-    #[cfg(feature = "cli")]
-    pub fn keep_whole(&mut self, bytes: usize) {
-        self.objects.room_for_whole = bytes;
     }
 
     fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
@@ -106,8 +98,7 @@ impl Snapshot {
 
     #[cfg(feature = "cli")]
     pub fn remove(&mut self, id: Id) -> Option<Object> {
-        let old = self.objects.get(id)?;
-        self.objects.remove(id);
+        let old = self.objects.remove(&id)?.unpack();
         self.graph.remove(id, &old);
         self.coverage.set_dependents(id, false);
         self.lost_workloads.remove(&id);
@@ -121,7 +112,7 @@ impl Snapshot {
         let is_of_custom_kind = |target: &Reference<'_>| is_workload(&old) && target.kind.group.contains('.');
         let owners = old.links().into_iter().filter(|link| Relation::OWNERS.contains(&link.relation));
         let owners = owners.map(|link| link.target).filter(is_of_custom_kind).map(|owner| self.graph.resolve(owner));
-        self.lost_workloads.extend(owners.filter(|owner| self.objects.contains(*owner)));
+        self.lost_workloads.extend(owners.filter(|owner| self.objects.contains_key(owner)));
         Some(old)
     }
 }
@@ -129,7 +120,7 @@ impl Snapshot {
 /// Finding objects.
 impl Snapshot {
     pub fn get(&self, id: Id) -> Option<Object> {
-        self.objects.get(id)
+        self.objects.get(&id).map(Packed::unpack)
     }
 
     pub fn find(&self, reference: Reference<'_>) -> Option<Object> {
@@ -137,7 +128,7 @@ impl Snapshot {
     }
 
     pub fn contains(&self, id: Id) -> bool {
-        self.objects.contains(id)
+        self.objects.contains_key(&id)
     }
 
     /// Whether `reference` names an object that is known not to exist. Otherwise it is found, or unknown.
@@ -156,17 +147,17 @@ impl Snapshot {
     /// Every object, in no order.
     #[cfg(feature = "cli")]
     pub fn objects(&self) -> impl Iterator<Item = Object> {
-        self.objects.objects()
+        self.objects.values().map(Packed::unpack)
     }
 
     #[cfg(feature = "cli")]
     pub fn size(&self, id: Id) -> Option<usize> {
-        self.objects.size(id)
+        self.objects.get(&id).map(Packed::size)
     }
 
     #[cfg(feature = "cli")]
     pub fn packed(&self, id: Id) -> Option<Packed> {
-        self.objects.packed(id)
+        self.objects.get(&id).cloned()
     }
 
     pub fn has_ignore_annotations(&self) -> bool {
