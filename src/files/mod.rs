@@ -97,19 +97,12 @@ struct Worker<T, Work> {
 impl<T, Work: Fn(RecordKind, &Record<'_>) -> Result<T, InputError>> Worker<T, Work> {
     fn run(&self) {
         while let Some(job) = self.next_job() {
-            let batch = self.decode_unchecked(&job).unwrap_or_else(|| self.decode(&job));
-            let _ = job.done.send(batch);
+            let _ = job.done.send(self.decode(&job));
         }
     }
 
     fn next_job(&self) -> Option<Job<T>> {
         self.queue.lock().ok()?.recv().ok()
-    }
-
-    /// `None` unless every line is a sound review or audit event.
-    fn decode_unchecked(&self, job: &Job<T>) -> Option<Batch<T>> {
-        let parts = splitter::unchecked_lines(&job.file, &job.chunk)?;
-        parts.into_iter().map(|part| self.decode_part(part, job).ok()).collect()
     }
 
     fn decode(&self, job: &Job<T>) -> Batch<T> {

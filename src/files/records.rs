@@ -32,8 +32,6 @@ pub(crate) struct Record<'a> {
     pub(super) implied: &'a TypeMeta,
     /// Whether that type rests on the look of the status.
     pub is_kind_guessed: bool,
-    /// False if `json` may be broken. Then its reader must fail if it is, and will be given it again.
-    pub is_valid_json: bool,
     pub(super) file: &'a Arc<Path>,
     pub(super) line: usize,
 }

@@ -34,26 +34,6 @@ pub(super) enum Part<'a> {
 
 type Sink<'a> = dyn FnMut(Part<'_>) + 'a;
 
-/// The lines of a chunk, if each starts as a review or an audit event does. Checking that they are whole would take half
-/// as long again as reading them, which shows that anyway.
-pub(super) fn unchecked_lines<'a>(file: &'a Arc<Path>, chunk: &'a Chunk) -> Option<Vec<Part<'a>>> {
-    if !chunk.text.starts_with(b"{\"") {
-        return None;
-    }
-    let mut parts = Vec::new();
-    for (index, json) in json::lines(simdutf8::basic::from_utf8(&chunk.text).ok()?).enumerate() {
-        let outline = Outline::of(json);
-        let line = chunk.line + index;
-        let record = Record { json, implied: &chunk.implied, is_kind_guessed: false, is_valid_json: false, file, line };
-        parts.push(match outline.own.kind.as_str() {
-            "AdmissionReview" => Part::Record(RecordKind::Review(Form::Whole), record),
-            "Event" if outline.is_audit_event() => Part::AuditEvent(record, Order::AsLogged),
-            _ => return None,
-        });
-    }
-    Some(parts)
-}
-
 /// `kind` is the one that the user gave for objects without.
 pub(super) fn split(file: &Arc<Path>, chunk: &Chunk, kind: Option<&TypeMeta>, sink: &mut Sink<'_>) {
     Splitter { file, kind, is_from_rancher: rancher::is_bundled(file), sink }.chunk(chunk);
@@ -140,7 +120,7 @@ impl<'a> Splitter<'a, '_> {
     where
         'a: 'r,
     {
-        Record { json, implied, is_kind_guessed: false, is_valid_json: true, file: self.file, line }
+        Record { json, implied, is_kind_guessed: false, file: self.file, line }
     }
 
     fn emit(&mut self, kind: RecordKind, json: &str, line: usize, implied: &TypeMeta) {

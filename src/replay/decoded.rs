@@ -80,7 +80,6 @@ fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Review
                 reviewed.notices.extend(Notice::of(judgement.report, origin, Some(&place)));
             }
         }
-        Outcome::Unreadable(error) if !record.is_valid_json => return Err(record.error(&error)),
         Outcome::Unreadable(error) => {
             reviewed.notices.push(Notice::Error(record.error(&error)));
             reviewed.is_unreadable = true;

@@ -107,17 +107,6 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// As `str::lines`, which is several times slower on long ones.
-#[cfg(feature = "cli")]
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let last_end = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text.as_bytes()).chain(last_end).map(move |end| {
-        let line = &text[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix('\r').unwrap_or(line)
-    })
-}
-
 /// The part of `json` at `path`.
 #[cfg(feature = "cli")]
 pub(crate) fn find<'a>(json: &'a str, path: &FieldPath) -> Option<&'a str> {
@@ -184,14 +173,6 @@ mod tests {
             }
         }
         assert_eq!(decode::<Lists>(r#"{"a":[}"#).unwrap_err().to_string(), "expected value at byte 7");
-    }
-
-    #[cfg(feature = "cli")]
-    #[test]
-    fn splits_lines_as_the_standard_library_does() {
-        for text in ["", "\n", "a", "a\n", "a\r\n\nb", "a\n\n"] {
-            assert_eq!(Vec::from_iter(lines(text)), Vec::from_iter(text.lines()));
-        }
     }
 
     #[test]

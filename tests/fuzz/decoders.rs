@@ -98,9 +98,7 @@ fn file(bytes: &[u8]) {
 }
 
 fn record(kind: RecordKind, record: &Record<'_>) -> Result<(), files::InputError> {
-    let syntax = json::decode::<serde::de::IgnoredAny>(record.json);
-    assert!(syntax.is_ok() || !record.is_valid_json);
-    syntax.map_err(|error| record.error(&error))?;
+    json::decode::<serde::de::IgnoredAny>(record.json).expect("a record is valid JSON");
     record.place(&[]).source_of("status.phase");
     match kind {
         RecordKind::Review(_) => review(record.json),
