@@ -1,16 +1,23 @@
 //! A failed request, in words that are safe to log.
 
 use std::error::Error;
+use std::time::Duration;
+
+use kube::core::Status;
 
 use crate::text::display::clipped;
 
 const TIMEOUT: &str = "the API server did not answer in time";
+/// A longer Retry-After is taken to be a proxy's mistake.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{text}")]
 pub(crate) struct Failure {
     /// The HTTP status, if the API server answered.
     pub code: Option<u16>,
+    /// How long the API server wants to be left alone.
+    pub retry_after: Option<Duration>,
     text: String,
 }
 
@@ -23,7 +30,14 @@ impl Failure {
     pub const TOO_MANY_REQUESTS: u16 = 429;
 
     pub fn new(code: Option<u16>, text: &str) -> Self {
-        Self { code, text: clipped(text, 512) }
+        Self { code, retry_after: None, text: clipped(text, 512) }
+    }
+
+    pub(super) fn of_status(status: Status, retry_after_header: Option<u32>) -> Self {
+        let in_body = status.details.as_ref().map(|details| details.retry_after_seconds);
+        let seconds = retry_after_header.max(in_body).filter(|seconds| *seconds > 0);
+        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds.into()).min(LONGEST_RETRY_AFTER));
+        Self { retry_after, ..kube::Error::Api(status.boxed()).into() }
     }
 
     pub fn timeout() -> Self {
@@ -51,8 +65,9 @@ impl Failure {
         self.code.is_some_and(|code| (400..500).contains(&code) && code != Self::TOO_MANY_REQUESTS)
     }
 
-    pub(super) fn of_connection(error: &(dyn Error + 'static)) -> Self {
-        Self::new(None, &format!("cannot reach the API server: {}", root_cause(error)))
+    /// Whether the API server is only busy.
+    pub fn is_throttle(&self) -> bool {
+        self.is(Self::TOO_MANY_REQUESTS) || (self.retry_after.is_some() && !self.is_refusal())
     }
 }
 
@@ -69,7 +84,7 @@ impl From<kube::Error> for Failure {
             kube::Error::Api(status) => Self::new(Some(status.code), &status.message),
             kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::unreadable(),
             kube::Error::BuildRequest(_) | kube::Error::HttpError(_) => Self::new(None, "a name is not valid in a URL"),
-            other => Self::of_connection(other),
+            other => Self::new(None, &format!("cannot reach the API server: {}", root_cause(other))),
         }
     }
 }

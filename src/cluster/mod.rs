@@ -68,9 +68,9 @@ pub(crate) async fn timely<T>(request: impl Future<Output = kube::Result<T>>) ->
     within(REQUEST_TIMEOUT, request).await
 }
 
-pub(crate) async fn within<T>(
-    patience: Duration,
-    request: impl Future<Output = kube::Result<T>>,
+pub(crate) async fn within<T, Error: Into<Failure>>(
+    timeout: Duration,
+    request: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Failure> {
-    Ok(tokio::time::timeout(patience, request).await.map_err(|_| Failure::timeout())??)
+    tokio::time::timeout(timeout, request).await.map_err(|_| Failure::timeout())?.map_err(Into::into)
 }

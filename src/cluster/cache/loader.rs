@@ -170,7 +170,7 @@ impl Loader {
         let known_kinds = self.known_kinds();
         match Catalog::read(&self.cache.client, |_| true).await {
             Ok(catalog) => (self.catalog, self.discovery_failure) = (Some(catalog), None),
-            Err(error) => self.discovery_failure = Some(error.failure),
+            Err(error) => self.discovery_failure = Some(error),
         }
         self.discovered = Some((Instant::now(), known_kinds));
     }

@@ -7,7 +7,7 @@ use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscover
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::cluster::objects::request::{self, RequestError};
+use crate::cluster::objects::request;
 use crate::cluster::resource::Resource;
 use crate::cluster::{Client, Failure};
 use crate::model::TypeMeta;
@@ -37,10 +37,7 @@ struct Root {
 }
 
 /// Reads the groups that `is_relevant` accepts, in the server's order of priority. The core group is `""`.
-pub(super) async fn read(
-    client: &Client,
-    is_relevant: impl Fn(&str) -> bool,
-) -> Result<Vec<GroupVersion>, RequestError> {
+pub(super) async fn read(client: &Client, is_relevant: impl Fn(&str) -> bool) -> Result<Vec<GroupVersion>, Failure> {
     let root: Root = get(client, "/apis", ACCEPT_AGGREGATED_DISCOVERY_V2).await?;
     let Some(mut groups) = root.items else {
         return Ok(read_legacy(client, root.groups.unwrap_or_default(), is_relevant).await);
@@ -52,7 +49,7 @@ pub(super) async fn read(
     Ok(groups.into_iter().flat_map(aggregated_versions).filter(|version| is_relevant(&version.group)).collect())
 }
 
-async fn get<T: DeserializeOwned>(client: &Client, path: &str, accept: &str) -> Result<T, RequestError> {
+async fn get<T: DeserializeOwned>(client: &Client, path: &str, accept: &str) -> Result<T, Failure> {
     let request = hyper::Request::get(path).header(ACCEPT, accept).body(Vec::new()).map_err(kube::Error::HttpError)?;
     request::outwait_throttle(async || request::send(client, request.clone()).await).await
 }
@@ -100,8 +97,8 @@ async fn read_legacy_version(client: &Client, group: String, version: String) ->
     let kinds = match get(client, &path, "application/json").await {
         Ok(list) => Ok(legacy_kinds(&group, &version, &list)),
         // Its last CRD has just been deleted.
-        Err(error) if error.failure.is(Failure::NOT_FOUND) => Ok(Vec::new()),
-        Err(error) => Err(error.failure),
+        Err(error) if error.is(Failure::NOT_FOUND) => Ok(Vec::new()),
+        Err(error) => Err(error),
     };
     GroupVersion { group, kinds }
 }

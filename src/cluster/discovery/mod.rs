@@ -6,7 +6,6 @@ mod documents;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::documents::Served;
-use super::objects::request::RequestError;
 use super::resource::{Resource, ResourceName};
 use super::{Client, Failure};
 use crate::model::kind::NAMED;
@@ -22,7 +21,7 @@ pub(crate) struct Catalog {
 impl Catalog {
     /// Reads the groups that `is_relevant` accepts. Secrets are left out here, so that no flag or mapping can have them
     /// read.
-    pub async fn read(client: &Client, is_relevant: impl Fn(&str) -> bool) -> Result<Self, RequestError> {
+    pub async fn read(client: &Client, is_relevant: impl Fn(&str) -> bool) -> Result<Self, Failure> {
         let mut catalog = Self::default();
         for version in documents::read(client, is_relevant).await? {
             match version.kinds {

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::Instant;
 
-use super::request::{self, RequestError};
+use super::request;
 use super::{Scope, metadata};
 use crate::cluster::resource::Resource;
-use crate::cluster::{Client, Failure};
+use crate::cluster::{Client, Failure, within};
 
 /// How late the API server may be in accepting a watch, or in ending it.
 const OVERTIME: Duration = Duration::from_secs(10);
@@ -52,7 +52,7 @@ impl Connection {
         scope: Scope<'_>,
         version: &str,
         lifetime: Duration,
-    ) -> Result<Self, RequestError> {
+    ) -> Result<Self, Failure> {
         let params = WatchParams {
             timeout: lifetime.as_secs().try_into().ok(),
             label_selector: scope.labels.map(str::to_owned),
@@ -61,23 +61,23 @@ impl Connection {
         };
         let request = resource.request(scope.namespace).watch(&params, version)?;
         let deadline = Instant::now() + lifetime + OVERTIME;
-        let body = request::within(OVERTIME, request::open(client, request)).await?;
+        let body = within(OVERTIME, request::open(client, request)).await?;
         let body = Box::pin(body.into_data_stream().map_err(std::io::Error::other).into_async_read());
         Ok(Self { body, line: Vec::new(), version: version.to_owned(), opened: Instant::now(), deadline })
     }
 
     /// `None` once the connection has closed, in good order or not. Nothing is lost if the future is dropped.
-    pub async fn next(&mut self) -> Result<Option<WatchEvent>, RequestError> {
+    pub async fn next(&mut self) -> Result<Option<WatchEvent>, Failure> {
         if self.body.read_until(b'\n', &mut self.line).await.is_err() || self.line.is_empty() {
             return Ok(None);
         }
         let event: WatchEvent = request::parse(&std::mem::take(&mut self.line))?;
         if let EventType::Error = event.event_type {
-            return Err(RequestError::of_status(request::parse(event.object.get().as_bytes())?, None));
+            return Err(Failure::of_status(request::parse(event.object.get().as_bytes())?, None));
         }
         let version = metadata(event.object.get()).resource_version;
         if version.is_empty() {
-            return Err(Failure::unreadable().into());
+            return Err(Failure::unreadable());
         }
         self.version = version;
         Ok(Some(event))

@@ -12,7 +12,6 @@ use super::Scope;
 use super::backoff::{Backoff, jittered};
 use super::connection::{Connection, EventType};
 use super::pager::Pager;
-use super::request::RequestError;
 use crate::cluster::resource::Resource;
 use crate::cluster::{Client, Failure};
 
@@ -117,7 +116,7 @@ impl<'a> ListWatch<'a> {
         }
     }
 
-    async fn advance(&mut self) -> Result<Option<Event>, RequestError> {
+    async fn advance(&mut self) -> Result<Option<Event>, Failure> {
         let lifetime = self.lifetime();
         match &mut self.phase {
             Phase::Unlisted => {
@@ -150,7 +149,7 @@ impl<'a> ListWatch<'a> {
         if self.relaxes_while_empty && !self.has_seen_objects { RELAXED_LIFETIME } else { LIFETIME }
     }
 
-    async fn read_watch(&mut self) -> Result<Option<Event>, RequestError> {
+    async fn read_watch(&mut self) -> Result<Option<Event>, Failure> {
         let was_relaxed = self.lifetime() == RELAXED_LIFETIME;
         let Phase::Watching(connection) = &mut self.phase else { return Ok(None) };
         let (is_synced, age) = (self.synced_since.is_some(), connection.opened.elapsed());
@@ -194,7 +193,7 @@ impl<'a> ListWatch<'a> {
     }
 
     /// A list goes on from the page that failed, and a watch from its last version, unless those have expired.
-    fn interrupt(&mut self, RequestError { failure, retry_after }: RequestError) -> Event {
+    fn interrupt(&mut self, failure: Failure) -> Event {
         self.disconnect();
         let is_listing = matches!(self.phase, Phase::Listing { .. });
         let is_too_new = failure.is(VERSION_TOO_LARGE) && failure.to_string().contains("Too large resource version");
@@ -204,7 +203,7 @@ impl<'a> ListWatch<'a> {
         if self.synced_since.take().is_some_and(|since| since.elapsed() > STABLE) {
             self.backoff.reset();
         }
-        self.pause = Some(self.backoff.fail(retry_after));
+        self.pause = Some(self.backoff.fail(failure.retry_after));
         Event::Interrupted { failure, failures: self.backoff.failures() }
     }
 }

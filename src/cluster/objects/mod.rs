@@ -8,9 +8,8 @@ pub(crate) mod request;
 pub(crate) mod write;
 
 use self::pager::Pager;
-use self::request::RequestError;
-use super::Client;
 use super::resource::Resource;
+use super::{Client, Failure};
 use crate::model::object::Object;
 use crate::model::views;
 use crate::text::display::clipped;
@@ -69,6 +68,6 @@ pub(crate) fn decode(text: &str, resource: &Resource) -> Decoded {
 }
 
 /// Asks once for the first page, to learn only whether that works.
-pub(crate) async fn probe(client: &Client, resource: &Resource, scope: Scope<'_>) -> Result<(), RequestError> {
+pub(crate) async fn probe(client: &Client, resource: &Resource, scope: Scope<'_>) -> Result<(), Failure> {
     Pager::new().next_page(client, resource, scope).await.map(drop)
 }

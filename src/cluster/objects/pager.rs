@@ -4,10 +4,10 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::request::{self, RequestError};
+use super::request;
 use super::{Metadata, Scope};
-use crate::cluster::Client;
 use crate::cluster::resource::Resource;
+use crate::cluster::{Client, Failure};
 
 const MAX_OBJECTS: usize = 500;
 const TARGET_BYTES: usize = 2 << 20;
@@ -38,7 +38,7 @@ impl Pager {
         client: &Client,
         resource: &Resource,
         scope: Scope<'_>,
-    ) -> Result<Vec<Box<RawValue>>, RequestError> {
+    ) -> Result<Vec<Box<RawValue>>, Failure> {
         let bytes = self.read(client, resource, scope).await?;
         let Page { metadata, items } = request::parse(&bytes)?;
         let items = items.unwrap_or_default();
@@ -53,7 +53,7 @@ impl Pager {
         Ok(items)
     }
 
-    async fn read(&mut self, client: &Client, resource: &Resource, scope: Scope<'_>) -> Result<Vec<u8>, RequestError> {
+    async fn read(&mut self, client: &Client, resource: &Resource, scope: Scope<'_>) -> Result<Vec<u8>, Failure> {
         loop {
             let params = ListParams {
                 limit: self.limit.try_into().ok(),
@@ -66,7 +66,7 @@ impl Pager {
             let max_bytes = if self.limit == 1 { request::MAX_BYTES } else { MAX_BYTES };
             match request::read(client, resource.request(scope.namespace).list(&params)?, max_bytes).await? {
                 Some(bytes) => return Ok(bytes),
-                None if self.limit == 1 => return Err(RequestError::too_large()),
+                None if self.limit == 1 => return Err(request::too_large()),
                 None => self.limit = self.limit.div_ceil(8),
             }
         }

@@ -7,14 +7,12 @@ use hyper::header::RETRY_AFTER;
 use kube::client::Body;
 use kube::core::Status;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 use super::backoff::Backoff;
-use crate::cluster::{Client, Failure, REQUEST_TIMEOUT};
+use crate::cluster::{Client, Failure, REQUEST_TIMEOUT, within};
 use crate::text::json;
 
-/// A longer Retry-After is taken to be a proxy's mistake.
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 /// How long a command that runs once waits for a busy API server to take one request.
 pub(in crate::cluster) const THROTTLE_TIMEOUT: Duration = Duration::from_secs(2 * 60);
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -23,65 +21,8 @@ pub(super) const MAX_BYTES: usize = 128 << 20;
 
 pub(in crate::cluster) type Request = hyper::Request<Vec<u8>>;
 
-/// A failure, and how long the API server wants to be left alone.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{failure}")]
-pub(crate) struct RequestError {
-    pub failure: Failure,
-    pub retry_after: Option<Duration>,
-}
-
-impl RequestError {
-    pub(super) fn of_status(status: Status, retry_after_header: Option<u32>) -> Self {
-        let in_body = status.details.as_ref().map(|details| details.retry_after_seconds);
-        let seconds = retry_after_header.max(in_body).filter(|seconds| *seconds > 0);
-        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds.into()).min(LONGEST_RETRY_AFTER));
-        Self { failure: kube::Error::Api(status.boxed()).into(), retry_after }
-    }
-
-    pub(super) fn too_large() -> Self {
-        Failure::new(None, &format!("the API server's answer is larger than {} MiB", MAX_BYTES >> 20)).into()
-    }
-
-    /// Whether the API server is only busy.
-    pub fn is_throttle(&self) -> bool {
-        self.failure.is(Failure::TOO_MANY_REQUESTS) || (self.retry_after.is_some() && !self.failure.is_refusal())
-    }
-}
-
-impl From<Failure> for RequestError {
-    fn from(failure: Failure) -> Self {
-        Self { failure, retry_after: None }
-    }
-}
-
-impl From<kube::Error> for RequestError {
-    fn from(error: kube::Error) -> Self {
-        Failure::from(error).into()
-    }
-}
-
-impl From<kube::core::request::Error> for RequestError {
-    fn from(error: kube::core::request::Error) -> Self {
-        Failure::from(error).into()
-    }
-}
-
-impl From<RequestError> for Failure {
-    fn from(error: RequestError) -> Self {
-        error.failure
-    }
-}
-
-pub(crate) async fn within<T>(
-    patience: Duration,
-    work: impl Future<Output = Result<T, RequestError>>,
-) -> Result<T, RequestError> {
-    timeout(patience, work).await.map_err(|_| Failure::timeout())?
-}
-
 /// Returns the body of a successful response, unread.
-pub(super) async fn open(client: &Client, request: Request) -> Result<Body, RequestError> {
+pub(super) async fn open(client: &Client, request: Request) -> Result<Body, Failure> {
     let (head, body) = client.send(request.map(Body::from)).await?.into_parts();
     if head.status.is_success() {
         return Ok(body);
@@ -95,10 +36,10 @@ pub(super) async fn open(client: &Client, request: Request) -> Result<Body, Requ
         status.message = head.status.to_string();
     }
     let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    Err(RequestError::of_status(status, retry_after))
+    Err(Failure::of_status(status, retry_after))
 }
 
-async fn collect(mut body: Body, max_bytes: usize) -> Result<Option<Vec<u8>>, RequestError> {
+async fn collect(mut body: Body, max_bytes: usize) -> Result<Option<Vec<u8>>, Failure> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());
@@ -110,25 +51,26 @@ async fn collect(mut body: Body, max_bytes: usize) -> Result<Option<Vec<u8>>, Re
 }
 
 /// Returns the body of a successful response, or `None` as soon as it proves longer than `most_bytes`.
-pub(super) async fn read(client: &Client, request: Request, max_bytes: usize) -> Result<Option<Vec<u8>>, RequestError> {
+pub(super) async fn read(client: &Client, request: Request, max_bytes: usize) -> Result<Option<Vec<u8>>, Failure> {
     within(REQUEST_TIMEOUT, async { collect(open(client, request).await?, max_bytes).await }).await
 }
 
-pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, RequestError> {
-    Ok(serde_json::from_str(&json::lossy(bytes)).map_err(|_| Failure::unreadable())?)
+pub(super) fn too_large() -> Failure {
+    Failure::new(None, &format!("the API server's answer is larger than {} MiB", MAX_BYTES >> 20))
 }
 
-pub(in crate::cluster) async fn send<T: DeserializeOwned>(
-    client: &Client,
-    request: Request,
-) -> Result<T, RequestError> {
-    parse(&read(client, request, MAX_BYTES).await?.ok_or_else(RequestError::too_large)?)
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    serde_json::from_str(&json::lossy(bytes)).map_err(|_| Failure::unreadable())
+}
+
+pub(in crate::cluster) async fn send<T: DeserializeOwned>(client: &Client, request: Request) -> Result<T, Failure> {
+    parse(&read(client, request, MAX_BYTES).await?.ok_or_else(too_large)?)
 }
 
 /// Tries again while the API server says that it is busy, when it says to.
 pub(in crate::cluster) async fn outwait_throttle<T>(
-    mut attempt: impl AsyncFnMut() -> Result<T, RequestError>,
-) -> Result<T, RequestError> {
+    mut attempt: impl AsyncFnMut() -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let deadline = Instant::now() + THROTTLE_TIMEOUT;
     let mut backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(4));
     loop {

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use super::state::Watcher;
 use crate::cluster::Failure;
 use crate::cluster::objects::backoff::Backoff;
-use crate::cluster::objects::request::RequestError;
 use crate::cluster::objects::write::annotate;
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
@@ -77,7 +76,7 @@ fn is_due(open: &ObjectFindings, last: Option<&LastWrite>) -> bool {
     last.is_none_or(|last| last.allows(edit))
 }
 
-async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), RequestError> {
+async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), Failure> {
     static FAILURES: Throttle = Throttle::new(LONGEST_PAUSE);
     let resource = watcher.cache.informer(open.source).resource().clone();
     let (value, outcome) = match &open.edit {
@@ -86,7 +85,7 @@ async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), RequestEr
     };
     match annotate(&watcher.client, &resource, &open.object, (KEY, value)).await {
         Ok(()) => count_outcome(&watcher.metrics.annotations, outcome),
-        Err(error) if error.failure.is(Failure::NOT_FOUND) => {}
+        Err(error) if error.is(Failure::NOT_FOUND) => {}
         Err(error) => {
             count_outcome(&watcher.metrics.annotations, "failed");
             if FAILURES.allows() {

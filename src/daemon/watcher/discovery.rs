@@ -12,7 +12,6 @@ use crate::cluster::Failure;
 use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::discovery::Catalog;
 use crate::cluster::objects::backoff::Backoff;
-use crate::cluster::objects::request::RequestError;
 use crate::cluster::resource::{Resource, ResourceName};
 
 const PERIOD: Duration = Duration::from_secs(10);
@@ -60,7 +59,7 @@ fn not_defined_by_crds(watcher: &Watcher) -> BTreeSet<ResourceName> {
     wanted
 }
 
-async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(), RequestError> {
+async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(), Failure> {
     let is_relevant = |group: &str| wanted.iter().any(|name| name.may_be_in(group));
     let outcome =
         if wanted.is_empty() { Ok(Catalog::default()) } else { Catalog::read(&watcher.client, is_relevant).await };
@@ -77,7 +76,7 @@ async fn refresh(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) -> Result<(
     known.extend(found);
     keep_served_owner_kinds(watcher, known);
     match failed_groups.pop_first() {
-        Some((group, failure)) => Err(Failure::new(failure.code, &format!("API group {group}: {failure}")).into()),
+        Some((group, failure)) => Err(Failure::new(failure.code, &format!("API group {group}: {failure}"))),
         None => Ok(()),
     }
 }

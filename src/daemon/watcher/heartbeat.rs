@@ -4,11 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::state::Watcher;
-use crate::cluster::Failure;
 use crate::cluster::objects::backoff::Backoff;
-use crate::cluster::objects::request::within;
 use crate::cluster::objects::{self, Scope};
 use crate::cluster::resource::Resource;
+use crate::cluster::{Failure, within};
 
 /// Two failures in a row take less than the usual grace period.
 const PERIOD: Duration = Duration::from_secs(10);
@@ -23,10 +22,10 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     let mut backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
     loop {
         let pause = match within(PERIOD, objects::probe(&watcher.client, &resource, scope)).await {
-            Err(error) if !error.failure.is_refusal() => {
+            Err(error) if !error.is_refusal() => {
                 let pause = backoff.fail(error.retry_after);
                 // A server that is only busy keeps its watches up to date.
-                if backoff.failures() >= 2 && !error.failure.is(Failure::TOO_MANY_REQUESTS) {
+                if backoff.failures() >= 2 && !error.is(Failure::TOO_MANY_REQUESTS) {
                     set_frozen(&watcher, true);
                 }
                 pause

@@ -11,9 +11,8 @@ use kube::api::ObjectMeta;
 use super::state::{Settings, Watcher};
 use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::Backoff;
-use crate::cluster::objects::request::{RequestError, within};
 use crate::cluster::objects::write::Collection;
-use crate::cluster::{Client, Failure};
+use crate::cluster::{Client, Failure, within};
 use crate::text::display::clipped;
 
 const DURATION: Duration = Duration::from_secs(15);
@@ -53,7 +52,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
                 PERIOD
             }
             // Another replica was quicker.
-            Err(error) if error.failure.is(Failure::CONFLICT) => PERIOD,
+            Err(error) if error.is(Failure::CONFLICT) => PERIOD,
             Err(error) => {
                 let pause = backoff.fail(error.retry_after);
                 if backoff.failures() >= LASTING_FAILURES && watcher.metrics.lease_outage.begin() {
@@ -81,9 +80,9 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    async fn try_to_hold(&mut self) -> Result<bool, RequestError> {
+    async fn try_to_hold(&mut self) -> Result<bool, Failure> {
         let stored = match self.leases.get(self.name).await {
-            Err(error) if error.failure.is(Failure::NOT_FOUND) => None,
+            Err(error) if error.is(Failure::NOT_FOUND) => None,
             stored => Some(stored?),
         };
         let spec = stored.as_ref().and_then(|lease| lease.spec.clone()).unwrap_or_default();
@@ -136,7 +135,7 @@ pub(super) async fn release(client: &Client, settings: &Settings, identity: &str
         if holder.as_deref() == Some(identity) {
             leases.replace(name, &lease).await?;
         }
-        Ok(())
+        Ok::<_, Failure>(())
     };
     let _ = within(PERIOD, release).await;
 }

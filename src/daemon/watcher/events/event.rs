@@ -9,7 +9,6 @@ use k8s_openapi::jiff::Timestamp;
 use kube::api::ObjectMeta;
 use serde_json::json;
 
-use crate::cluster::objects::request::RequestError;
 use crate::cluster::objects::write::Collection;
 use crate::cluster::{Client, Failure};
 use crate::lint::finding::{Class, Finding};
@@ -41,7 +40,7 @@ fn name(finding: &Finding) -> String {
 }
 
 /// Returns what became of it, as a metric label.
-pub(super) async fn write(client: &Client, identity: &str, finding: &Finding) -> Result<&'static str, RequestError> {
+pub(super) async fn write(client: &Client, identity: &str, finding: &Finding) -> Result<&'static str, Failure> {
     let (object, name, now) = (finding.object.clone(), name(finding), Timestamp::now());
     let events = Collection::<Event>::new(client, namespace(finding));
     let reason = if finding.class == Class::Contradiction { "StatusContradiction" } else { "StatusMisleading" };
@@ -66,7 +65,7 @@ pub(super) async fn write(client: &Client, identity: &str, finding: &Finding) ->
         ..Event::default()
     };
     match events.create(&event).await {
-        Err(error) if error.failure.is(Failure::CONFLICT) => {}
+        Err(error) if error.is(Failure::CONFLICT) => {}
         created => return created.map(|_| "created"),
     }
     let stored = events.get(&name).await?;

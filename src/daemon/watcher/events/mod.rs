@@ -11,10 +11,9 @@ use tokio::time::sleep;
 
 use self::event::{REFRESH, fingerprint};
 use super::state::Watcher;
-use crate::cluster::Failure;
 use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::{Backoff, jittered};
-use crate::cluster::objects::request::{RequestError, within};
+use crate::cluster::{Failure, within};
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
 use crate::lint::finding::Finding;
@@ -153,15 +152,15 @@ impl Writer<'_> {
     }
 
     /// An error is one that the namespace's other Events would meet too.
-    async fn write(&mut self, finding: &Finding) -> Result<(), RequestError> {
+    async fn write(&mut self, finding: &Finding) -> Result<(), Failure> {
         static REFUSALS: Throttle = Throttle::new(REFUSED_PAUSE);
         let Watcher { client, identity, metrics, .. } = self.watcher;
         let written = within(TIMEOUT, event::write(client, identity, finding)).await;
         count_outcome(&metrics.events, written.as_ref().map_or("failed", |outcome| outcome));
         let pause = match written {
             Ok(_) => REFRESH,
-            Err(error) if is_namespace_leaving(&error.failure) => jittered(REFUSED_PAUSE),
-            Err(error) if is_invalid(&error.failure) => {
+            Err(error) if is_namespace_leaving(&error) => jittered(REFUSED_PAUSE),
+            Err(error) if is_invalid(&error) => {
                 if REFUSALS.allows() {
                     tracing::warn!(%error, object = %finding.object, "cannot write an Event");
                 }
@@ -174,7 +173,7 @@ impl Writer<'_> {
     }
 
     /// Returns how long to write nothing at all. Retry-After is meant for the client, whatever the namespace.
-    fn back_off(&mut self, name: &str, error: &RequestError) -> Duration {
+    fn back_off(&mut self, name: &str, error: &Failure) -> Duration {
         let namespace = self.failing.entry(name.to_owned()).or_insert_with(|| FailingNamespace {
             backoff: Backoff::new(FIRST_NAMESPACE_PAUSE, LONGEST_NAMESPACE_PAUSE),
             retry_at: Instant::now(),

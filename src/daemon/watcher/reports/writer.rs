@@ -9,7 +9,6 @@ use super::stored::Stored;
 use crate::cluster::Failure;
 use crate::cluster::cache::LASTING_FAILURES;
 use crate::cluster::objects::backoff::Backoff;
-use crate::cluster::objects::request::RequestError;
 use crate::cluster::objects::write::DynamicCollection;
 use crate::cluster::resource::Resource;
 use crate::daemon::telemetry::metrics::count_outcome;
@@ -35,9 +34,9 @@ struct Retry {
 }
 
 impl Retry {
-    fn after(error: &RequestError, earlier: Option<Self>, longest: Duration) -> Self {
+    fn after(error: &Failure, earlier: Option<Self>, longest: Duration) -> Self {
         let mut backoff = earlier.map_or_else(|| Backoff::new(FIRST_RETRY, longest), |retry| retry.backoff);
-        Self { at: Instant::now() + backoff.fail(error.retry_after), backoff, failure: error.failure.clone() }
+        Self { at: Instant::now() + backoff.fail(error.retry_after), backoff, failure: error.clone() }
     }
 
     fn is_due(&self) -> bool {
@@ -103,7 +102,7 @@ impl<'a> Writer<'a> {
             let earlier = self.write_retries.remove(&step.uid);
             count_outcome(&self.watcher.metrics.report_writes, outcome.as_ref().unwrap_or(&"failed"));
             if let Err(error) = outcome {
-                if !error.failure.is(Failure::FORBIDDEN) && !error.is_throttle() {
+                if !error.is(Failure::FORBIDDEN) && !error.is_throttle() {
                     self.list_period = SHORTEST_LIST_PERIOD;
                 }
                 self.write_retries.insert(step.uid, Retry::after(&error, earlier, LONGEST_WRITE_RETRY));
@@ -132,7 +131,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    async fn list(&self) -> Result<HashMap<String, Stored>, RequestError> {
+    async fn list(&self) -> Result<HashMap<String, Stored>, Failure> {
         let mut listed = HashMap::new();
         let keep = |report: Report| {
             if self.installation.has_written(&report) {
@@ -176,7 +175,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Returns what was done, as a metric label.
-    async fn write(&mut self, step: &Step, report: Option<Report>) -> Result<&'static str, RequestError> {
+    async fn write(&mut self, step: &Step, report: Option<Report>) -> Result<&'static str, Failure> {
         let (collection, stored) = (self.collection(step.namespace.as_deref()), self.stored.get(&step.uid));
         let Some(mut report) = report else {
             if let Some(stored) = stored {
