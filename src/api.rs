@@ -6,9 +6,9 @@ use std::fmt;
 use std::time::SystemTime;
 
 use crate::derive::tree::Assessor;
-use crate::derive::tree::assessment::{Assessment, Cause};
+use crate::derive::tree::assessment::Assessment;
 use crate::derive::{self, Derived};
-use crate::lint::finding::{Finding, Report};
+use crate::lint::finding::Report;
 use crate::lint::linter::{Case, Linter, Write};
 use crate::mapping::Contract;
 use crate::model::link::Relation;
@@ -16,7 +16,6 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::history::History;
 use crate::snapshot::{self, Dependents, Id};
-use crate::text::display::printable;
 
 /// The objects of one moment, within which [`Linter::assess_in`] and [`Linter::check_in`] look at one. Collect it from
 /// objects, or from references to them. An object that is not in it is not taken to be missing from the cluster.
@@ -45,20 +44,6 @@ impl<Item: Borrow<Object>> FromIterator<Item> for Snapshot {
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").finish_non_exhaustive()
-    }
-}
-
-/// `misleading[RULE] Widget shop/db: MESSAGE`, on one line.
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}[{}] {}: {}", self.class, self.rule, self.object, self.message)
-    }
-}
-
-/// `Pod web-1: MESSAGE`, or `3 pods: MESSAGE`, safe to print.
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.sentence()))
     }
 }
 

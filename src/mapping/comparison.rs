@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::Deref;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -32,7 +31,7 @@ impl<'a> Scope<'a> {
 }
 
 /// A path into the spec or status, such as `status.conditions[type=Ready].status`. Inside `every`, `item` is the item.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, derive_more::Deref, derive_more::Display)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String", extend("pattern" = r"^((spec|status)\.|item)")))]
 #[serde(try_from = "String")]
 pub(crate) struct MappedPath(FieldPath);
@@ -45,14 +44,6 @@ impl TryFrom<String> for MappedPath {
             return Err(format!("`{text}` must start with `spec.` or `status.`"));
         }
         text.parse().map(Self)
-    }
-}
-
-impl Deref for MappedPath {
-    type Target = FieldPath;
-
-    fn deref(&self) -> &FieldPath {
-        &self.0
     }
 }
 
@@ -249,10 +240,10 @@ impl Comparison {
     /// Why the comparison fails: `status.ready is 4 but must be at most 3 (status.replicas)`.
     pub fn complaint(&self, scope: Scope<'_>) -> String {
         let source = match &self.right {
-            Operand::Field(path) => format!(" ({})", **path),
+            Operand::Field(path) => format!(" ({path})"),
             _ => String::new(),
         };
-        format!("{} is {} but must be {}{source}", *self.left, self.left.text(scope), self.expectation(scope))
+        format!("{} is {} but must be {}{source}", self.left, self.left.text(scope), self.expectation(scope))
     }
 
     /// What is so instead, as a clause: `ready is 1, not at least 3 (spec.replicas)`.
@@ -270,7 +261,7 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ", *self.left, self.operator.names().0)?;
+        write!(f, "{} {} ", self.left, self.operator.names().0)?;
         match &self.right {
             Operand::Field(path) => path.0.fmt(f),
             Operand::Constant(value) if value == "" => f.write_str("''"),

@@ -192,8 +192,8 @@ impl fmt::Display for Predicate {
             Self::Comparison(comparison) => comparison.fmt(f),
             Self::AllOf(tests) => f.write_str(&joined(tests, " and ")),
             Self::AnyOf(tests) => write!(f, "({})", joined(tests, " or ")),
-            Self::Exists(path) => write!(f, "{} is set", **path),
-            Self::Every { list, holds } => write!(f, "for every item of {}, {holds}", **list),
+            Self::Exists(path) => write!(f, "{path} is set"),
+            Self::Every { list, holds } => write!(f, "for every item of {list}, {holds}"),
         }
     }
 }

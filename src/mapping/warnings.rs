@@ -47,14 +47,14 @@ fn misspelling(path: &MappedPath) -> Option<String> {
     match &path.0[1..] {
         [Step::Key(list), Step::Entry { .. }, Step::Key(field)] if list == "conditions" => {
             let is_known = CONDITION_FIELDS.contains(&field.as_str());
-            (!is_known).then(|| format!("`{}` matches nothing unless this kind's conditions have a `{field}`", **path))
+            (!is_known).then(|| format!("`{path}` matches nothing unless this kind's conditions have a `{field}`"))
         }
         [Step::Key(list), Step::Key(name), ..] if list == "conditions" => {
-            Some(format!("`{}` matches nothing in a list; write `conditions[type={name}]`", **path))
+            Some(format!("`{path}` matches nothing in a list; write `conditions[type={name}]`"))
         }
         [Step::Key(key), ..] if !COMMON_FIELDS.contains(&key.as_str()) => {
             let common = COMMON_FIELDS.into_iter().find(|common| is_near(key, common))?;
-            Some(format!("`{}` looks misspelt; the usual field is `{common}`", **path))
+            Some(format!("`{path}` looks misspelt; the usual field is `{common}`"))
         }
         _ => None,
     }

@@ -9,12 +9,13 @@ use serde::de::{Deserializer, Visitor};
 
 use super::time::Time;
 
-#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize, derive_more::Display)]
 pub(crate) enum Truth {
     True,
     False,
     Unknown,
     #[default]
+    #[display("absent")]
     Absent,
     Other(String),
 }
@@ -58,18 +59,6 @@ impl Visitor<'_> for TruthVisitor {
             "Unknown" => Truth::Unknown,
             "" => Truth::Absent,
             _ => Truth::Other(text.to_owned()),
-        })
-    }
-}
-
-impl fmt::Display for Truth {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::True => "True",
-            Self::False => "False",
-            Self::Unknown => "Unknown",
-            Self::Absent => "absent",
-            Self::Other(text) => text,
         })
     }
 }

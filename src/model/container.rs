@@ -192,8 +192,9 @@ impl fmt::Display for Exit {
     }
 }
 
-/// A declared container together with its status.
-#[derive(Clone, Copy)]
+/// A declared container together with its status. It prints as `init container setup`.
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{} {}", role.noun(), spec.name)]
 pub(crate) struct Container<'a> {
     pub role: Role,
     pub spec: &'a ContainerSpec,
@@ -270,12 +271,5 @@ impl<'a> Container<'a> {
             Some(index) => format!("{}[{index}].{field}", self.list_path()),
             None => self.list_path().to_owned(),
         }
-    }
-}
-
-/// `init container setup`.
-impl fmt::Display for Container<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.role.noun(), self.spec.name)
     }
 }

@@ -2,7 +2,6 @@
 //! type is absent, not an error.
 
 use std::io;
-use std::ops::Deref;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde_json::Value;
@@ -13,8 +12,9 @@ use super::header::Header;
 use super::time::Time;
 use crate::text::path::{FieldPath, Step};
 
-#[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Default, BorshSerialize, BorshDeserialize, derive_more::Deref)]
 pub(crate) struct Custom {
+    #[deref]
     pub header: Header,
     pub spec: Spec,
     #[borsh(serialize_with = "pack", deserialize_with = "unpack")]
@@ -45,14 +45,6 @@ impl Custom {
             }
             _ => None,
         }
-    }
-}
-
-impl Deref for Custom {
-    type Target = Header;
-
-    fn deref(&self) -> &Header {
-        &self.header
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Deref;
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -31,6 +30,7 @@ pub struct Object {
 }
 
 #[derive(Clone, BorshSerialize, BorshDeserialize)]
+#[expect(clippy::large_enum_variant, reason = "it is always behind an `Arc`")]
 pub(crate) enum Body {
     Pod(Pod),
     Deployment(Deployment),
@@ -47,19 +47,12 @@ pub(crate) enum Body {
     Other(Header),
 }
 
-#[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Default, BorshSerialize, BorshDeserialize, derive_more::Deref)]
 pub(crate) struct Resource<Spec, Status> {
+    #[deref]
     pub header: Header,
     pub spec: Spec,
     pub status: Status,
-}
-
-impl<Spec, Status> Deref for Resource<Spec, Status> {
-    type Target = Header;
-
-    fn deref(&self) -> &Header {
-        &self.header
-    }
 }
 
 /// Why an [`Object`] could not be read. The text names the field, and never quotes a string from it.

@@ -1,7 +1,5 @@
 //! A Pod.
 
-use std::fmt;
-
 use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
 use foldhash::HashMap;
@@ -20,7 +18,17 @@ pub(crate) const SCHEDULED: &str = "PodScheduled";
 pub(crate) const SANDBOX_READY: &str = "PodReadyToStartContainers";
 pub(crate) const DISRUPTION_TARGET: &str = "DisruptionTarget";
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, BorshSerialize, BorshDeserialize, serde::Serialize)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Deserialize,
+    BorshSerialize,
+    BorshDeserialize,
+    serde::Serialize,
+    derive_more::Display,
+)]
 #[serde(from = "CompactString")]
 pub(crate) enum Phase {
     Pending,
@@ -29,6 +37,7 @@ pub(crate) enum Phase {
     Failed,
     Unknown,
     #[default]
+    #[display("absent")]
     Absent,
     Other(String),
 }
@@ -62,12 +71,6 @@ impl From<CompactString> for Phase {
             .into_iter()
             .find(|phase| phase.as_str() == text)
             .unwrap_or_else(|| Self::Other(text.into()))
-    }
-}
-
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Absent { "absent" } else { self.as_str() })
     }
 }
 

@@ -1,7 +1,6 @@
 //! Small values that are read more leniently, or more cheaply, than their plain Rust types.
 
 use std::borrow::Cow;
-use std::ops::Deref;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
@@ -10,21 +9,16 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 /// The text of a label or annotation. Hand-written YAML often leaves numbers and booleans unquoted.
-#[derive(Clone, Default, PartialEq, Deserialize, serde::Serialize, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Clone, Default, PartialEq, Deserialize, serde::Serialize, BorshSerialize, BorshDeserialize, derive_more::Deref,
+)]
 #[serde(from = "Value")]
+#[deref(forward)]
 pub(crate) struct Scalar(CompactString);
 
 impl From<Value> for Scalar {
     fn from(value: Value) -> Self {
         Self(if let Value::String(text) = value { text } else { scalar_text(&value) }.into())
-    }
-}
-
-impl Deref for Scalar {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
     }
 }
 

@@ -1,11 +1,11 @@
 //! Label selectors, as kubectl's `-l` takes them.
 
-use std::fmt;
 use std::str::FromStr;
 
 use super::header::Header;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, derive_more::Display)]
+#[display("{text}")]
 pub(crate) struct Selector {
     /// The selector as it was written, which is what the API server is sent.
     text: String,
@@ -84,12 +84,6 @@ fn requirement(term: &str) -> Option<(String, Operator)> {
         _ => operand.is_empty().then_some(Operator::Exists)?,
     };
     (!key.is_empty()).then(|| (key.to_owned(), operator))
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
 }
 
 #[cfg(test)]

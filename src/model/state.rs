@@ -1,11 +1,9 @@
 //! The states that objects of every kind are reduced to.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// What is true of an object, for programs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum State {
@@ -25,10 +23,4 @@ pub enum State {
     Terminating,
     /// Its status does not say, or cannot be believed.
     Unknown,
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
 }

@@ -1,12 +1,12 @@
 //! Kubernetes releases.
 
-use std::fmt;
 use std::str::FromStr;
 
 /// A Kubernetes minor release, 1.29 or later. Parse one from `1.34` or `v1.34.3-eks-1`.
 ///
 /// A release after [`KubeVersion::NEWEST`] is taken to behave as that one does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("1.{minor}")]
 pub struct KubeVersion {
     minor: u16,
 }
@@ -25,12 +25,6 @@ impl KubeVersion {
 impl Default for KubeVersion {
     fn default() -> Self {
         Self::NEWEST
-    }
-}
-
-impl fmt::Display for KubeVersion {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "1.{}", self.minor)
     }
 }
 

@@ -91,18 +91,12 @@ pub(crate) struct Store {
 }
 
 /// Dropping it stops its informers. It must be used in a `LocalSet`.
+#[derive(derive_more::Deref)]
 pub(crate) struct Cache {
+    #[deref(forward)]
     store: Rc<Store>,
     sources: RefCell<HashMap<Query, SourceId>>,
     tasks: RefCell<JoinSet<()>>,
-}
-
-impl std::ops::Deref for Cache {
-    type Target = Store;
-
-    fn deref(&self) -> &Store {
-        &self.store
-    }
 }
 
 impl Cache {

@@ -21,7 +21,7 @@ pub(crate) fn derive(reading: &Reading<'_>) -> Derived {
     };
     let tally = match mapped::tally(custom, paths, !reading.is_behind()) {
         Ok(tally) => tally,
-        Err(path) => return Derived::new(State::Unknown, "Unknown", format!("{} is not a whole number", **path)),
+        Err(path) => return Derived::new(State::Unknown, "Unknown", format!("{path} is not a whole number")),
     };
     // Counters can take readiness away, but never give it against the status's own word.
     let by_counters = tally.verdict(custom, None);

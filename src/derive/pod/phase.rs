@@ -3,8 +3,6 @@
 //! The kubelet also knows whether the pod is being torn down and which sandbox a container ran in. The object does
 //! not record either, so the answer is a set.
 
-use std::fmt;
-
 use super::restart::{final_exit, restarts_after};
 use super::shapes::is_outdated_mirror;
 use crate::model::container::{Container, Exit, Role};
@@ -19,26 +17,20 @@ pub(crate) struct Admitted<'a> {
 }
 
 /// Why a phase is the likely one. Every write needs it, and only a finding puts it into words.
+#[derive(derive_more::Display)]
 pub(crate) enum Evidence<'a> {
+    #[display("{_0} {_1} and is not retried")]
     InitFailed(Container<'a>, &'a Exit),
+    #[display("{_0} has never started")]
     NeverStarted(Container<'a>),
+    #[display("every container has started, and {_0} is running")]
     Running(Container<'a>),
+    #[display("{_0} {_1} and restarts")]
     Restarting(Container<'a>, &'a Exit),
+    #[display("{_0} {_1} and nothing runs or restarts")]
     Failed(Container<'a>, &'a Exit),
+    #[display("every container exited 0 and none restarts")]
     AllSucceeded,
-}
-
-impl fmt::Display for Evidence<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::InitFailed(init, exit) => write!(f, "{init} {exit} and is not retried"),
-            Self::NeverStarted(app) => write!(f, "{app} has never started"),
-            Self::Running(live) => write!(f, "every container has started, and {live} is running"),
-            Self::Restarting(app, exit) => write!(f, "{app} {exit} and restarts"),
-            Self::Failed(app, exit) => write!(f, "{app} {exit} and nothing runs or restarts"),
-            Self::AllSucceeded => f.write_str("every container exited 0 and none restarts"),
-        }
-    }
 }
 
 impl Admitted<'_> {

@@ -6,7 +6,6 @@ pub(crate) mod pods;
 mod replica_sets;
 
 use std::cmp::Reverse;
-use std::fmt;
 
 use super::counters::Counter;
 pub(crate) use super::pod::since::readiness_since;
@@ -34,22 +33,15 @@ impl Vote {
 }
 
 /// What speaks for a vote.
+#[derive(derive_more::Display)]
 pub(crate) enum Evidence<'a> {
     /// `pod web-1 is not ready`. There is one for each pod and counter, so it is put into words only when quoted.
+    #[display("pod {name} {state}")]
     Pod {
         name: &'a str,
         state: &'static str,
     },
     Other(String),
-}
-
-impl fmt::Display for Evidence<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Pod { name, state } => write!(f, "pod {name} {state}"),
-            Self::Other(text) => f.write_str(text),
-        }
-    }
 }
 
 /// One counter against its dependents.

@@ -1,6 +1,5 @@
 //! What is true of an object, given everything under it.
 
-use std::ops::Deref;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -14,6 +13,7 @@ use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
 use crate::snapshot::Id;
+use crate::text::display::printable;
 
 /// An object's state as it claims it, and as its dependents bear it out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -44,7 +44,8 @@ pub struct Assessment {
 }
 
 /// The assessments of an object's dependents, which read as a slice. All objects above them share them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, derive_more::Deref)]
+#[deref(forward)]
 pub struct Assessments(Arc<[Assessment]>);
 
 impl Assessments {
@@ -54,14 +55,6 @@ impl Assessments {
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Assessment> {
         Arc::make_mut(&mut self.0).iter_mut()
-    }
-}
-
-impl Deref for Assessments {
-    type Target = [Assessment];
-
-    fn deref(&self) -> &[Assessment] {
-        &self.0
     }
 }
 
@@ -113,10 +106,11 @@ pub(crate) enum Duty {
     None,
 }
 
-/// The deepest object that explains why another is not well.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// The deepest object that explains why another is not well. It prints safely, as `Pod web-1: ...` or `3 pods: ...`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[display("{}", printable(&self.sentence()))]
 pub struct Cause {
     /// Which object it is.
     #[serde(flatten)]

@@ -1,6 +1,5 @@
 //! Scalars of the config file that are checked as they are read.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -63,9 +62,10 @@ impl TryFrom<Value> for Period {
 }
 
 /// A date such as `2026-03-31`, which lasts to the end of that day in UTC.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, derive_more::Display)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String", extend("pattern" = "^[0-9]{4}-[0-9]{2}-[0-9]{2}$")))]
 #[serde(try_from = "Value")]
+#[display("{text}")]
 pub(crate) struct Date {
     text: String,
     last_second: Time,
@@ -86,12 +86,6 @@ impl TryFrom<Value> for Date {
 impl Date {
     pub fn is_over_at(&self, now: Time) -> bool {
         now > self.last_second
-    }
-}
-
-impl fmt::Display for Date {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
     }
 }
 

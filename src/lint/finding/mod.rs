@@ -4,7 +4,6 @@ mod audience;
 mod trace;
 mod workload;
 
-use std::fmt;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -16,9 +15,10 @@ pub use crate::model::subject::Subject;
 use crate::model::time::Time;
 
 /// How wrong a status is. Contradictions sort first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, derive_more::Display)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[display("{}", self.as_str())]
 pub enum Class {
     /// No correct writer produces or leaves this.
     Contradiction,
@@ -33,12 +33,6 @@ impl Class {
             Self::Contradiction => "contradiction",
             Self::Misleading => "misleading",
         }
-    }
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
     }
 }
 
@@ -58,8 +52,10 @@ pub(crate) enum Mode {
 }
 
 /// One rule's verdict on one object. Control characters in its own text fields are escaped.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// It prints as `misleading[RULE] Widget shop/db: MESSAGE`, on one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
 #[non_exhaustive]
+#[display("{class}[{rule}] {object}: {message}")]
 pub struct Finding {
     /// The id of the rule.
     pub rule: &'static str,

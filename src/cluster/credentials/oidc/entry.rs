@@ -1,6 +1,5 @@
 //! A user's entry in a kubeconfig file, which is read and written beside kubectl.
 
-use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -21,15 +20,11 @@ const TURN_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_KUBECONFIG_BYTES: usize = 64 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+#[derive(derive_more::Display)]
+#[display("the user {name:?} in {}", file.display())]
 pub(in crate::cluster) struct UserEntry {
     pub file: PathBuf,
     pub name: String,
-}
-
-impl fmt::Display for UserEntry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the user {:?} in {}", self.name, self.file.display())
-    }
 }
 
 impl UserEntry {
