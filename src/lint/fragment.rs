@@ -137,7 +137,7 @@ pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Readi
         readings.iter().all(|(report, _)| all(report).any(|it| it.rule == finding.rule && it.path == finding.path))
     };
     let disputed = readings.iter().flat_map(|(report, _)| all(report)).filter(|it| !is_agreed(it));
-    let of_kind = object.known_kind().into_iter().flat_map(|kind| linter.rules.of(kind));
+    let of_kind = object.known_kind().into_iter().flat_map(|kind| linter.rules_of(kind));
     let mut skipped: Vec<_> =
         of_kind.filter(|rule| matches!(rule.check, Check::State(_))).map(|rule| rule.id).collect();
     skipped.extend(disputed.map(|finding| finding.rule));

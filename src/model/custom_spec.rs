@@ -1,12 +1,11 @@
 //! The spec of a custom resource. Most of it is templates that no rule reads, so a field is parsed only when asked for.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Index;
 use std::sync::OnceLock;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -70,39 +69,12 @@ impl From<&Value> for Spec {
 
 impl<'de> Deserialize<'de> for Spec {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(SpecVisitor)
-    }
-}
-
-struct SpecVisitor;
-
-macro_rules! without_fields {
-    ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, _: $type) -> Result<Spec, E> {
-            Ok(Spec::default())
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        if !json.starts_with('{') {
+            return Ok(Self::default());
         }
-    )*};
-}
-
-impl<'de> Visitor<'de> for SpecVisitor {
-    type Value = Spec;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    without_fields!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Spec, A::Error> {
-        IgnoredAny.visit_seq(list).map(|_| Spec::default())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Spec, A::Error> {
-        let mut fields = BTreeMap::new();
-        while let Some((key, json)) = map.next_entry::<String, &RawValue>()? {
-            fields.insert(key, Field::new(json.get().to_owned()));
-        }
-        Ok(Spec(fields))
+        let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json).map_err(D::Error::custom)?;
+        Ok(Self(fields.into_iter().map(|(key, json)| (key, Field::new(json.get().to_owned()))).collect()))
     }
 }
 

@@ -220,13 +220,6 @@ impl Pod {
 }
 
 fn index_statuses(declared: &mut [ContainerSpec], statuses: &[ContainerStatus]) {
-    const WORTH_A_TABLE: usize = 16;
-    if statuses.len() < WORTH_A_TABLE {
-        for spec in declared {
-            spec.status_index = statuses.iter().position(|status| status.name == spec.name);
-        }
-        return;
-    }
     let first: HashMap<_, _> = statuses.iter().enumerate().rev().map(|(index, status)| (&status.name, index)).collect();
     for spec in declared {
         spec.status_index = first.get(&spec.name).copied();

@@ -48,24 +48,8 @@ impl FromStr for Time {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = as_servers_write(text).map_or_else(|| text.parse::<jiff::Timestamp>(), Ok);
-        parsed.map(Self::from).map_err(|_| Self::MALFORMED)
+        text.parse::<jiff::Timestamp>().map(Self::from).map_err(|_| Self::MALFORMED)
     }
-}
-
-/// `2025-06-10T12:00:00Z`, of which a pod has twenty. The general parser takes several times as long.
-fn as_servers_write(text: &str) -> Option<jiff::Timestamp> {
-    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, b'T', h1, h2, b':', n1, n2, b':', s1, s2, b'Z'] = text.as_bytes()
-    else {
-        return None;
-    };
-    let pair = |tens: u8, ones: u8| {
-        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')).cast_signed())
-    };
-    let year = i16::from(pair(y1, y2)?) * 100 + i16::from(pair(y3, y4)?);
-    let civil =
-        jiff::civil::DateTime::new(year, pair(m1, m2)?, pair(d1, d2)?, pair(h1, h2)?, pair(n1, n2)?, pair(s1, s2)?, 0);
-    jiff::tz::Offset::UTC.to_timestamp(civil.ok()?).ok()
 }
 
 impl<'de> Deserialize<'de> for Time {
@@ -105,18 +89,6 @@ impl fmt::Display for Time {
         match jiff::Timestamp::from_second(self.0) {
             Ok(time) => time.fmt(f),
             Err(_) => write!(f, "{} seconds after 1970", self.0),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_short_way_reads_a_time_as_the_long_way_does() {
-        for text in ["2024-02-29T23:59:58Z", "0001-01-01T00:00:00Z", "2025-02-29T00:00:00Z", "2025-06-1xT12:00:00Z"] {
-            assert_eq!(as_servers_write(text), text.parse().ok(), "{text}");
         }
     }
 }

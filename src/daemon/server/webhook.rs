@@ -154,7 +154,6 @@ mod tests {
 
     use super::*;
     use crate::lint::rule::{Check, Explanation, Rule};
-    use crate::lint::rules::ByKind;
     use crate::lint::rules::pod::phase::INVALID;
 
     static BROKEN: Rule = Rule {
@@ -168,7 +167,7 @@ mod tests {
     #[test]
     fn a_panicking_rule_is_counted_and_spares_the_write_and_the_other_rules() {
         let mut linter = Linter::default();
-        linter.rules = ByKind::new(&RULES);
+        linter.rules = &RULES;
         let mut registry = Registry::default();
         let webhook = Webhook::new(crate::daemon::shared::shared(linter), None, None, &mut registry);
         let review = json!({"request": {

@@ -18,7 +18,7 @@ use crate::lint::finding::{
     Audience, Checks, Class, Finding, Grace, Mode, Report, Silenced, Subject, Trace, Workload, without_quotes,
 };
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
-use crate::lint::rules::{self, ByKind};
+use crate::lint::rules;
 use crate::mapping::Contract;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -37,7 +37,7 @@ const MESSAGE_BYTES: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct Linter {
     pub(crate) config: Config,
-    pub(crate) rules: ByKind,
+    pub(crate) rules: &'static [&'static Rule],
     pub(crate) version: KubeVersion,
     pub(crate) grace: Option<Duration>,
     audience: Audience,
@@ -96,7 +96,7 @@ impl Linter {
     pub fn new(config: Config) -> Self {
         Self {
             config,
-            rules: ByKind::new(rules::rules()),
+            rules: rules::rules(),
             version: KubeVersion::NEWEST,
             grace: None,
             audience: Audience::User,
@@ -130,6 +130,10 @@ impl Linter {
     #[cfg(feature = "cli")]
     pub(crate) fn with_trace(self, trace: TraceOptions) -> Self {
         Self { trace, ..self }
+    }
+
+    pub(crate) fn rules_of(&self, kind: Kind) -> impl Iterator<Item = &'static Rule> {
+        self.rules.iter().copied().filter(move |rule| rule.kinds.contains(&kind))
     }
 
     pub(crate) fn scene<'a>(&'a self, snapshot: &'a Snapshot, now: Option<Time>) -> Scene<'a> {
@@ -232,7 +236,7 @@ impl Linter {
             trace.expired = self.config.expired_exemptions(case.now);
         }
         if self.trace.checks {
-            let rules = self.rules.all.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
+            let rules = self.rules.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
             let hits = fired.iter().flat_map(|Fired { rule, hits, .. }| {
                 hits.iter().map(|dated| (rule.id, clipped(&dated.hit.path, MESSAGE_BYTES)))
             });
@@ -280,7 +284,7 @@ impl Linter {
         };
         let written = write.and_then(|write| write.at.or(header.status_written()));
         let mut fired = Vec::new();
-        for &rule in self.rules.of(kind) {
+        for rule in self.rules_of(kind) {
             // A pattern of writes is not the doing of any one of them, and a write is judged without its relatives.
             let is_about_more = cx.is_write && matches!(rule.check, Check::History(_) | Check::Tree(_));
             if is_about_more {

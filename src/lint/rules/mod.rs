@@ -15,7 +15,6 @@ mod workload;
 use std::sync::LazyLock;
 
 use crate::lint::rule::Rule;
-use crate::model::kind::Kind;
 use crate::text::display::nearest;
 
 static ANY_KIND: &[&Rule] = &[
@@ -44,24 +43,6 @@ static CATALOGUE: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
 /// Every rule, grouped by subject.
 pub fn rules() -> &'static [&'static Rule] {
     &CATALOGUE
-}
-
-/// Rules, sorted out once so that an object meets only those of its kind.
-#[derive(Clone, Debug)]
-pub(crate) struct ByKind {
-    pub all: &'static [&'static Rule],
-    lists: Vec<(Kind, Vec<&'static Rule>)>,
-}
-
-impl ByKind {
-    pub fn new(all: &'static [&'static Rule]) -> Self {
-        let of_kind = |kind| all.iter().copied().filter(|rule| rule.kinds.contains(kind)).collect();
-        Self { all, lists: Kind::ALL.iter().map(|kind| (*kind, of_kind(kind))).collect() }
-    }
-
-    pub fn of(&self, kind: Kind) -> &[&'static Rule] {
-        self.lists.iter().find(|(listed, _)| *listed == kind).map_or(&[], |(_, rules)| rules)
-    }
 }
 
 /// The rule with this id, or an error that names the nearest.
