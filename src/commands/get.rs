@@ -105,7 +105,6 @@ fn from_files(args: &Args, config: Config) -> anyhow::Result<Listing> {
         kube_version: args.kube_version,
         goal: replay::Goal::States,
         now: args.now.map(Now::time),
-        clock,
         is_complete: args.complete,
     };
     let (items, errors) = replay::assess(settings, args.paths.clone(), args.kind.kind.clone(), terminal::note)?;

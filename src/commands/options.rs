@@ -174,14 +174,7 @@ impl Judging {
 
     /// How to judge files. `is_complete` is `--complete`.
     pub fn replay_settings(&self, linter: Linter, goal: Goal, is_complete: bool) -> Settings {
-        Settings {
-            linter: Arc::new(linter),
-            kube_version: self.kube_version,
-            goal,
-            now: self.time(),
-            clock,
-            is_complete,
-        }
+        Settings { linter: Arc::new(linter), kube_version: self.kube_version, goal, now: self.time(), is_complete }
     }
 
     pub fn linter(&self, config: Config) -> Linter {

@@ -52,5 +52,5 @@ pub(super) fn run(
         command: &args.command,
     };
     let outcome = test_run::run(&settings, daemon, watching, access);
-    Ok(RunResult::new(outcome, args.fail_on.unwrap_or(FailOn::Contradiction)).publish(files))
+    Ok(RunResult { outcome, fail_on: args.fail_on.unwrap_or(FailOn::Contradiction) }.publish(files))
 }

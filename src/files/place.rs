@@ -64,6 +64,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// The same place in less memory. Every field is then taken to be on its first line.
+    pub fn without_text(self) -> Self {
+        Self { status: Box::default(), ..self }
+    }
+
     pub fn source(&self) -> Source {
         Source::new(&self.file, Some(self.line))
     }

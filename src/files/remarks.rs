@@ -41,17 +41,6 @@ impl<I> Remarks<I> {
         Self { decoded, said: HashSet::new(), other_entries: 0 }
     }
 
-    fn take<T>(&mut self, remark: Remark) -> Option<Item<T>> {
-        match remark {
-            Remark::OtherLogEntry => {
-                self.other_entries += 1;
-                None
-            }
-            Remark::Note(note) => self.is_new(&note).then(|| Item::Note(note.to_string())),
-            Remark::Error(error) => self.is_new(&error).then_some(Item::Error(error)),
-        }
-    }
-
     fn is_new(&mut self, remark: &InputError) -> bool {
         let file = remark.source.as_ref().map(|source| source.file.clone());
         self.said.insert((file, remark.message.clone()))
@@ -69,16 +58,19 @@ impl<T, I: Iterator<Item = Decoded<T>>> Iterator for Remarks<I> {
     type Item = Arrival<T>;
 
     fn next(&mut self) -> Option<Arrival<T>> {
-        loop {
-            match self.decoded.next() {
-                Some(Decoded::Arrival(arrival)) => return Some(arrival),
-                Some(Decoded::Remark(remark)) => {
-                    if let Some(item) = self.take(remark) {
-                        return Some(Arrival::InOrder(item));
-                    }
+        while let Some(decoded) = self.decoded.next() {
+            match decoded {
+                Decoded::Arrival(arrival) => return Some(arrival),
+                Decoded::Remark(Remark::OtherLogEntry) => self.other_entries += 1,
+                Decoded::Remark(Remark::Note(note)) if self.is_new(&note) => {
+                    return Some(Arrival::InOrder(Item::Note(note.to_string())));
                 }
-                None => return self.note_other_entries().map(Arrival::InOrder),
+                Decoded::Remark(Remark::Error(error)) if self.is_new(&error) => {
+                    return Some(Arrival::InOrder(Item::Error(error)));
+                }
+                Decoded::Remark(_) => {}
             }
         }
+        self.note_other_entries().map(Arrival::InOrder)
     }
 }

@@ -21,12 +21,6 @@ pub(super) fn open(path: &Path) -> io::Result<Stream<'static>> {
     Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) })
 }
 
-/// The first bytes of a stream, and the stream as if they had not been read. A failure is left for its reader to meet.
-pub(super) fn peek(stream: Stream<'_>, length: usize) -> (Vec<u8>, Stream<'_>) {
-    let (head, stream) = Head::of(stream, length);
-    (head.bytes, stream)
-}
-
 /// The first bytes of a stream.
 pub(super) struct Head {
     pub bytes: Vec<u8>,
@@ -35,6 +29,7 @@ pub(super) struct Head {
 }
 
 impl Head {
+    /// Also returns the stream as if they had not been read. A failure is left for its reader to meet.
     pub fn of(mut stream: Stream<'_>, length: usize) -> (Self, Stream<'_>) {
         let mut head = Self { bytes: Vec::with_capacity(length), is_damaged: false };
         if let Err(error) = stream.by_ref().take(length as u64).read_to_end(&mut head.bytes) {
@@ -61,8 +56,8 @@ impl Read for Failing {
 
 /// The content of a stream, and whether it was compressed.
 pub(super) fn decompress(stream: Stream<'_>) -> io::Result<(Stream<'_>, bool)> {
-    let (magic, stream) = peek(stream, compression::MAGIC_BYTES);
-    match Compression::recognise(&magic)? {
+    let (magic, stream) = Head::of(stream, compression::MAGIC_BYTES);
+    match Compression::recognise(&magic.bytes)? {
         Some(compression) => Ok((compression.decoder(stream)?, true)),
         None => Ok((stream, false)),
     }

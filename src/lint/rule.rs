@@ -56,7 +56,7 @@ pub(crate) enum Check {
     /// The object among the others.
     Tree(fn(&Tree<'_>) -> Vec<Hit>),
     /// The digest of its recent writes.
-    History(fn(&History, &Context<'_>) -> Vec<Hit>),
+    History(fn(&History, &Context<'_>) -> Option<Hit>),
 }
 
 impl Check {
@@ -66,7 +66,7 @@ impl Check {
             Self::Status(check) | Self::State(check) => Some(check(cx)),
             Self::Step(check) => cx.old.map(|old| check(&Step { old, cx })),
             Self::Tree(check) => cx.tree().map(|tree| check(&tree)),
-            Self::History(check) => cx.history.map(|history| check(history, cx)),
+            Self::History(check) => cx.history.map(|history| Vec::from_iter(check(history, cx))),
         };
         hits.unwrap_or_default()
     }
@@ -117,13 +117,6 @@ impl<'a> Tree<'a> {
     /// Runs a check of a custom resource against what it owns.
     pub fn read<Hits: IntoIterator<Item = Hit>>(&self, check: fn(&Reading<'_>, &Self) -> Hits) -> Vec<Hit> {
         self.cx.reading.into_iter().flat_map(|reading| check(reading, self)).collect()
-    }
-
-    pub fn judge<T: View + 'a, Hits: IntoIterator<Item = Hit>>(
-        &self,
-        check: fn(&'a T, &Context<'a>) -> Hits,
-    ) -> Vec<Hit> {
-        self.cx.judge(check)
     }
 }
 

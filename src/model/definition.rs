@@ -1,4 +1,4 @@
-//! What a CustomResourceDefinition declares about the status of its kind.
+//! What a CustomResourceDefinition declares: how its kind is named and served, and what its status holds.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ pub(crate) type Definition = Resource<DefinitionSpec, DefinitionStatus>;
 views! {
     struct DefinitionSpec {
         group: String,
+        scope: String,
         names: Names,
         versions: Vec<DefinedVersion>,
     }
@@ -20,10 +21,15 @@ views! {
 
     struct Names {
         kind: String,
+        plural: String,
+        singular: String,
+        short_names: Vec<String>,
     }
 
     struct DefinedVersion {
         name: String,
+        served: bool,
+        storage: bool,
         subresources: Subresources,
         additional_printer_columns: Vec<PrinterColumn>,
         schema: Validation,
@@ -51,6 +57,8 @@ views! {
 
     struct RootSchema {
         properties: RootProperties,
+        #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
+        keeps_unknown_fields: bool,
     }
 
     struct RootProperties {

@@ -66,8 +66,8 @@ pub(crate) struct Summary {
 }
 
 pub(crate) struct RunResult {
-    outcome: Outcome,
-    fail_on: FailOn,
+    pub outcome: Outcome,
+    pub fail_on: FailOn,
 }
 
 pub(crate) struct ReportFile {
@@ -93,10 +93,6 @@ impl ReportFile {
 }
 
 impl RunResult {
-    pub fn new(outcome: Outcome, fail_on: FailOn) -> Self {
-        Self { outcome, fail_on }
-    }
-
     fn fails(&self, finding: &Finding) -> bool {
         self.fail_on.includes(finding.class)
     }

@@ -1,5 +1,7 @@
 //! The part of reading a record that needs no other record, and so runs on any core.
 
+use std::time::SystemTime;
+
 use super::results::{Notice, Origin};
 use super::saved::Saved;
 use super::settings::{Goal, Settings};
@@ -54,7 +56,7 @@ impl Decoded {
             (RecordKind::WatchEvent(event), goal) => {
                 let object = record.object()?;
                 let is_live = record.is_from_stdin() && settings.now.is_none() && goal != Goal::Timelines;
-                let time = if is_live { Some((settings.clock)()) } else { object.newest_timestamp() };
+                let time = if is_live { Some(SystemTime::now().into()) } else { object.newest_timestamp() };
                 Self::Watched(event, Box::new(object), record.place(&[]), time)
             }
         })

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::decoded::{Decoded, Reviewed};
 use super::recordings::Recordings;
@@ -50,7 +51,7 @@ impl<'a> Reader<'a> {
             listener,
             summary: Summary::default(),
             recordings: Recordings::new(settings),
-            saved: SavedObjects::new((settings.clock)()),
+            saved: SavedObjects::new(SystemTime::now().into()),
             waiting: Vec::new(),
             unconfirmed: HashMap::new(),
             after_log: None,

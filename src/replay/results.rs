@@ -73,13 +73,6 @@ impl Notice {
         Self::Finding(Box::new(Located { finding, source, origin }))
     }
 
-    pub fn at(mut self, source: &Source) -> Self {
-        if let Self::Finding(located) = &mut self {
-            located.source = Some(source.clone());
-        }
-        self
-    }
-
     pub fn is_unconfirmed(&self) -> bool {
         matches!(self, Self::Finding(located) if located.finding.grace.is_some())
     }

@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use super::results::{Notice, Origin, is_checked};
 use super::settings::{Goal, Settings};
+use crate::files::Place;
 use crate::files::records::Record;
 use crate::files::version::Evidence;
-use crate::files::{Place, Source};
 use crate::lint::finding::Report;
 use crate::lint::fragment;
 use crate::lint::linter::Linter;
@@ -78,18 +78,12 @@ impl Saved {
     }
 }
 
-/// Where an object is in its file: with the text of its status, or only by its first line.
-enum Location {
-    Precise(Place),
-    Start(Source),
-}
-
 /// A saved object that is kept until all the input has been read.
 struct Entry {
     id: Id,
     revision: Option<u64>,
     object: Packed,
-    location: Location,
+    place: Place,
     order: usize,
     is_fresh: bool,
     is_kind_guessed: bool,
@@ -157,8 +151,8 @@ impl SavedObjects {
         self.note_version(saved.kube_version);
         let Saved { id, revision, place, is_fresh, is_kind_guessed, is_fragment, .. } = saved;
         let (Some(file), Some(object)) = (self.files.last_mut(), saved.object) else { return false };
-        let location = if self.kept < MAX_PRECISE { Location::Precise(place) } else { Location::Start(place.source()) };
-        let entry = Entry { id, revision, object, location, order, is_fresh, is_kind_guessed, is_fragment };
+        let place = if self.kept < MAX_PRECISE { place } else { place.without_text() };
+        let entry = Entry { id, revision, object, place, order, is_fresh, is_kind_guessed, is_fragment };
         if (file.is_dump || saved.is_version) && !is_fragment {
             let position = *file.positions.entry(id).or_insert(file.entries.len());
             if let Some(known) = file.entries.get_mut(position) {
@@ -248,13 +242,6 @@ impl Entry {
         !self.is_fragment && moment.packed(self.id).is_some_and(|known| known != self.object)
     }
 
-    fn source(&self) -> Source {
-        match &self.location {
-            Location::Precise(place) => place.source(),
-            Location::Start(source) => source.clone(),
-        }
-    }
-
     /// `assumed` is what has been said of the kinds in its file, which is not said again.
     fn judge(
         &self,
@@ -289,16 +276,11 @@ impl Entry {
                 self.located(report.unwrap_or_default())
             }
         };
-        let notes = remarks.into_iter().map(|remark| Notice::Note(format!("{}: {remark}", self.source())));
+        let notes = remarks.into_iter().map(|remark| Notice::Note(format!("{}: {remark}", self.place.source())));
         Judged { order: self.order, is_checked: counts_as_checked, notices: notes.chain(results).collect() }
     }
 
     fn located(&self, report: Report) -> Vec<Notice> {
-        match &self.location {
-            Location::Precise(place) => Notice::of(report, Origin::Saved, Some(place)).collect(),
-            Location::Start(source) => {
-                Notice::of(report, Origin::Saved, None).map(|notice| notice.at(source)).collect()
-            }
-        }
+        Notice::of(report, Origin::Saved, Some(&self.place)).collect()
     }
 }

@@ -24,8 +24,6 @@ pub(crate) struct Settings {
     pub goal: Goal,
     /// The time to judge everything at, if one was asked for.
     pub now: Option<Time>,
-    /// The present, for objects on stdin.
-    pub clock: fn() -> Time,
     /// Whether saved objects hold every dependent and an audit log every write, so that absence is evidence.
     pub is_complete: bool,
 }

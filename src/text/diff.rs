@@ -14,7 +14,8 @@ const LIST_KEYS: [&str; 2] = ["type", "name"];
 /// Starts the text that stands in for a value too large to keep. The API server stores no such character in practice.
 const ELIDED: char = '\0';
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum ChangeKind {
     /// One time replaced another.
     Timestamp,

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use crate::files::stream::{self, Stream};
+use crate::files::stream::{Head, Stream};
 
 const MAGIC: &[u8] = b"ustar";
 const MAGIC_OFFSET: usize = 257;
@@ -31,14 +31,14 @@ impl Default for Limits {
 
 /// Whether a stream is a tar archive, and the stream.
 pub(super) fn recognise(stream: Stream<'_>) -> (bool, Stream<'_>) {
-    let (start, stream) = stream::peek(stream, 1);
+    let (start, stream) = Head::of(stream, 1);
     // A short record on a pipe must not wait for more.
-    if matches!(start[..], [b'{' | b'[']) {
+    if matches!(start.bytes[..], [b'{' | b'[']) {
         return (false, stream);
     }
-    let (head, stream) = stream::peek(stream, MAGIC_OFFSET + MAGIC.len() + 1);
-    let after_magic = head.get(MAGIC_OFFSET..).and_then(|rest| rest.strip_prefix(MAGIC));
-    (matches!(after_magic, Some([0 | b' '])) && head.contains(&0), stream)
+    let (head, stream) = Head::of(stream, MAGIC_OFFSET + MAGIC.len() + 1);
+    let after_magic = head.bytes.get(MAGIC_OFFSET..).and_then(|rest| rest.strip_prefix(MAGIC));
+    (matches!(after_magic, Some([0 | b' '])) && head.bytes.contains(&0), stream)
 }
 
 /// How far an archive has expanded.
@@ -180,6 +180,7 @@ mod tests {
     use flate2::write::GzEncoder;
 
     use super::*;
+    use crate::files::stream;
 
     fn gzip(bytes: &[u8]) -> Vec<u8> {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());

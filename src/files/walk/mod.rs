@@ -246,11 +246,8 @@ fn is_loose_input(path: &Path) -> bool {
     if sniff::is_named_as_data(path) || sniff::is_named_as_archive(path) {
         return true;
     }
-    let content = match stream::open(path).and_then(stream::decompress) {
-        Ok((content, _)) => content,
-        Err(error) => stream::failing(error),
-    };
-    let (head, _) = Head::of(stream::decode(content), sniff::HEAD_BYTES);
+    let content = stream::open(path).and_then(stream::decompress).map(|(content, _)| content);
+    let (head, _) = Head::of(stream::decode(content.unwrap_or_else(|error| stream::failing(error))), sniff::HEAD_BYTES);
     // Without one server's log, those of the others would give false findings.
     let is_lost_log = head.is_damaged && sniff::is_surely_named_as_audit_log(path);
     is_lost_log || sniff::resembles_data(&json::lossy(&head.bytes))

@@ -13,21 +13,10 @@ use crate::text::secrets::{HIDDEN, is_secret};
 const VALUE_BYTES: usize = 160;
 const PATH_BYTES: usize = 200;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Difference {
-    Value,
-    /// One time replaced another.
-    Timestamp,
-    /// The same entries or words, in another order.
-    Order,
-}
-
 #[derive(Clone, Serialize)]
 pub(crate) struct FieldChange {
     pub path: String,
-    #[serde(rename = "kind")]
-    pub difference: Difference,
+    pub kind: ChangeKind,
     /// As text. Lists and objects are never spelled out.
     pub from: String,
     pub to: String,
@@ -45,11 +34,7 @@ impl FieldChange {
         let numbers = change.to.as_f64().zip(change.from.as_f64());
         Self {
             path: clipped(&change.path, PATH_BYTES),
-            difference: match change.kind {
-                ChangeKind::Value => Difference::Value,
-                ChangeKind::Timestamp => Difference::Timestamp,
-                ChangeKind::Order => Difference::Order,
-            },
+            kind: change.kind,
             from: text(change.from),
             to: text(change.to),
             trend: numbers.and_then(|(to, from)| to.partial_cmp(&from)),

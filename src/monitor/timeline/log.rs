@@ -1,11 +1,12 @@
 //! One object's entries, with repeats folded and a limit on their number.
 
 use super::entry::{Entry, Event, Verdict};
-use super::fields::{Difference, FieldChange};
+use super::fields::FieldChange;
 use crate::model::packed::Packed;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
 use crate::snapshot::Id;
+use crate::text::diff::ChangeKind;
 
 /// Of a longer history, the beginning and the end are kept.
 const MAX_ENTRIES: usize = 500;
@@ -151,8 +152,7 @@ fn is_alike(first: &Entry, second: &Entry, are_values_alike: fn(&FieldChange, &F
         (first, second) => first.is_none() && second.is_none(),
     };
     let is_same_change = |(a, b): (&FieldChange, &FieldChange)| {
-        (&a.path, a.difference) == (&b.path, b.difference)
-            && (a.difference != Difference::Value || are_values_alike(a, b))
+        (&a.path, a.kind) == (&b.path, b.kind) && (a.kind != ChangeKind::Value || are_values_alike(a, b))
     };
     (first.event, &first.writer, first.changes.len()) == (second.event, &second.writer, second.changes.len())
         && first.finding.as_ref().map(|it| it.identity()) == second.finding.as_ref().map(|it| it.identity())

@@ -21,7 +21,7 @@ use std::time::Duration;
 use lru::LruCache;
 
 pub(crate) use self::entry::{Entry, Event, Timeline, Verdict};
-pub(crate) use self::fields::{Difference, FieldChange};
+pub(crate) use self::fields::FieldChange;
 use self::log::Log;
 pub(crate) use self::news::News;
 use super::observation::{Change, EventKind, Observation, SourceId};

@@ -2,7 +2,8 @@
 
 use super::Detail;
 use crate::model::condition::split_path;
-use crate::monitor::timeline::{Difference, FieldChange};
+use crate::monitor::timeline::FieldChange;
+use crate::text::diff::ChangeKind;
 use crate::text::display::clipped;
 
 /// About two lines.
@@ -11,14 +12,14 @@ const VALUE_BYTES: usize = 40;
 
 /// Whether nothing changed but timestamps and order.
 pub(super) fn are_idle(changes: &[FieldChange]) -> bool {
-    changes.iter().all(|change| change.difference != Difference::Value)
+    changes.iter().all(|change| change.kind != ChangeKind::Value)
 }
 
 pub(super) fn describe(changes: &[FieldChange], detail: Detail) -> String {
     if are_idle(changes) {
         return describe_idle(changes);
     }
-    let mut values: Vec<_> = changes.iter().filter(|change| change.difference == Difference::Value).collect();
+    let mut values: Vec<_> = changes.iter().filter(|change| change.kind == ChangeKind::Value).collect();
     if detail == Detail::All {
         return Vec::from_iter(values.into_iter().map(in_full)).join(", ");
     }
@@ -49,7 +50,7 @@ fn describe_idle(changes: &[FieldChange]) -> String {
     let mut fields = Vec::new();
     for change in changes {
         let name = change.path.rsplit('.').next().unwrap_or_default();
-        let field = if change.difference == Difference::Order { format!("the order of {name}") } else { name.into() };
+        let field = if change.kind == ChangeKind::Order { format!("the order of {name}") } else { name.into() };
         if !fields.contains(&field) {
             fields.push(field);
         }

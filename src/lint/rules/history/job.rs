@@ -12,7 +12,7 @@ pub(crate) static POD_COUNTED_TWICE: Rule = Rule {
     grace: None,
     reports: Reports::Once,
     explained_by: &[],
-    check: Check::History(|history, cx| counted_twice(history, cx).into_iter().collect()),
+    check: Check::History(counted_twice),
     doc: Explanation {
         means: "A Job lists a pod for counting that it has already counted.",
         matters: "One success or failure counts as two, so the Job completes early or reaches its back-off limit too \

@@ -82,7 +82,7 @@ pub(crate) static WRITERS_FIGHT: Rule = Rule {
     grace: None,
     reports: Reports::Once,
     explained_by: &[],
-    check: Check::History(|history, cx| writers_fight(history, cx).into_iter().collect()),
+    check: Check::History(writers_fight),
     doc: Explanation {
         means: "Two writers keep undoing each other's change to one field of a status.",
         matters: "The status says whatever was written last, and both writers and the API server are kept busy.",
@@ -127,7 +127,7 @@ pub(crate) static HOT_LOOP: Rule = Rule {
     grace: None,
     reports: Reports::Once,
     explained_by: &[&WRITERS_FIGHT],
-    check: Check::History(|history, cx| hot_loop(history, cx).into_iter().collect()),
+    check: Check::History(hot_loop),
     doc: Explanation {
         means: "A status is written again and again with nothing changed but timestamps or order.",
         matters: "Each write wakes every watcher, the writer included, and loads the API server and etcd. A \
@@ -168,7 +168,7 @@ pub(crate) static FLAPPING: Rule = Rule {
     grace: None,
     reports: Reports::Once,
     explained_by: &[&WRITERS_FIGHT],
-    check: Check::History(|history, cx| flapping(history, cx).into_iter().collect()),
+    check: Check::History(flapping),
     doc: Explanation {
         means: "A condition or field keeps going back and forth, with no change of the spec or of what the object \
                 owns.",

@@ -17,7 +17,7 @@ pub(crate) static ACTIVE_JOB_GONE: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[],
-    check: Check::Tree(|tree| tree.judge(active_job_gone)),
+    check: Check::Tree(|tree| tree.cx.judge(active_job_gone)),
     doc: Explanation {
         means: "status.active lists a Job that has finished or no longer exists.",
         matters: "Under concurrencyPolicy Forbid no further run starts.",
@@ -63,7 +63,7 @@ pub(crate) static SUCCESS_UNRECORDED: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&ACTIVE_JOB_GONE],
-    check: Check::Tree(|tree| tree.judge(success_unrecorded)),
+    check: Check::Tree(|tree| tree.cx.judge(success_unrecorded)),
     doc: Explanation {
         means: "A Job of the CronJob completed later than lastSuccessfulTime says.",
         matters: "Alerts on the last success fire for work that was done.",

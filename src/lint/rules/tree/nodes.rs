@@ -27,7 +27,7 @@ pub(crate) static READY_STUCK_FALSE: Rule = Rule {
     grace: USUAL_GRACE,
     reports: Reports::Once,
     explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE],
-    check: Check::Tree(|tree| tree.judge(ready_stuck_false)),
+    check: Check::Tree(|tree| tree.cx.judge(ready_stuck_false)),
     doc: Explanation {
         means: "Ready has stayed False although every container is ready, every gate is open and the node is Ready.",
         matters: "A healthy pod gets no Service traffic, and nothing will repair that.",
@@ -61,7 +61,7 @@ pub(crate) static READY_ON_LOST_NODE: Rule = Rule {
     grace: Some(Duration::from_secs(5 * 60)),
     reports: Reports::Once,
     explained_by: &[],
-    check: Check::Tree(|tree| tree.judge(ready_on_lost_node)),
+    check: Check::Tree(|tree| tree.cx.judge(ready_on_lost_node)),
     doc: Explanation {
         means: "Ready has stayed True although the pod's node has stopped reporting.",
         matters: "Services send traffic to a pod that may be gone.",
