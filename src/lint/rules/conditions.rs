@@ -27,9 +27,7 @@ pub(crate) static DUPLICATE_TYPE: Rule = Rule {
                  how some kinds list warnings; a kind mapped with `conditionHistory`. It is only misleading \
                  where no mapping holds the kind to the convention.",
         upstream: "ValidateConditions in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go",
-        ],
+        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
     },
 };
 
@@ -77,9 +75,7 @@ pub(crate) static STATUS_INVALID: Rule = Rule {
                  Prometheus operator defines; the values of a mapping's `conditionStatuses`. It is only misleading \
                  where no mapping holds the kind to the convention.",
         upstream: "ValidateCondition in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go",
-        ],
+        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
     },
 };
 
@@ -118,7 +114,7 @@ pub(crate) static EXCLUSIVE: Rule = Rule {
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; exclusiveConditionTypes in \
                    kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go",
+            k8s!("pkg/apis/batch/validation/validation.go"),
             "https://github.com/kubernetes-sigs/lws/blob/v0.8.0/pkg/controllers/leaderworkerset_controller.go",
         ],
     },
@@ -157,7 +153,7 @@ pub(crate) static TERMINAL_REVERTED: Rule = Rule {
         action: "Keep the outcome; create a new object to try again.",
         silent: "Custom kinds without `terminalConditions` in a mapping.",
         upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/batch/job/strategy.go"],
+        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
     },
 };
 

@@ -35,7 +35,7 @@ pub(crate) static NEGATIVE: Rule = Rule {
         silent: "Exit codes; fields of a custom kind that no mapping names as a counter.",
         upstream: "ValidateNonnegativeField, as used by pkg/apis/apps/validation and pkg/apis/batch/validation. \
                    Nothing checks a container's restartCount.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/apps/validation/validation.go"],
+        links: &[k8s!("pkg/apis/apps/validation/validation.go")],
     },
 };
 
@@ -80,10 +80,7 @@ pub(crate) static ORDER: Rule = Rule {
                  kinds without `inequalities` in a mapping.",
         upstream: "ValidateDeploymentStatus and its siblings in pkg/apis/apps/validation/validation.go. For DaemonSets, \
                    which those do not check, updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/apps/validation/validation.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/daemon/daemon_controller.go",
-        ],
+        links: &[k8s!("pkg/apis/apps/validation/validation.go"), k8s!("pkg/controller/daemon/daemon_controller.go")],
     },
 };
 
@@ -110,7 +107,7 @@ pub(crate) static AVAILABLE_DIFFERS_FROM_READY: Rule = Rule {
         silent: "A status that has not observed the spec; Deployments, which lag their ReplicaSets; a StatefulSet \
                  status without the field.",
         upstream: "IsPodAvailable in pkg/api/v1/pod/util.go, as called by each of these controllers.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/api/v1/pod/util.go"],
+        links: &[k8s!("pkg/api/v1/pod/util.go")],
     },
 };
 
@@ -136,7 +133,7 @@ pub(crate) static DAEMON_SET_UNAVAILABLE_SUM: Rule = Rule {
         action: "Compute it from the other two.",
         silent: "Deployments, whose unavailableReplicas depends on their ReplicaSets.",
         upstream: "updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/daemon/daemon_controller.go"],
+        links: &[k8s!("pkg/controller/daemon/daemon_controller.go")],
     },
 };
 
@@ -165,7 +162,7 @@ pub(crate) static COLLISION_COUNT_DECREASED: Rule = Rule {
         action: "Carry the count forward.",
         silent: "A count that was zero or absent.",
         upstream: "ValidateDeploymentStatusUpdate and its siblings in pkg/apis/apps/validation/validation.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/apps/validation/validation.go"],
+        links: &[k8s!("pkg/apis/apps/validation/validation.go")],
     },
 };
 

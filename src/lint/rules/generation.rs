@@ -30,7 +30,7 @@ pub(crate) static AHEAD: Rule = Rule {
                  the kind to the convention.",
         upstream: "Controllers copy metadata.generation of the object they read, as in calculateStatus of \
                    pkg/controller/deployment/sync.go. The API server does not check it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
+        links: &[k8s!("pkg/controller/deployment/sync.go")],
     },
 };
 
@@ -70,9 +70,7 @@ pub(crate) static REGRESSED: Rule = Rule {
         silent: "The repair of a value that was ahead of the generation; pods, whose status has several writers.",
         upstream: "updateReplicaSetStatus in pkg/controller/replicaset/replica_set_utils.go puts a computed status on \
                    a newer object after a conflict, so this is possible and not a contradiction.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go",
-        ],
+        links: &[k8s!("pkg/controller/replicaset/replica_set_utils.go")],
     },
 };
 

@@ -1,5 +1,12 @@
 //! The catalogue. A new rule is a static in the file of its subject, a line in its folder's list, and a file in tests/fixtures/rules.
 
+/// A link to a file of Kubernetes, at the release that the rules were written against.
+macro_rules! k8s {
+    ($path:literal) => {
+        concat!("https://github.com/kubernetes/kubernetes/blob/v1.34.0/", $path)
+    };
+}
+
 mod claims;
 mod conditions;
 mod contracts;

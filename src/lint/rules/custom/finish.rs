@@ -65,7 +65,7 @@ pub(crate) static WENT_BACK: Rule = Rule {
                  later start; kinds that do not run to completion.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go refuses this for pods; kinds that run to \
                    completion are taken to do likewise.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -112,7 +112,7 @@ pub(crate) static RESULTS_LOST: Rule = Rule {
         silent: "Counts of what is active or ready; a retry by a person or another client; a changed spec.",
         upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go refuses this for Jobs; kinds that \
                    run to completion are taken to do likewise.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/batch/job/strategy.go"],
+        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
     },
 };
 

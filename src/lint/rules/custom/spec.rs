@@ -32,7 +32,7 @@ pub(crate) static PAUSE_MISMATCH: Rule = Rule {
                  kind that keeps no such condition.",
         upstream: "syncJob in pkg/controller/job/job_controller.go sets Suspended from spec.suspend, and operators \
                    follow it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

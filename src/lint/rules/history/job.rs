@@ -22,7 +22,7 @@ pub(crate) static POD_COUNTED_TWICE: Rule = Rule {
         silent: "A pod that stays listed over several writes; one counted long before, or among very many.",
         upstream: "trackJobStatusAndRemoveFinalizers in pkg/controller/job/job_controller.go moves each pod into a \
                    counter once.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

@@ -92,9 +92,7 @@ pub(crate) static WRITERS_FIGHT: Rule = Rule {
                  fewer than three rounds.",
         upstream: "Server-side apply, in staging/src/k8s.io/apimachinery/pkg/util/managedfields, gives each field one \
                    manager and calls a second a conflict.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/apimachinery/pkg/util/managedfields/fieldmanager.go",
-        ],
+        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/util/managedfields/fieldmanager.go")],
     },
 };
 

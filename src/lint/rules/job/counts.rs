@@ -31,10 +31,7 @@ pub(crate) static READY_EXCEEDS_ACTIVE: Rule = Rule {
         silent: "Clusters before 1.31, and Jobs that their controllers finished.",
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; syncJob in \
                    pkg/controller/job/job_controller.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go",
-        ],
+        links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 
@@ -60,7 +57,7 @@ pub(crate) static COUNTER_DECREASED: Rule = Rule {
         action: "Add to the stored counts.",
         silent: "Successes lost when an Indexed Job is scaled down.",
         upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/batch/job/strategy.go"],
+        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
     },
 };
 
@@ -115,7 +112,7 @@ pub(crate) static INDEXES_INVALID: Rule = Rule {
         action: "Write rising numbers and ranges below spec.completions, each in one list.",
         silent: "Indexes beyond the completions of a Job that has been edited, which may just have shrunk.",
         upstream: "validateJobStatus and validateIndexesFormat in pkg/apis/batch/validation/validation.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go"],
+        links: &[k8s!("pkg/apis/batch/validation/validation.go")],
     },
 };
 
@@ -172,7 +169,7 @@ pub(crate) static INDEX_COUNT_MISMATCH: Rule = Rule {
         silent: "Indexes beyond a just-lowered spec.completions, counted or not.",
         upstream: "trackJobStatusAndRemoveFinalizers in pkg/controller/job/job_controller.go. The API server does not \
                    check it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

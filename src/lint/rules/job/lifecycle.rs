@@ -29,10 +29,7 @@ pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = Rule {
         silent: "Terminating pods on a Job that a controller from before 1.31 may have finished.",
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; enactJobFinished in \
                    pkg/controller/job/job_controller.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go",
-        ],
+        links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 
@@ -67,10 +64,7 @@ pub(crate) static FINISHED_WITH_READY_PODS: Rule = Rule {
                  reports the contradiction.",
         upstream: "syncJob in pkg/controller/job/job_controller.go; validateJobStatus in \
                    pkg/apis/batch/validation/validation.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go",
-        ],
+        links: &[k8s!("pkg/controller/job/job_controller.go"), k8s!("pkg/apis/batch/validation/validation.go")],
     },
 };
 
@@ -99,7 +93,7 @@ pub(crate) static UNCOUNTED_STALLED: Rule = Rule {
         silent: "The moments between the two writes that count a pod; a finished Job; one that another controller \
                  manages.",
         upstream: "flushUncountedAndRemoveFinalizers in pkg/controller/job/job_controller.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 
@@ -131,7 +125,7 @@ pub(crate) static TIMES_INVALID: Rule = Rule {
         silent: "A Job that finished without ever starting: suspended, or with zero completions. A start time that \
                  is cleared on suspension or reset on resume.",
         upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/batch/validation/validation.go"],
+        links: &[k8s!("pkg/apis/batch/validation/validation.go")],
     },
 };
 

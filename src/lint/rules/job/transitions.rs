@@ -22,7 +22,7 @@ pub(crate) static CHANGED_AFTER_FINISH: Rule = Rule {
         action: "Return early once Complete or Failed is True.",
         silent: "Added conditions; live counters falling to zero; a Job that another controller manages.",
         upstream: "syncJob in pkg/controller/job/job_controller.go returns at once for a finished Job.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

@@ -32,7 +32,7 @@ pub(crate) static SUCCESS_UNEARNED: Rule = Rule {
         silent: "A successPolicy; a Job that another controller manages; an Indexed Job resized after its verdict; \
                  SuccessCriteriaMet on a NonIndexed Job, which comes before the last pods are counted.",
         upstream: "syncJob in pkg/controller/job/job_controller.go. The API server does not check it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 
@@ -73,7 +73,7 @@ pub(crate) static FAILURE_REASON_UNSUPPORTED: Rule = Rule {
         silent: "Unknown reasons; restartPolicy OnFailure, under which container restarts count towards the limit; more \
                  failures than one write records; a Job that another controller manages.",
         upstream: "syncJob in pkg/controller/job/job_controller.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 
@@ -126,7 +126,7 @@ pub(crate) static SUSPENDED_WITHOUT_REQUEST: Rule = Rule {
         action: "Set spec.suspend, and let the controller report it.",
         silent: "The condition lagging after a resume; a Job that another controller manages.",
         upstream: "syncJob in pkg/controller/job/job_controller.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

@@ -51,7 +51,7 @@ pub(crate) static SHOWN_COMPLETED: Rule = Rule {
         silent: "A pod that is being deleted; one whose apps have all exited 0 while it is not Failed. The grace period \
                  does not apply to a Failed pod. From 1.35 kubectl shows a failed container, so that case depends on the version.",
         upstream: "printPod in pkg/printers/internalversion/printers.go takes the label of the first container that has one.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/printers/internalversion/printers.go"],
+        links: &[k8s!("pkg/printers/internalversion/printers.go")],
     },
 };
 
@@ -98,7 +98,7 @@ pub(crate) static COMPLETED_BLOCKS_READINESS: Rule = Rule {
                  routine; a pod that is being deleted.",
         upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go needs every app to be ready, and \
                    one that has exited never is.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 
@@ -131,7 +131,7 @@ pub(crate) static FAILED_BUT_SHOWN_INITIALIZING: Rule = Rule {
         silent: "A pod that is being deleted, or that garbage collection failed.",
         upstream: "TerminatePod in pkg/kubelet/status/status_manager.go leaves the app containers of an uninitialized \
                    pod waiting on purpose.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go"],
+        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -165,8 +165,8 @@ pub(crate) static SHOWN_READY: Rule = Rule {
         upstream: "printPod in pkg/printers/internalversion/printers.go counts containers and ignores Ready; \
                    MarkPodsNotReady in pkg/controller/util/node/controller_utils.go changes only Ready.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/printers/internalversion/printers.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/util/node/controller_utils.go",
+            k8s!("pkg/printers/internalversion/printers.go"),
+            k8s!("pkg/controller/util/node/controller_utils.go"),
         ],
     },
 };
@@ -213,7 +213,7 @@ pub(crate) static SHOWN_INITIALIZING: Rule = Rule {
         action: "Read the logs of the sidecar that the finding names.",
         silent: "A Pending pod; one that is being deleted or stopped; a sidecar that comes back within the grace period.",
         upstream: "printPod in pkg/printers/internalversion/printers.go labels any sidecar that is not started as Init.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/printers/internalversion/printers.go"],
+        links: &[k8s!("pkg/printers/internalversion/printers.go")],
     },
 };
 

@@ -30,7 +30,7 @@ pub(crate) static STALE_REASON: Rule = Rule {
         action: "Clear the reason and message whenever the phase changes.",
         silent: "Reasons that a kubelet does not tie to failure, unless a write carries one into a new phase.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go keeps both only while the phase is unchanged.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -82,7 +82,7 @@ pub(crate) static CONDITION_STALE_REASON: Rule = Rule {
         action: "Clear the reason and message in the same patch.",
         silent: "Initialized with reason PodCompleted; reasons and condition types that Kubernetes does not write.",
         upstream: "pkg/kubelet/status/generate.go builds each condition anew.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 
@@ -121,10 +121,7 @@ pub(crate) static IP_MISMATCH: Rule = Rule {
         action: "Write both fields from one list.",
         silent: "Either side absent; two spellings of one address.",
         upstream: "pkg/apis/core/v1/conversion.go; validateHostIPs in pkg/apis/core/validation/validation.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/core/v1/conversion.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/core/validation/validation.go",
-        ],
+        links: &[k8s!("pkg/apis/core/v1/conversion.go"), k8s!("pkg/apis/core/validation/validation.go")],
     },
 };
 

@@ -30,7 +30,7 @@ pub(crate) static INITIALIZED_MISMATCH: Rule = Rule {
         silent: "Whatever only a sidecar's `started` flag would decide; False while app and sidecar both back off; \
                  finished pods. From 1.35, True kept from an earlier initialization.",
         upstream: "GeneratePodInitializedCondition in pkg/kubelet/status/generate.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 

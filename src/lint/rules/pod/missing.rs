@@ -29,10 +29,7 @@ pub(crate) static OUTCOME_WITHOUT_RUN: Rule = Rule {
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go reports a created container as \
                    waiting; TerminatePod in pkg/kubelet/status/status_manager.go leaves the apps of an uninitialized \
                    pod so.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -65,10 +62,7 @@ pub(crate) static STATUSES_MISSING: Rule = Rule {
                  of an edited manifest. A kubelet repairs a live pod within the grace period.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go reports on every declared container; \
                    rejectPod in pkg/kubelet/kubelet.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/kubelet.go")],
     },
 };
 

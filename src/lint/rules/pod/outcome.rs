@@ -33,7 +33,7 @@ pub(crate) static SUCCEEDED_BUT_WAS_KILLED: Rule = Rule {
         silent: "A pod that is being deleted, for which this is the ordinary end.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go lets the computed phase replace the eviction's, \
                    and drops the reason with it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -78,7 +78,7 @@ pub(crate) static SUCCEEDED_WITH_FAILURE_REASON: Rule = Rule {
         action: "Believe the phase. If it is the deadline, leave the pod more room.",
         silent: "A pod that is being deleted.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go restores the stored phase after it has set the reason.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 

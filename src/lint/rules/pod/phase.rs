@@ -38,7 +38,7 @@ pub(crate) static INVALID: Rule = Rule {
         action: "Map the provider's state to a phase, and put the detail in status.reason.",
         silent: "A manifest, or a status with neither a phase nor container statuses.",
         upstream: "PodPhase in staging/src/k8s.io/api/core/v1/types.go. ValidatePodStatusUpdate does not check it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/api/core/v1/types.go"],
+        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go")],
     },
 };
 
@@ -74,7 +74,7 @@ pub(crate) static TERMINAL_WITH_RUNNING: Rule = Rule {
                  in an init container: a busy kubelet can send that with container states from before it stopped them.",
         upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go holds the phase back while containers may \
                    run; syncPod there asks that only when it sends the status.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go"],
+        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -113,10 +113,7 @@ pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = Rule {
         silent: "Sidecars, which are killed at the end; ephemeral containers; earlier runs; the exit code 137 that a \
                  kubelet makes up for a container it can no longer find; a write that keeps the phase, as it must.",
         upstream: "getPhase in pkg/kubelet/kubelet_pods.go; TerminatePod in pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -145,7 +142,7 @@ pub(crate) static FAILED_WITHOUT_FAILURE: Rule = Rule {
                  that keeps the phase, as it must.",
         upstream: "getPhase and generateAPIPodStatus in pkg/kubelet/kubelet_pods.go. Evictions, deadlines and \
                    rejections all set a reason.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -178,10 +175,7 @@ pub(crate) static RUNNING_WITH_UNSTARTED: Rule = Rule {
         silent: "Containers that wait for a restart; a pod that is being deleted or whose terminal phase is held back. \
                  The grace period covers a phase held back during an eviction, and does not apply to a write that sets it.",
         upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -207,7 +201,7 @@ pub(crate) static PENDING_BUT_STARTED: Rule = Rule {
         silent: "A pod that initializes again after a reboot or a lost sandbox; one that is being deleted or whose \
                  terminal phase is held back. The grace period does not apply to a write that sets the phase.",
         upstream: "getPhase in pkg/kubelet/kubelet_pods.go, whose podHasInitialized argument exists to prevent this.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -238,10 +232,7 @@ pub(crate) static FINISHED_BUT_NOT_TERMINAL: Rule = Rule {
                  sidecar; a restart of all containers; mirror pods; a pod that is being deleted. The grace period does \
                  not apply to a write that sets the phase.",
         upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 

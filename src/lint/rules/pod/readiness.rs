@@ -37,7 +37,7 @@ pub(crate) static TERMINAL_BUT_READY: Rule = Rule {
         action: "Set both conditions to False in the write that ends the pod.",
         silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC), which changes only the phase.",
         upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go forces both to False.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go"],
+        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -67,10 +67,7 @@ pub(crate) static UNKNOWN_BUT_READY: Rule = Rule {
         silent: "Phase Unknown with Ready False or Unknown; a pod that is being deleted.",
         upstream: "PodUnknown in staging/src/k8s.io/api/core/v1/types.go says that the pod's state could not be \
                    obtained; MarkPodsNotReady in pkg/controller/util/node/controller_utils.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/api/core/v1/types.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/util/node/controller_utils.go",
-        ],
+        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/controller/util/node/controller_utils.go")],
     },
 };
 
@@ -97,7 +94,7 @@ pub(crate) static READY_WITH_UNREADY_CONTAINER: Rule = Rule {
         action: "Make both conditions False unless every app and sidecar is ready.",
         silent: "Init containers that are not sidecars; ephemeral containers; a status without any container statuses.",
         upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 
@@ -126,7 +123,7 @@ pub(crate) static UNREADY_WITH_READY_CONTAINERS: Rule = Rule {
         silent: "Ready turned False for any other reason, as by the node controller or a readiness gate; a pod that has \
                  finished or whose terminal phase is held back.",
         upstream: "GenerateContainersReadyCondition and GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 
@@ -155,7 +152,7 @@ pub(crate) static READY_WITHOUT_CONTAINERS_READY: Rule = Rule {
         action: "Write only your own condition and let the kubelet set Ready, or derive Ready from ContainersReady.",
         silent: "A status without ContainersReady; Ready False beside ContainersReady True, which is normal.",
         upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go"],
+        links: &[k8s!("pkg/kubelet/status/generate.go")],
     },
 };
 
@@ -184,10 +181,7 @@ pub(crate) static READY_WITH_CLOSED_GATE: Rule = Rule {
         silent: "The moments after a gate closes: its controller writes only its own condition, and the kubelet follows.",
         upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go; NeedToReconcilePodReadiness in \
                    pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/generate.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/status/generate.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -217,7 +211,7 @@ pub(crate) static READY_WITHOUT_IP: Rule = Rule {
                  node's address, to a mirror pod, and while PodReadyToStartContainers is False.",
         upstream: "convertStatusToAPIStatus in pkg/kubelet/kubelet_pods.go reads IPs and containers from one snapshot \
                    of the runtime, and no container starts before its sandbox has a network.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 

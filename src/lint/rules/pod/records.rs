@@ -30,10 +30,7 @@ pub(crate) static MULTIPLE_STATES: Rule = Rule {
         silent: "No state at all, which is read as waiting.",
         upstream: "ContainerState in staging/src/k8s.io/api/core/v1/types.go; convertToAPIContainerStatuses in \
                    pkg/kubelet/kubelet_pods.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/api/core/v1/types.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-        ],
+        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -66,7 +63,7 @@ pub(crate) static UNDECLARED_OR_DUPLICATE: Rule = Rule {
         silent: "Missing statuses, as on an unscheduled or rejected pod or for a new ephemeral container; a mirror pod \
                  with other containers, which a kubelet reports on while it replaces the mirror of an edited manifest.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go builds each list from the spec.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -110,10 +107,7 @@ pub(crate) static READY_BUT_NOT_RUNNING: Rule = Rule {
                  applies only to a container with a probe, whose late result can set the flag for a moment.",
         upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go; SetContainerReadiness and TerminatePod in \
                    pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/prober/prober_manager.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/prober/prober_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -166,7 +160,7 @@ pub(crate) static READY_BUT_NOT_STARTED: Rule = Rule {
                  lasted, since a kubelet that restarts clears `started` first.",
         upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go looks at readiness only for a started \
                    container.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/prober/prober_manager.go"],
+        links: &[k8s!("pkg/kubelet/prober/prober_manager.go")],
     },
 };
 
@@ -200,7 +194,7 @@ pub(crate) static TIMES_IMPOSSIBLE: Rule = Rule {
         silent: "A container that failed to start, which runtimes date to 1970; an exit with neither time, as the \
                  kubelet makes up; a difference of up to five seconds.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go copies both times from the runtime.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 

@@ -43,10 +43,7 @@ pub(crate) static RESTART_OVERDUE: Rule = Rule {
                  container that waits for an init container or sidecar to go first.",
         upstream: "computePodActions and doBackOff in pkg/kubelet/kuberuntime/kuberuntime_manager.go; \
                    checkContainerStateTransition in pkg/kubelet/status/status_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kuberuntime/kuberuntime_manager.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -107,9 +104,7 @@ pub(crate) static RESIZE_STALLED: Rule = Rule {
         silent: "A resize that is deferred, infeasible or reports an error; a pod with a container that is not \
                  running, or that is being deleted or stopped.",
         upstream: "computePodResizeAction and doPodResizeAction in pkg/kubelet/kuberuntime/kuberuntime_manager.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kuberuntime/kuberuntime_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
     },
 };
 

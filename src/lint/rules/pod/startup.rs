@@ -26,7 +26,7 @@ pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
         silent: "Failed without a node, which garbage collection writes on an unscheduled pod that is being deleted.",
         upstream: "A binding sets nodeName and PodScheduled together (pkg/registry/core/pod/storage/storage.go), and a \
                    kubelet sees only the pods bound to it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/storage/storage.go"],
+        links: &[k8s!("pkg/registry/core/pod/storage/storage.go")],
     },
 };
 
@@ -64,7 +64,7 @@ pub(crate) static UNSCHEDULED_BUT_STARTED: Rule = Rule {
         action: "Set PodScheduled to True in every status that the node writes.",
         silent: "A scheduler's late write, which the kubelet repairs within the grace period; a finished pod.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go always writes PodScheduled as True.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -95,10 +95,7 @@ pub(crate) static WAIT_UNDATED: Rule = Rule {
         silent: "A pod that is still gated, or being deleted; a file from which the creation time was trimmed too.",
         upstream: "applySchedulingGatedCondition in pkg/registry/core/pod/strategy.go; UpdatePodCondition in \
                    pkg/api/v1/pod/util.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/strategy.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/api/v1/pod/util.go",
-        ],
+        links: &[k8s!("pkg/registry/core/pod/strategy.go"), k8s!("pkg/api/v1/pod/util.go")],
     },
 };
 
@@ -133,9 +130,7 @@ pub(crate) static RAN_BEFORE_INIT: Rule = Rule {
                  kubelet made up; init containers without a status; mirror pods; pods that can restart all containers.",
         upstream: "computePodActions in pkg/kubelet/kuberuntime/kuberuntime_manager.go starts no app until \
                    initialization is over, and stops all of them before it starts again.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kuberuntime/kuberuntime_manager.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
     },
 };
 

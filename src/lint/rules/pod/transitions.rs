@@ -40,7 +40,7 @@ pub(crate) static LEFT_TERMINAL_PHASE: Rule = Rule {
         silent: "Mirror pods, whose static pod can start again.",
         upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go calls this an illegal transition. The API \
                    server accepts it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -68,7 +68,7 @@ pub(crate) static REVIVED: Rule = Rule {
         silent: "Sidecars; init containers that run again in a new sandbox; matching restart rules; pods that can \
                  restart all containers; mirror pods, whose static pod can start again.",
         upstream: "ValidateContainerStateTransition in pkg/apis/core/validation/validation.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/core/validation/validation.go"],
+        links: &[k8s!("pkg/apis/core/validation/validation.go")],
     },
 };
 
@@ -105,7 +105,7 @@ pub(crate) static EXIT_CODE_REWRITTEN: Rule = Rule {
         silent: "A new run, which has a new container id; an exit that the kubelet made up, on either side.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go takes the code from the runtime, and \
                    keeps the old status once the runtime has forgotten the container.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -142,7 +142,7 @@ pub(crate) static RESTART_COUNT_DECREASED: Rule = Rule {
         action: "Carry the count forward.",
         silent: "A changed or empty container id, as after a reboot; a count that the kubelet raised for an exit it made up.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go reads the count from the instance.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go"],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
     },
 };
 
@@ -182,10 +182,7 @@ pub(crate) static STATUS_VANISHED: Rule = Rule {
                  mirror pod that is given the status of an edited manifest.",
         upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go reports on every declared container; \
                    rejectPod in pkg/kubelet/kubelet.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet_pods.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/kubelet.go",
-        ],
+        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/kubelet.go")],
     },
 };
 
@@ -227,7 +224,7 @@ pub(crate) static START_TIME_CHANGED: Rule = Rule {
         action: "Set it once and carry it forward.",
         silent: "Mirror pods; a kubelet's rejection.",
         upstream: "updateStatusInternal in pkg/kubelet/status/status_manager.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go"],
+        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -256,10 +253,7 @@ pub(crate) static QOS_CLASS_CHANGED: Rule = Rule {
         silent: "An empty class on either side; mirror pods, whose manifest can be edited. The class is never compared with the spec.",
         upstream: "PrepareForCreate in pkg/registry/core/pod/strategy.go; ValidatePodStatusUpdate in \
                    pkg/apis/core/validation/validation.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/strategy.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/apis/core/validation/validation.go",
-        ],
+        links: &[k8s!("pkg/registry/core/pod/strategy.go"), k8s!("pkg/apis/core/validation/validation.go")],
     },
 };
 

@@ -47,11 +47,11 @@ pub(crate) static OVERSTATED: Rule = Rule {
         upstream: "calculateStatus in pkg/controller/replicaset and pkg/controller/deployment, computeReplicaStatus in \
                    pkg/controller/statefulset, updateDaemonSetStatus in pkg/controller/daemon, syncJob in pkg/controller/job.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/daemon/daemon_controller.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go",
+            k8s!("pkg/controller/replicaset/replica_set_utils.go"),
+            k8s!("pkg/controller/deployment/sync.go"),
+            k8s!("pkg/controller/statefulset/stateful_set_control.go"),
+            k8s!("pkg/controller/daemon/daemon_controller.go"),
+            k8s!("pkg/controller/job/job_controller.go"),
         ],
     },
 };
@@ -75,12 +75,12 @@ pub(crate) static UNDERSTATED: Rule = Rule {
                  misscheduled pods; pods within twice minReadySeconds of turning ready; a status never written.",
         upstream: "The same functions as for owner-count-overstated, and IsPodAvailable in pkg/api/v1/pod/util.go.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/replicaset/replica_set_utils.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/daemon/daemon_controller.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/api/v1/pod/util.go",
+            k8s!("pkg/controller/replicaset/replica_set_utils.go"),
+            k8s!("pkg/controller/deployment/sync.go"),
+            k8s!("pkg/controller/statefulset/stateful_set_control.go"),
+            k8s!("pkg/controller/daemon/daemon_controller.go"),
+            k8s!("pkg/controller/job/job_controller.go"),
+            k8s!("pkg/api/v1/pod/util.go"),
         ],
     },
 };

@@ -46,7 +46,7 @@ pub(crate) static UNSUPPORTED: Rule = Rule {
                  count that a condition explains; a paused object, or one that is behind its spec.",
         upstream: "calculateStatus in pkg/controller/deployment/sync.go sums the ReplicaSets on every pass, and \
                    operators follow it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
+        links: &[k8s!("pkg/controller/deployment/sync.go")],
     },
 };
 

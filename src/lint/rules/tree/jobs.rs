@@ -25,9 +25,7 @@ pub(crate) static ACTIVE_JOB_GONE: Rule = Rule {
         action: "Read the log of the controller manager.",
         silent: "A Job that a file may have left out; an unfinished Job that is not listed, as one started by hand.",
         upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/cronjob_controllerv2.go",
-        ],
+        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
     },
 };
 
@@ -71,9 +69,7 @@ pub(crate) static SUCCESS_UNRECORDED: Rule = Rule {
         action: "Read the log of the controller manager.",
         silent: "Failed Jobs; a CronJob that has never scheduled a run; one from before batch/v1 without the field.",
         upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/cronjob_controllerv2.go",
-        ],
+        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
     },
 };
 

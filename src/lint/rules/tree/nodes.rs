@@ -36,10 +36,7 @@ pub(crate) static READY_STUCK_FALSE: Rule = Rule {
         silent: "A node that is not Ready or not known; a closed readiness gate; a pod that is being deleted or stopped.",
         upstream: "MarkPodsNotReady in pkg/controller/util/node/controller_utils.go sets it; needsReconcile in \
                    pkg/kubelet/status/status_manager.go must undo that.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/util/node/controller_utils.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/status/status_manager.go",
-        ],
+        links: &[k8s!("pkg/controller/util/node/controller_utils.go"), k8s!("pkg/kubelet/status/status_manager.go")],
     },
 };
 
@@ -70,9 +67,7 @@ pub(crate) static READY_ON_LOST_NODE: Rule = Rule {
         action: "Check the node. If it is dead, delete it or taint it out of service.",
         silent: "A node that says NotReady itself, since its kubelet still reports on the pod; a pod that is being deleted.",
         upstream: "monitorNodeHealth in pkg/controller/nodelifecycle marks pods only when a node leaves Ready.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/nodelifecycle/node_lifecycle_controller.go",
-        ],
+        links: &[k8s!("pkg/controller/nodelifecycle/node_lifecycle_controller.go")],
     },
 };
 

@@ -149,7 +149,7 @@ pub(crate) static STUCK: Rule = Rule {
                  a paused object, or one that is behind its spec. Upgrades and moves of data get two hours.",
         upstream: "The Deployment controller gives a rollout progressDeadlineSeconds, in \
                    pkg/controller/deployment/progress.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/progress.go"],
+        links: &[k8s!("pkg/controller/deployment/progress.go")],
     },
 };
 

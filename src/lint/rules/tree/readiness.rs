@@ -208,7 +208,7 @@ pub(crate) static SUSPENDED_OVER_RUNNING: Rule = Rule {
                  pods that are going; kinds that make Jobs on a schedule.",
         upstream: "syncJob in pkg/controller/job/job_controller.go deletes the pods of a suspended Job, and operators \
                    follow it.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/job/job_controller.go"],
+        links: &[k8s!("pkg/controller/job/job_controller.go")],
     },
 };
 

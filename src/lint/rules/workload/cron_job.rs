@@ -26,10 +26,7 @@ pub(crate) static ACTIVE_DUPLICATE: Rule = Rule {
         action: "Check for the Job's uid before adding it.",
         silent: "Two Jobs of one name with different uids.",
         upstream: "syncCronJob and inActiveList in pkg/controller/cronjob.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/cronjob_controllerv2.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/utils.go",
-        ],
+        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go"), k8s!("pkg/controller/cronjob/utils.go")],
     },
 };
 
@@ -55,9 +52,7 @@ pub(crate) static CONCURRENCY_EXCEEDED: Rule = Rule {
         action: "Leave status.active to the CronJob controller.",
         silent: "Jobs that were already active when the policy was changed.",
         upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/cronjob_controllerv2.go",
-        ],
+        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
     },
 };
 
@@ -91,9 +86,7 @@ pub(crate) static TIME_REGRESSED: Rule = Rule {
         action: "Only ever move these times forward.",
         silent: "The repair of a time that lay in the future; a restored object, which has a new uid.",
         upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/cronjob/cronjob_controllerv2.go",
-        ],
+        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
     },
 };
 

@@ -35,10 +35,7 @@ pub(crate) static AVAILABLE_MISMATCH: Rule = Rule {
         silent: "A status that has not observed the spec. Percentages round as the controller rounds them.",
         upstream: "calculateStatus in pkg/controller/deployment/sync.go; MaxUnavailable and ResolveFenceposts in \
                    pkg/controller/deployment/util/deployment_util.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/util/deployment_util.go",
-        ],
+        links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/util/deployment_util.go")],
     },
 };
 
@@ -68,10 +65,7 @@ pub(crate) static REASON_MISMATCH: Rule = Rule {
         action: "Replace the condition as a whole.",
         silent: "Reasons that the stock controller does not write.",
         upstream: "The calls of NewDeploymentCondition in pkg/controller/deployment/sync.go and progress.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/progress.go",
-        ],
+        links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/progress.go")],
     },
 };
 
@@ -112,8 +106,8 @@ pub(crate) static COMPLETE_PREMATURE: Rule = Rule {
         upstream: "syncRolloutStatus in pkg/controller/deployment/progress.go; DeploymentComplete in \
                    pkg/controller/deployment/util/deployment_util.go.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/progress.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/util/deployment_util.go",
+            k8s!("pkg/controller/deployment/progress.go"),
+            k8s!("pkg/controller/deployment/util/deployment_util.go"),
         ],
     },
 };
@@ -142,7 +136,7 @@ pub(crate) static PAUSE_MISMATCH: Rule = Rule {
         action: "Update the condition no later than the observed generation.",
         silent: "A status that has not observed the spec; a Deployment without a progress deadline, or past it.",
         upstream: "checkPausedConditions in pkg/controller/deployment/sync.go.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
+        links: &[k8s!("pkg/controller/deployment/sync.go")],
     },
 };
 
@@ -173,7 +167,7 @@ pub(crate) static AVAILABLE_WITH_NO_PODS: Rule = Rule {
         action: "Lower maxUnavailable to 0, or watch availableReplicas instead.",
         silent: "A Deployment scaled to zero; the first minute of a start or rollout.",
         upstream: "calculateStatus in pkg/controller/deployment/sync.go needs only replicas minus maxUnavailable.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
+        links: &[k8s!("pkg/controller/deployment/sync.go")],
     },
 };
 
@@ -209,7 +203,7 @@ pub(crate) static DEADLINE_STALE: Rule = Rule {
         action: "Resume it, so that the controller updates the condition.",
         silent: "A rollout that is not complete; the moment between its completion and the next write.",
         upstream: "checkPausedConditions in pkg/controller/deployment/sync.go never overwrites a timeout.",
-        links: &["https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go"],
+        links: &[k8s!("pkg/controller/deployment/sync.go")],
     },
 };
 

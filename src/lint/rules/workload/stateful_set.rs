@@ -38,7 +38,7 @@ pub(crate) static CREATED_NOT_READY: Rule = Rule {
         upstream: "computeReplicaStatus in pkg/controller/statefulset/stateful_set_control.go counts every pod that \
                    exists; StatefulsetReady in kubernetes-sigs/lws, pkg/utils/statefulset/statefulset_utils.go.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
+            k8s!("pkg/controller/statefulset/stateful_set_control.go"),
             "https://github.com/kubernetes-sigs/lws/blob/v0.8.0/pkg/utils/statefulset/statefulset_utils.go",
         ],
     },
@@ -83,9 +83,7 @@ pub(crate) static REVISION_MISSING: Rule = Rule {
         action: "Write both revisions.",
         silent: "A status that never had either, as in tests and aggregated statuses.",
         upstream: "updateStatefulSet in pkg/controller/statefulset/stateful_set_control.go sets both on every sync.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
-        ],
+        links: &[k8s!("pkg/controller/statefulset/stateful_set_control.go")],
     },
 };
 
@@ -112,9 +110,7 @@ pub(crate) static REVISION_COUNTS: Rule = Rule {
         silent: "A sum above replicas with equal revisions, when each pod counts twice; currentReplicas below \
                  updatedReplicas, which a deletion for an update causes; early releases, which count no pod twice.",
         upstream: "computeReplicaStatus in pkg/controller/statefulset/stateful_set_control.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
-        ],
+        links: &[k8s!("pkg/controller/statefulset/stateful_set_control.go")],
     },
 };
 
@@ -148,9 +144,7 @@ pub(crate) static PROMOTION_MISSED: Rule = Rule {
         action: "Set currentRevision to updateRevision once every pod is updated and ready.",
         silent: "OnDelete sets, which most releases never promote; a status that has not observed the spec.",
         upstream: "completeRollingUpdate in pkg/controller/statefulset/stateful_set_utils.go.",
-        links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_utils.go",
-        ],
+        links: &[k8s!("pkg/controller/statefulset/stateful_set_utils.go")],
     },
 };
 
@@ -180,8 +174,8 @@ pub(crate) static PROMOTION_PREMATURE: Rule = Rule {
         upstream: "completeRollingUpdate in pkg/controller/statefulset/stateful_set_utils.go; getStatefulSetRevisions \
                    in stateful_set_control.go.",
         links: &[
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_utils.go",
-            "https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/statefulset/stateful_set_control.go",
+            k8s!("pkg/controller/statefulset/stateful_set_utils.go"),
+            k8s!("pkg/controller/statefulset/stateful_set_control.go"),
         ],
     },
 };
