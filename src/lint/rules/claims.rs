@@ -47,11 +47,10 @@ fn broken(claims: &[Claim], reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit>
     conflicts::broken(claims, scope, may_read_spec(reading, cx)).into_iter().map(hit).collect()
 }
 
-pub(crate) static UNSUPPORTED: Rule = Rule {
+pub(crate) static UNSUPPORTED: Rule = rule! {
     id: "claim-unsupported",
     class: Class::Contradiction,
     kinds: &[Kind::Custom],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&super::counters::NEGATIVE, &super::counters::ORDER, &super::conditions::TERMINAL_REVERTED],
     check: Check::Status(|cx| cx.read(|reading, cx| broken(cx.mapping.map_or(&[], |it| &it.claims), reading, cx))),
@@ -66,7 +65,7 @@ pub(crate) static UNSUPPORTED: Rule = Rule {
     },
 };
 
-pub(crate) static EXPECTATION_UNMET: Rule = Rule {
+pub(crate) static EXPECTATION_UNMET: Rule = rule! {
     id: "expectation-unmet",
     class: Class::Misleading,
     kinds: &[Kind::Custom],

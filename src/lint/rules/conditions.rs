@@ -10,13 +10,10 @@ use crate::model::header::Header;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 
-pub(crate) static DUPLICATE_TYPE: Rule = Rule {
+pub(crate) static DUPLICATE_TYPE: Rule = rule! {
     id: "condition-duplicate-type",
     class: Class::Contradiction,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(duplicate_type)),
     doc: Explanation {
         means: "Two conditions have the same type.",
@@ -58,13 +55,11 @@ fn duplicate_type(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static STATUS_INVALID: Rule = Rule {
+pub(crate) static STATUS_INVALID: Rule = rule! {
     id: "condition-status-invalid",
     class: Class::Contradiction,
     kinds: Kind::ALL,
-    grace: None,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(status_invalid)),
     doc: Explanation {
         means: "A condition's status is not True, False or Unknown.",
@@ -96,13 +91,10 @@ fn status_invalid(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
     typed.filter(is_invalid).map(hit).collect()
 }
 
-pub(crate) static EXCLUSIVE: Rule = Rule {
+pub(crate) static EXCLUSIVE: Rule = rule! {
     id: "conditions-conflict",
     class: Class::Contradiction,
     kinds: &[Kind::Job, Kind::LeaderWorkerSet, Kind::Custom],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(exclusive)),
     doc: Explanation {
         means: "Two conditions that exclude each other are both True, such as Complete and Failed.",
@@ -138,13 +130,10 @@ fn exclusive(header: &Header, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static TERMINAL_REVERTED: Rule = Rule {
+pub(crate) static TERMINAL_REVERTED: Rule = rule! {
     id: "terminal-condition-reverted",
     class: Class::Contradiction,
     kinds: &[Kind::Job, Kind::Custom],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(terminal_reverted)),
     doc: Explanation {
         means: "A write withdraws a condition that declares the outcome, such as Complete or Failed.",
@@ -173,12 +162,10 @@ fn terminal_reverted(old: &Header, new: &Header, cx: &Context<'_>) -> Vec<Hit> {
     withdrawn.map(hit).collect()
 }
 
-pub(crate) static READY_WHILE_STALLED: Rule = Rule {
+pub(crate) static READY_WHILE_STALLED: Rule = rule! {
     id: "ready-while-stalled",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&EXCLUSIVE, &DUPLICATE_TYPE, &super::claims::UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(ready_while_stalled)),
     doc: Explanation {

@@ -4,7 +4,7 @@ use super::claims::broken_inequalities;
 use crate::derive::counters::{self, Counter};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::model::apps::DaemonSet;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -19,13 +19,10 @@ pub(super) fn exceeds(part: Counter, whole: Counter) -> Option<Hit> {
     })
 }
 
-pub(crate) static NEGATIVE: Rule = Rule {
+pub(crate) static NEGATIVE: Rule = rule! {
     id: "counter-negative",
     class: Class::Contradiction,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(negative)),
     doc: Explanation {
         means: "A counter in the status is below zero.",
@@ -56,7 +53,7 @@ fn negative(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
         .collect()
 }
 
-pub(crate) static ORDER: Rule = Rule {
+pub(crate) static ORDER: Rule = rule! {
     id: "counter-order",
     class: Class::Contradiction,
     kinds: &[
@@ -67,8 +64,6 @@ pub(crate) static ORDER: Rule = Rule {
         Kind::DaemonSet,
         Kind::Custom,
     ],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(order)),
     doc: Explanation {
@@ -91,12 +86,10 @@ fn order(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
     }
 }
 
-pub(crate) static AVAILABLE_DIFFERS_FROM_READY: Rule = Rule {
+pub(crate) static AVAILABLE_DIFFERS_FROM_READY: Rule = rule! {
     id: "available-differs-from-ready",
     class: Class::Contradiction,
     kinds: &[Kind::ReplicaSet, Kind::ReplicationController, Kind::StatefulSet, Kind::DaemonSet],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(available_differs_from_ready)),
     doc: Explanation {
@@ -118,12 +111,10 @@ fn available_differs_from_ready(object: &Object, _: &Context<'_>) -> Option<Hit>
         .then(|| Hit::field(available.name, available.value, ready.value, why).resting_on([ready.path()]))
 }
 
-pub(crate) static DAEMON_SET_UNAVAILABLE_SUM: Rule = Rule {
+pub(crate) static DAEMON_SET_UNAVAILABLE_SUM: Rule = rule! {
     id: "daemonset-unavailable-sum",
     class: Class::Contradiction,
     kinds: &[Kind::DaemonSet],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &AVAILABLE_DIFFERS_FROM_READY],
     check: Check::Status(|cx| cx.judge(daemon_set_unavailable_sum)),
     doc: Explanation {
@@ -147,13 +138,10 @@ fn daemon_set_unavailable_sum(set: &DaemonSet, _: &Context<'_>) -> Option<Hit> {
     })
 }
 
-pub(crate) static COLLISION_COUNT_DECREASED: Rule = Rule {
+pub(crate) static COLLISION_COUNT_DECREASED: Rule = rule! {
     id: "collision-count-decreased",
     class: Class::Contradiction,
     kinds: &[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(collision_count_decreased)),
     doc: Explanation {
         means: "A write lowers or removes status.collisionCount.",

@@ -6,18 +6,15 @@ use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::{Role, Signal};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::model::condition::Conditions;
 use crate::model::header::Header;
 use crate::model::kind::Kind;
 
-pub(crate) static AHEAD: Rule = Rule {
+pub(crate) static AHEAD: Rule = rule! {
     id: "observed-generation-ahead",
     class: Class::Contradiction,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(ahead)),
     doc: Explanation {
         means: "The status, or one of its conditions, claims to have observed a generation that does not exist yet.",
@@ -54,13 +51,10 @@ fn ahead(header: &Header, cx: &Context<'_>) -> Vec<Hit> {
     top.into_iter().chain(conditions).collect()
 }
 
-pub(crate) static REGRESSED: Rule = Rule {
+pub(crate) static REGRESSED: Rule = rule! {
     id: "observed-generation-regressed",
     class: Class::Misleading,
     kinds: Kind::ALL.split_at(1).1,
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(regressed)),
     doc: Explanation {
         means: "A write lowers status.observedGeneration.",
@@ -88,13 +82,11 @@ fn regressed(old: &Header, new: &Header, cx: &Context<'_>) -> Option<Hit> {
     })
 }
 
-pub(crate) static CONDITION_STALE: Rule = Rule {
+pub(crate) static CONDITION_STALE: Rule = rule! {
     id: "condition-generation-stale",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.read(condition_stale)),
     doc: Explanation {
         means: "The condition that speaks for the object, such as Ready, describes an older spec, and nothing says why.",
@@ -146,13 +138,12 @@ fn condition_stale(reading: &Reading<'_>, _: &Context<'_>) -> Option<Hit> {
     reading.parts.iter().find_map(|part| stale(&part.path, &part.conditions, &part.signal.as_ref()?.name))
 }
 
-pub(crate) static LEFT_BEHIND: Rule = Rule {
+pub(crate) static LEFT_BEHIND: Rule = rule! {
     id: "observed-generation-stale",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // A busy operator can take a while to get round to an edit.
     grace: Some(Duration::from_secs(2 * 60)),
-    reports: Reports::Once,
     explained_by: &[&REGRESSED],
     check: Check::State(|cx| cx.read(left_behind)),
     doc: Explanation {

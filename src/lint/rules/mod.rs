@@ -1,5 +1,33 @@
 //! The catalogue. A new rule is a static in the file of its subject, a line in its folder's list, and a file in tests/fixtures/rules.
 
+/// Declares a [`Rule`]. Unless it says otherwise, it has no grace period, reports once for an object, and is explained
+/// by no other rule.
+macro_rules! rule {
+    (
+        id: $id:literal,
+        class: $class:expr,
+        kinds: $kinds:expr,
+        $(grace: $grace:expr,)?
+        $(reports: $reports:expr,)?
+        $(explained_by: $explained_by:expr,)?
+        check: $check:expr,
+        doc: $doc:expr,
+    ) => {
+        Rule {
+            id: $id,
+            class: $class,
+            kinds: $kinds,
+            grace: rule!(@given $($grace)?, else None),
+            reports: rule!(@given $($reports)?, else crate::lint::rule::Reports::Once),
+            explained_by: rule!(@given $($explained_by)?, else &[]),
+            check: $check,
+            doc: $doc,
+        }
+    };
+    (@given , else $default:expr) => { $default };
+    (@given $value:expr, else $default:expr) => { $value };
+}
+
 /// A link to a file of Kubernetes, at the release that the rules were written against.
 macro_rules! k8s {
     ($path:literal) => {

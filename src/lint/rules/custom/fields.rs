@@ -6,7 +6,7 @@ use crate::derive::custom::conflicts::{self, Conflict};
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::{Role, Signal};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::{claims, conditions, counters};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::kind::Kind;
@@ -24,13 +24,12 @@ pub(super) fn objected(conflict: Conflict<'_>) -> Hit {
     should_say(claim, State::NotReady, evidence).since(since).resting_on([path])
 }
 
-pub(crate) static DISAGREE: Rule = Rule {
+pub(crate) static DISAGREE: Rule = rule! {
     id: "status-fields-disagree",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Controllers often move one field a reconcile or two after the other.
     grace: Some(Duration::from_secs(2 * 60)),
-    reports: Reports::Once,
     explained_by: &[
         &claims::UNSUPPORTED,
         &claims::EXPECTATION_UNMET,

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::derive::custom::reading::{Reading, has_run_times};
 use crate::derive::custom::signal::Signal;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, Step};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, Step};
 use crate::lint::rules::conditions;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -47,12 +47,10 @@ fn is_retry(old: &Reading<'_>, new: &Reading<'_>, cx: &Context<'_>) -> bool {
         || cx.writer.is_some_and(is_outsider)
 }
 
-pub(crate) static WENT_BACK: Rule = Rule {
+pub(crate) static WENT_BACK: Rule = rule! {
     id: "finished-went-back",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&conditions::TERMINAL_REVERTED, &conditions::EXCLUSIVE],
     check: Check::Step(|step| after_finish(step, went_back)),
     doc: Explanation {
@@ -95,12 +93,10 @@ fn went_back(_: &Reading<'_>, outcome: &Signal, new: &Reading<'_>) -> Option<Hit
     ))
 }
 
-pub(crate) static RESULTS_LOST: Rule = Rule {
+pub(crate) static RESULTS_LOST: Rule = rule! {
     id: "finished-results-lost",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&WENT_BACK, &conditions::TERMINAL_REVERTED],
     check: Check::Step(|step| after_finish(step, results_lost)),
     doc: Explanation {

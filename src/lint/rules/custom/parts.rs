@@ -7,20 +7,19 @@ use crate::derive::custom::conflicts;
 use crate::derive::custom::parts::Part;
 use crate::derive::custom::reading::Reading;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::claims;
 use crate::mapping::conventions::MAX_PARTS;
 use crate::mapping::vocabulary::Meaning;
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
-pub(crate) static SUMMARY_DISAGREES: Rule = Rule {
+pub(crate) static SUMMARY_DISAGREES: Rule = rule! {
     id: "summary-disagrees-with-parts",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // A controller reports on its parts first, and acts on that in a later pass.
     grace: Some(Duration::from_secs(2 * 60)),
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
     check: Check::Status(|cx| cx.read(summary_disagrees)),
     doc: Explanation {
@@ -97,14 +96,12 @@ fn wrong_sum(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
     )
 }
 
-pub(crate) static NOT_IN_SPEC: Rule = Rule {
+pub(crate) static NOT_IN_SPEC: Rule = rule! {
     id: "status-part-not-in-spec",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // What was removed may be drained first.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::State(|cx| cx.read(not_in_spec)),
     doc: Explanation {
         means: "The status still reports a listener, group or other named part as working, long after the spec has \

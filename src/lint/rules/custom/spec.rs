@@ -7,19 +7,18 @@ use crate::derive::custom::reading::PAUSE_FIELDS;
 use crate::derive::custom::reading::Reading;
 use crate::derive::custom::signal::Signal;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
 use crate::mapping::conventions::{asks_for_pause, names_a_pause};
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
-pub(crate) static PAUSE_MISMATCH: Rule = Rule {
+pub(crate) static PAUSE_MISMATCH: Rule = rule! {
     id: "pause-disagrees-with-spec",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Resuming may start many pods before it is reported.
     grace: Some(Duration::from_secs(2 * 60)),
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET],
     check: Check::State(|cx| cx.read(pause_mismatch)),
     doc: Explanation {
@@ -97,12 +96,11 @@ fn unrequested(reading: &Reading<'_>) -> Option<Hit> {
     )
 }
 
-pub(crate) static READY_PAST_EXPIRY: Rule = Rule {
+pub(crate) static READY_PAST_EXPIRY: Rule = rule! {
     id: "ready-past-expiry",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET],
     check: Check::Status(|cx| cx.read(ready_past_expiry)),
     doc: Explanation {

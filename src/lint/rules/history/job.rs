@@ -1,17 +1,14 @@
 //! A Job's counting of its pods, over time.
 
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::model::kind::Kind;
 use crate::snapshot::history::History;
 
-pub(crate) static POD_COUNTED_TWICE: Rule = Rule {
+pub(crate) static POD_COUNTED_TWICE: Rule = rule! {
     id: "job-pod-counted-twice",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::History(counted_twice),
     doc: Explanation {
         means: "A Job lists a pod for counting that it has already counted.",

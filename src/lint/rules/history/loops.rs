@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::derive::reason::Reason;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::condition::split_path;
 use crate::model::kind::Kind;
@@ -75,13 +75,10 @@ fn by_importance(history: &History) -> Vec<&Oscillation> {
     fields
 }
 
-pub(crate) static WRITERS_FIGHT: Rule = Rule {
+pub(crate) static WRITERS_FIGHT: Rule = rule! {
     id: "status-writers-fight",
     class: Class::Misleading,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::History(writers_fight),
     doc: Explanation {
         means: "Two writers keep undoing each other's change to one field of a status.",
@@ -118,12 +115,10 @@ fn writers_fight(history: &History, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::new(path, "two writers", "one writer", message).since(Some(run.first)))
 }
 
-pub(crate) static HOT_LOOP: Rule = Rule {
+pub(crate) static HOT_LOOP: Rule = rule! {
     id: "status-hot-loop",
     class: Class::Misleading,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&WRITERS_FIGHT],
     check: Check::History(hot_loop),
     doc: Explanation {
@@ -159,12 +154,10 @@ fn hot_loop(history: &History, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::new(&idle.path, reported, derived, message).since(Some(idle.run.first)))
 }
 
-pub(crate) static FLAPPING: Rule = Rule {
+pub(crate) static FLAPPING: Rule = rule! {
     id: "status-flapping",
     class: Class::Misleading,
     kinds: Kind::ALL,
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&WRITERS_FIGHT],
     check: Check::History(flapping),
     doc: Explanation {

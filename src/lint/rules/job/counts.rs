@@ -5,7 +5,7 @@ use crate::derive::counters::Counter;
 use crate::derive::indexes::Indexes;
 use crate::derive::job::{completions, finished_abruptly};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::conditions::TERMINAL_REVERTED;
 use crate::lint::rules::counters::{NEGATIVE, exceeds};
 use crate::model::batch::Job;
@@ -15,12 +15,10 @@ use crate::model::version::KubeVersion;
 /// From here on the controller takes the pods that it deletes out of `ready`, and finishes a Job once they are gone.
 pub(super) const WAITS_FOR_PODS: KubeVersion = KubeVersion::v1(31);
 
-pub(crate) static READY_EXCEEDS_ACTIVE: Rule = Rule {
+pub(crate) static READY_EXCEEDS_ACTIVE: Rule = rule! {
     id: "job-ready-exceeds-active",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(ready_exceeds_active)),
     doc: Explanation {
@@ -42,12 +40,10 @@ fn ready_exceeds_active(job: &Job, cx: &Context<'_>) -> Option<Hit> {
     exceeds(Counter { name: "ready", value: job.status.ready? }, Counter { name: "active", value: job.status.active })
 }
 
-pub(crate) static COUNTER_DECREASED: Rule = Rule {
+pub(crate) static COUNTER_DECREASED: Rule = rule! {
     id: "job-counter-decreased",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &CHANGED_AFTER_FINISH, &TERMINAL_REVERTED, &INDEXES_INVALID],
     check: Check::Step(|step| step.judge(counter_decreased)),
     doc: Explanation {
@@ -97,12 +93,10 @@ fn lost_index(was: &str, is: &str) -> Option<u32> {
     Indexes::parse(was)?.first_missing_from(&Indexes::parse(is)?)
 }
 
-pub(crate) static INDEXES_INVALID: Rule = Rule {
+pub(crate) static INDEXES_INVALID: Rule = rule! {
     id: "job-indexes-invalid",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&CHANGED_AFTER_FINISH],
     check: Check::State(|cx| cx.judge(indexes_invalid)),
     doc: Explanation {
@@ -153,12 +147,10 @@ fn malformed_indexes(job: &Job, name: &str, text: &str) -> Option<Hit> {
     Some(Hit::field(name, text, format_args!("below {limit}"), "that is spec.completions"))
 }
 
-pub(crate) static INDEX_COUNT_MISMATCH: Rule = Rule {
+pub(crate) static INDEX_COUNT_MISMATCH: Rule = rule! {
     id: "job-index-count-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &INDEXES_INVALID, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED],
     check: Check::State(|cx| cx.judge(index_count_mismatch)),
     doc: Explanation {

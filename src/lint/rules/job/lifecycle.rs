@@ -7,18 +7,16 @@ use super::transitions::CHANGED_AFTER_FINISH;
 use super::verdict::{FAILURE_REASON_UNSUPPORTED, SUCCESS_UNEARNED};
 use crate::derive::job::{completions, finish, finished_abruptly};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
 use crate::lint::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
 use crate::model::batch::{COMPLETE, Job, SUSPENDED};
 use crate::model::kind::Kind;
 use crate::text::display::counted;
 
-pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = Rule {
+pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = rule! {
     id: "job-finished-with-live-pods",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&SUCCESS_UNEARNED, &FAILURE_REASON_UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(finished_with_live_pods)),
     doc: Explanation {
@@ -46,12 +44,10 @@ fn finished_with_live_pods(job: &Job, cx: &Context<'_>) -> Vec<Hit> {
     left.map(|(name, count)| Hit::field(name, count, 0, format_args!("the Job is {}", finish.name))).collect()
 }
 
-pub(crate) static FINISHED_WITH_READY_PODS: Rule = Rule {
+pub(crate) static FINISHED_WITH_READY_PODS: Rule = rule! {
     id: "job-finished-with-ready-pods",
     class: Class::Misleading,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&FINISHED_WITH_LIVE_PODS, &READY_EXCEEDS_ACTIVE, &SUCCESS_UNEARNED, &FAILURE_REASON_UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(finished_with_ready_pods)),
     doc: Explanation {
@@ -74,14 +70,12 @@ fn finished_with_ready_pods(job: &Job, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("ready", ready, 0, format_args!("the Job is {}", finish.name)))
 }
 
-pub(crate) static UNCOUNTED_STALLED: Rule = Rule {
+pub(crate) static UNCOUNTED_STALLED: Rule = rule! {
     id: "job-uncounted-pods-stalled",
     class: Class::Misleading,
     kinds: &[Kind::Job],
     // A busy controller removes finalizers at its client's rate limit.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(uncounted_stalled)),
     doc: Explanation {
         means: "Finished pods have stayed in uncountedTerminatedPods, and the status has stopped changing.",
@@ -109,12 +103,10 @@ fn uncounted_stalled(job: &Job, cx: &Context<'_>) -> Option<Hit> {
     Some(hit.since_both(job.status_written(), cx.object))
 }
 
-pub(crate) static TIMES_INVALID: Rule = Rule {
+pub(crate) static TIMES_INVALID: Rule = rule! {
     id: "job-times-invalid",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&SUCCESS_UNEARNED, &EXCLUSIVE, &TERMINAL_REVERTED, &CHANGED_AFTER_FINISH, &FINISHED_WITH_LIVE_PODS],
     check: Check::Status(|cx| cx.judge(times_invalid)),
     doc: Explanation {

@@ -2,17 +2,15 @@
 
 use crate::derive::job::finish;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
 use crate::lint::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
 use crate::model::batch::Job;
 use crate::model::kind::Kind;
 
-pub(crate) static CHANGED_AFTER_FINISH: Rule = Rule {
+pub(crate) static CHANGED_AFTER_FINISH: Rule = rule! {
     id: "job-changed-after-finish",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&TERMINAL_REVERTED, &EXCLUSIVE],
     check: Check::Step(|step| step.judge(changed_after_finish)),
     doc: Explanation {

@@ -5,7 +5,7 @@ use super::counts::{COUNTER_DECREASED, INDEX_COUNT_MISMATCH};
 use super::transitions::CHANGED_AFTER_FINISH;
 use crate::derive::job::{completions, failure, success};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::conditions::EXCLUSIVE;
 use crate::lint::rules::counters::NEGATIVE;
 use crate::model::batch::{COMPLETE, Job, SUSPENDED};
@@ -16,12 +16,10 @@ use crate::model::kind::Kind;
 /// The controller records about this many finished pods per write; a verdict may rest on more.
 const UNCOUNTED_BATCH: usize = 500;
 
-pub(crate) static SUCCESS_UNEARNED: Rule = Rule {
+pub(crate) static SUCCESS_UNEARNED: Rule = rule! {
     id: "job-success-unearned",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED, &INDEX_COUNT_MISMATCH],
     check: Check::State(|cx| cx.judge(success_unearned)),
     doc: Explanation {
@@ -57,12 +55,10 @@ fn success_unearned(job: &Job, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(condition, Truth::False, format_args!("{succeeded} of {needed} pods have succeeded")))
 }
 
-pub(crate) static FAILURE_REASON_UNSUPPORTED: Rule = Rule {
+pub(crate) static FAILURE_REASON_UNSUPPORTED: Rule = rule! {
     id: "job-failure-reason-unsupported",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &COUNTER_DECREASED],
     check: Check::Step(|step| step.judge(failure_reason_unsupported)),
     doc: Explanation {
@@ -111,13 +107,10 @@ fn within_backoff_limit(job: &Job) -> Option<String> {
     Some(format!("backoffLimit allows {limit} failures, and it has had {failed}"))
 }
 
-pub(crate) static SUSPENDED_WITHOUT_REQUEST: Rule = Rule {
+pub(crate) static SUSPENDED_WITHOUT_REQUEST: Rule = rule! {
     id: "job-suspended-without-request",
     class: Class::Contradiction,
     kinds: &[Kind::Job],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(suspended_without_request)),
     doc: Explanation {
         means: "A write marks the Job Suspended although spec.suspend is not true.",

@@ -14,7 +14,7 @@ use crate::derive::pod::restart::{can_restart_all, final_exit};
 use crate::derive::pod::shapes::{is_force_failed, is_in_service};
 use crate::derive::pod::{shown, verdict};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::tree::nodes::{READY_STUCK_FALSE, node_readiness};
 use crate::model::container::{Container, RestartPolicy, Role};
 use crate::model::kind::Kind;
@@ -26,12 +26,11 @@ fn completed_hit(completed: Container<'_>, derived: &str, message: String) -> Hi
     Hit::new(completed.path("state.terminated.reason"), "Completed", derived, message).since(finished)
 }
 
-pub(crate) static SHOWN_COMPLETED: Rule = Rule {
+pub(crate) static SHOWN_COMPLETED: Rule = rule! {
     id: "pod-shown-completed-but-not-succeeded",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[
         &FAILED_WITHOUT_FAILURE,
         &SUCCEEDED_WITH_UNSUCCESSFUL,
@@ -75,12 +74,11 @@ fn shown_completed(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(completed_hit(completed, derived, message).without_grace_if(has_failed))
 }
 
-pub(crate) static COMPLETED_BLOCKS_READINESS: Rule = Rule {
+pub(crate) static COMPLETED_BLOCKS_READINESS: Rule = rule! {
     id: "pod-completed-container-blocks-readiness",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[
         &SHOWN_COMPLETED,
         &READY_WITH_UNREADY_CONTAINER,
@@ -115,12 +113,10 @@ fn completed_blocks_readiness(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(completed_hit(completed, "Running", message))
 }
 
-pub(crate) static FAILED_BUT_SHOWN_INITIALIZING: Rule = Rule {
+pub(crate) static FAILED_BUT_SHOWN_INITIALIZING: Rule = rule! {
     id: "pod-failed-but-shown-initializing",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&FAILED_WITHOUT_FAILURE, &TERMINAL_WITH_RUNNING, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(failed_but_shown_initializing)),
     doc: Explanation {
@@ -147,12 +143,11 @@ fn failed_but_shown_initializing(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::new(app.path("state.waiting.reason"), reason, truth.status, message))
 }
 
-pub(crate) static SHOWN_READY: Rule = Rule {
+pub(crate) static SHOWN_READY: Rule = rule! {
     id: "pod-shown-ready-but-not-ready",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE, &READY_STUCK_FALSE],
     check: Check::Status(|cx| cx.judge(shown_ready)),
     doc: Explanation {
@@ -191,12 +186,11 @@ fn shown_ready(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::new(ready.path("status"), &ready.status, "NotReady", message))
 }
 
-pub(crate) static SHOWN_INITIALIZING: Rule = Rule {
+pub(crate) static SHOWN_INITIALIZING: Rule = rule! {
     id: "pod-shown-initializing-but-initialized",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[
         &RAN_BEFORE_INIT,
         &INITIALIZED_MISMATCH,

@@ -14,12 +14,10 @@ use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
 use crate::model::kind::Kind;
 use crate::model::pod::{CONTAINERS_READY, INITIALIZED, Pod, READY, SCHEDULED};
 
-pub(crate) static STALE_REASON: Rule = Rule {
+pub(crate) static STALE_REASON: Rule = rule! {
     id: "pod-stale-reason",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(stale_reason)),
     doc: Explanation {
@@ -60,12 +58,10 @@ fn stale_reason(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static CONDITION_STALE_REASON: Rule = Rule {
+pub(crate) static CONDITION_STALE_REASON: Rule = rule! {
     id: "pod-condition-stale-reason",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[
         &TERMINAL_BUT_READY,
         &READY_WITH_UNREADY_CONTAINER,
@@ -106,13 +102,11 @@ fn condition_stale_reason(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static IP_MISMATCH: Rule = Rule {
+pub(crate) static IP_MISMATCH: Rule = rule! {
     id: "pod-ip-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(ip_mismatch)),
     doc: Explanation {
         means: "podIP differs from podIPs[0], or hostIP from hostIPs[0].",

@@ -5,7 +5,7 @@ use super::startup::RAN_BEFORE_INIT;
 use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::conditions::initialized;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::model::condition::Truth;
 use crate::model::kind::Kind;
 use crate::model::pod::{INITIALIZED, Pod};
@@ -14,12 +14,10 @@ use crate::model::version::KubeVersion;
 /// From here on a kubelet may keep Initialized True while init containers run again.
 const KEEPS_INITIALIZED: KubeVersion = KubeVersion::v1(35);
 
-pub(crate) static INITIALIZED_MISMATCH: Rule = Rule {
+pub(crate) static INITIALIZED_MISMATCH: Rule = rule! {
     id: "pod-initialized-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&RAN_BEFORE_INIT, &RUNNING_WITH_UNSTARTED, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(initialized_mismatch)),
     doc: Explanation {

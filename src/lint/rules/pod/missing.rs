@@ -9,11 +9,10 @@ use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_G
 use crate::model::kind::Kind;
 use crate::model::pod::{CONTAINERS_READY, INITIALIZED, Phase, Pod};
 
-pub(crate) static OUTCOME_WITHOUT_RUN: Rule = Rule {
+pub(crate) static OUTCOME_WITHOUT_RUN: Rule = rule! {
     id: "container-outcome-without-run",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&MULTIPLE_STATES, &TIMES_IMPOSSIBLE, &LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN],
     check: Check::Status(|cx| cx.judge(outcome_without_run)),
@@ -43,12 +42,11 @@ fn outcome_without_run(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static STATUSES_MISSING: Rule = Rule {
+pub(crate) static STATUSES_MISSING: Rule = rule! {
     id: "container-statuses-missing",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&STATUS_VANISHED, &UNDECLARED_OR_DUPLICATE, &LEFT_TERMINAL_PHASE],
     check: Check::State(|cx| cx.judge(statuses_missing)),
     doc: Explanation {

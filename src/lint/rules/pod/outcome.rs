@@ -6,7 +6,7 @@ use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::restart::restarts_after;
 use crate::derive::pod::shapes::{disruption, is_failure_message, is_failure_reason};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::model::kind::Kind;
 use crate::model::pod::{Phase, Pod};
 
@@ -17,12 +17,10 @@ fn has_succeeded(pod: &Pod) -> bool {
     *pod.phase() == Phase::Succeeded && !pod.is_deleting()
 }
 
-pub(crate) static SUCCEEDED_BUT_WAS_KILLED: Rule = Rule {
+pub(crate) static SUCCEEDED_BUT_WAS_KILLED: Rule = rule! {
     id: "pod-succeeded-but-was-killed",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &WRONG_PHASE,
     check: Check::Status(|cx| cx.judge(succeeded_but_was_killed)),
     doc: Explanation {
@@ -58,12 +56,10 @@ fn sign_of_kill(pod: &Pod) -> Option<String> {
     })
 }
 
-pub(crate) static SUCCEEDED_WITH_FAILURE_REASON: Rule = Rule {
+pub(crate) static SUCCEEDED_WITH_FAILURE_REASON: Rule = rule! {
     id: "pod-succeeded-with-failure-reason",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[
         &TERMINAL_WITH_RUNNING,
         &SUCCEEDED_WITH_UNSUCCESSFUL,

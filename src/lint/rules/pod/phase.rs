@@ -8,7 +8,7 @@ use crate::derive::pod::phase::{admitted, against_success, failed_init};
 use crate::derive::pod::restart::is_restarting_all;
 use crate::derive::pod::shapes::{has_outside_cause, held_phase, is_force_failed, is_outdated_mirror};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::model::container::{Exit, Role};
 use crate::model::kind::Kind;
 use crate::model::pod::{CONTAINERS_READY, Phase, Pod, READY};
@@ -23,12 +23,10 @@ fn repeats_phase(pod: &Pod, cx: &Context<'_>) -> bool {
     cx.old.is_some() && !writes_phase(pod, cx)
 }
 
-pub(crate) static INVALID: Rule = Rule {
+pub(crate) static INVALID: Rule = rule! {
     id: "pod-phase-invalid",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(invalid)),
     doc: Explanation {
@@ -56,12 +54,11 @@ fn invalid(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("phase", pod.phase(), derived, why))
 }
 
-pub(crate) static TERMINAL_WITH_RUNNING: Rule = Rule {
+pub(crate) static TERMINAL_WITH_RUNNING: Rule = rule! {
     id: "pod-terminal-with-running-container",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &REVIVED],
     check: Check::Status(|cx| cx.judge(terminal_with_running)),
     doc: Explanation {
@@ -97,12 +94,10 @@ fn terminal_with_running(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::should_be(running, running.path("state"), "running", "terminated", why))
 }
 
-pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = Rule {
+pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = rule! {
     id: "pod-succeeded-with-unsuccessful-container",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&TERMINAL_WITH_RUNNING, &MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN],
     check: Check::Status(|cx| cx.judge(succeeded_with_unsuccessful)),
     doc: Explanation {
@@ -125,12 +120,10 @@ fn succeeded_with_unsuccessful(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("phase", pod.phase(), derived, why))
 }
 
-pub(crate) static FAILED_WITHOUT_FAILURE: Rule = Rule {
+pub(crate) static FAILED_WITHOUT_FAILURE: Rule = rule! {
     id: "pod-failed-without-failure",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&TERMINAL_WITH_RUNNING, &MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN],
     check: Check::Status(|cx| cx.judge(failed_without_failure)),
     doc: Explanation {
@@ -159,12 +152,11 @@ fn failed_without_failure(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("phase", pod.phase(), &admitted.likely, why))
 }
 
-pub(crate) static RUNNING_WITH_UNSTARTED: Rule = Rule {
+pub(crate) static RUNNING_WITH_UNSTARTED: Rule = rule! {
     id: "pod-running-with-unstarted-container",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE, &STATUS_VANISHED, &READY_BUT_NOT_RUNNING],
     check: Check::Status(|cx| cx.judge(running_with_unstarted)),
     doc: Explanation {
@@ -183,12 +175,11 @@ fn running_with_unstarted(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     live_phase_is_wrong(pod, cx, &[Phase::Pending])
 }
 
-pub(crate) static PENDING_BUT_STARTED: Rule = Rule {
+pub(crate) static PENDING_BUT_STARTED: Rule = rule! {
     id: "pod-pending-but-started",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(pending_but_started)),
     doc: Explanation {
@@ -209,12 +200,11 @@ fn pending_but_started(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     live_phase_is_wrong(pod, cx, &[Phase::Running])
 }
 
-pub(crate) static FINISHED_BUT_NOT_TERMINAL: Rule = Rule {
+pub(crate) static FINISHED_BUT_NOT_TERMINAL: Rule = rule! {
     id: "pod-finished-but-not-terminal",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[
         &LEFT_TERMINAL_PHASE,
         &EXIT_CODE_REWRITTEN,

@@ -6,7 +6,7 @@ use super::transitions::{LEFT_TERMINAL_PHASE, STATUS_VANISHED};
 use crate::derive::pod::conditions::{all_containers_ready, closed_gate, unready_container};
 use crate::derive::pod::shapes::{held_phase, is_force_failed};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::conditions::STATUS_INVALID;
 use crate::model::condition::{Condition, Truth};
 use crate::model::kind::Kind;
@@ -16,12 +16,10 @@ fn claims_of_readiness(pod: &Pod) -> impl Iterator<Item = &Condition> {
     [READY, CONTAINERS_READY].into_iter().filter_map(|name| pod.conditions.if_true(name))
 }
 
-pub(crate) static TERMINAL_BUT_READY: Rule = Rule {
+pub(crate) static TERMINAL_BUT_READY: Rule = rule! {
     id: "pod-terminal-but-ready",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[
         &TERMINAL_WITH_RUNNING,
         &SUCCEEDED_WITH_UNSUCCESSFUL,
@@ -50,12 +48,10 @@ fn terminal_but_ready(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
         .collect()
 }
 
-pub(crate) static UNKNOWN_BUT_READY: Rule = Rule {
+pub(crate) static UNKNOWN_BUT_READY: Rule = rule! {
     id: "pod-unknown-but-ready",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE, &READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY],
     check: Check::Status(|cx| cx.judge(unknown_but_ready)),
     doc: Explanation {
@@ -79,12 +75,10 @@ fn unknown_but_ready(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(ready, Truth::False, "the phase is Unknown, so nothing vouches for the pod"))
 }
 
-pub(crate) static READY_WITH_UNREADY_CONTAINER: Rule = Rule {
+pub(crate) static READY_WITH_UNREADY_CONTAINER: Rule = rule! {
     id: "pod-ready-with-unready-container",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&STATUS_VANISHED, &UNDECLARED_OR_DUPLICATE, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(ready_with_unready_container)),
     doc: Explanation {
@@ -107,12 +101,10 @@ fn ready_with_unready_container(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     claims_of_readiness(pod).map(|it| Hit::condition(it, Truth::False, format_args!("{unready} {why}"))).collect()
 }
 
-pub(crate) static UNREADY_WITH_READY_CONTAINERS: Rule = Rule {
+pub(crate) static UNREADY_WITH_READY_CONTAINERS: Rule = rule! {
     id: "pod-unready-with-ready-containers",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(unready_with_ready_containers)),
     doc: Explanation {
@@ -137,12 +129,10 @@ fn unready_with_ready_containers(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     denials.map(|it| Hit::condition(it, Truth::True, "every container is running and ready")).collect()
 }
 
-pub(crate) static READY_WITHOUT_CONTAINERS_READY: Rule = Rule {
+pub(crate) static READY_WITHOUT_CONTAINERS_READY: Rule = rule! {
     id: "pod-ready-without-containers-ready",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &UNREADY_WITH_READY_CONTAINERS, &STATUS_INVALID],
     check: Check::Status(|cx| cx.judge(ready_without_containers_ready)),
     doc: Explanation {
@@ -165,12 +155,11 @@ fn ready_without_containers_ready(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(ready, Truth::False, format_args!("ContainersReady is {}", containers.status)))
 }
 
-pub(crate) static READY_WITH_CLOSED_GATE: Rule = Rule {
+pub(crate) static READY_WITH_CLOSED_GATE: Rule = rule! {
     id: "pod-ready-with-closed-gate",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY],
     check: Check::State(|cx| cx.judge(ready_with_closed_gate)),
     doc: Explanation {
@@ -194,12 +183,11 @@ fn ready_with_closed_gate(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(ready, Truth::False, format_args!("readiness gate {gate} is {}", pod.conditions.status(gate))))
 }
 
-pub(crate) static READY_WITHOUT_IP: Rule = Rule {
+pub(crate) static READY_WITHOUT_IP: Rule = rule! {
     id: "pod-ready-without-ip",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY, &UNREADY_WITH_READY_CONTAINERS],
     check: Check::Status(|cx| cx.judge(ready_without_ip)),
     doc: Explanation {

@@ -14,13 +14,11 @@ use crate::model::pod::Pod;
 /// A runtime stamps a start after the process is under way, so on a busy node a short one can seem to end first.
 pub(super) const CLOCK_SLACK: Duration = Duration::from_secs(5);
 
-pub(crate) static MULTIPLE_STATES: Rule = Rule {
+pub(crate) static MULTIPLE_STATES: Rule = rule! {
     id: "container-multiple-states",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(multiple_states)),
     doc: Explanation {
         means: "A container is in more than one of the states waiting, running and terminated.",
@@ -47,13 +45,11 @@ fn multiple_states(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static UNDECLARED_OR_DUPLICATE: Rule = Rule {
+pub(crate) static UNDECLARED_OR_DUPLICATE: Rule = rule! {
     id: "container-status-undeclared-or-duplicate",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(undeclared_or_duplicate)),
     doc: Explanation {
         means: "A list of container statuses names a container twice, or one that the spec does not declare there.",
@@ -90,13 +86,12 @@ fn undeclared_or_duplicate(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static READY_BUT_NOT_RUNNING: Rule = Rule {
+pub(crate) static READY_BUT_NOT_RUNNING: Rule = rule! {
     id: "container-ready-but-not-running",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(ready_but_not_running)),
     doc: Explanation {
         means: "An app or sidecar is marked ready or started, but is not running.",
@@ -142,13 +137,12 @@ fn ready_but_not_running(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static READY_BUT_NOT_STARTED: Rule = Rule {
+pub(crate) static READY_BUT_NOT_STARTED: Rule = rule! {
     id: "container-ready-but-not-started",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
     reports: Reports::EachField,
-    explained_by: &[],
     check: Check::State(|cx| cx.judge(ready_but_not_started)),
     doc: Explanation {
         means: "A running app or sidecar is marked ready, but not started.",
@@ -178,11 +172,10 @@ fn ready_but_not_started(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static TIMES_IMPOSSIBLE: Rule = Rule {
+pub(crate) static TIMES_IMPOSSIBLE: Rule = rule! {
     id: "container-times-impossible",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&MULTIPLE_STATES],
     check: Check::Status(|cx| cx.judge(times_impossible)),

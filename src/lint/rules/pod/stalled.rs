@@ -15,7 +15,7 @@ use crate::model::container::Role;
 use crate::model::kind::Kind;
 use crate::model::pod::{Pod, SANDBOX_READY};
 
-pub(crate) static RESTART_OVERDUE: Rule = Rule {
+pub(crate) static RESTART_OVERDUE: Rule = rule! {
     id: "container-restart-overdue",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
@@ -84,13 +84,12 @@ fn restarts_containers(pod: &Pod) -> bool {
     pod.phase().is_live() && has_work_left && !is_stopping && !is_starting_over
 }
 
-pub(crate) static RESIZE_STALLED: Rule = Rule {
+pub(crate) static RESIZE_STALLED: Rule = rule! {
     id: "pod-resize-stalled",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     // A kubelet may need one sync to apply a resize and another to see it, up to 90 seconds apart.
     grace: Some(Duration::from_secs(3 * 60)),
-    reports: Reports::Once,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::State(|cx| cx.judge(resize_stalled)),
     doc: Explanation {

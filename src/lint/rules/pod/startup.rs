@@ -4,19 +4,16 @@ use super::records::{CLOCK_SLACK, MULTIPLE_STATES, TIMES_IMPOSSIBLE};
 use super::transitions::{EXIT_CODE_REWRITTEN, REVIVED};
 use crate::derive::pod::restart::can_restart_all;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::model::condition::Truth;
 use crate::model::container::{Container, Exit, RestartPolicy, Role};
 use crate::model::kind::Kind;
 use crate::model::pod::{Phase, Pod, SCHEDULED};
 
-pub(crate) static PROGRESS_WITHOUT_NODE: Rule = Rule {
+pub(crate) static PROGRESS_WITHOUT_NODE: Rule = rule! {
     id: "pod-progress-without-node",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::State(|cx| cx.judge(progress_without_node)),
     doc: Explanation {
         means: "The pod is reported scheduled, running or succeeded, but spec.nodeName is empty.",
@@ -49,13 +46,11 @@ fn progress_without_node(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static UNSCHEDULED_BUT_STARTED: Rule = Rule {
+pub(crate) static UNSCHEDULED_BUT_STARTED: Rule = rule! {
     id: "pod-unscheduled-but-started",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(unscheduled_but_started)),
     doc: Explanation {
         means: "PodScheduled is False, but the pod is bound and its node reports on its containers.",
@@ -77,12 +72,11 @@ fn unscheduled_but_started(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(scheduled, Truth::True, format_args!("the pod is on node {node}")))
 }
 
-pub(crate) static WAIT_UNDATED: Rule = Rule {
+pub(crate) static WAIT_UNDATED: Rule = rule! {
     id: "pod-scheduling-wait-undated",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&UNSCHEDULED_BUT_STARTED],
     check: Check::State(|cx| cx.judge(wait_undated)),
     doc: Explanation {
@@ -112,12 +106,10 @@ fn wait_undated(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(hit.since_both(pod.status_written(), cx.object))
 }
 
-pub(crate) static RAN_BEFORE_INIT: Rule = Rule {
+pub(crate) static RAN_BEFORE_INIT: Rule = rule! {
     id: "container-ran-before-init",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&MULTIPLE_STATES, &TIMES_IMPOSSIBLE, &EXIT_CODE_REWRITTEN, &REVIVED],
     check: Check::Status(|cx| cx.judge(ran_before_init)),
     doc: Explanation {

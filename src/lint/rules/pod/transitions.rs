@@ -23,13 +23,10 @@ fn same_run<'a>(before: Container<'a>, after: Container<'a>) -> Option<(&'a Cont
         .filter(|(before, after)| !before.container_id.is_empty() && before.container_id == after.container_id)
 }
 
-pub(crate) static LEFT_TERMINAL_PHASE: Rule = Rule {
+pub(crate) static LEFT_TERMINAL_PHASE: Rule = rule! {
     id: "pod-left-terminal-phase",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(left_terminal_phase)),
     doc: Explanation {
         means: "A write changes the phase of a pod that had already Succeeded or Failed.",
@@ -51,11 +48,10 @@ fn left_terminal_phase(old: &Pod, new: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("phase", new.phase(), old.phase(), "the pod had finished, and that is final"))
 }
 
-pub(crate) static REVIVED: Rule = Rule {
+pub(crate) static REVIVED: Rule = rule! {
     id: "container-revived",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Step(|step| step.judge(revived)),
@@ -89,11 +85,10 @@ fn revived(old: &Pod, new: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static EXIT_CODE_REWRITTEN: Rule = Rule {
+pub(crate) static EXIT_CODE_REWRITTEN: Rule = rule! {
     id: "container-exit-code-rewritten",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Step(|step| step.judge(exit_code_rewritten)),
@@ -127,11 +122,10 @@ fn exit_code_rewritten(old: &Pod, new: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static RESTART_COUNT_DECREASED: Rule = Rule {
+pub(crate) static RESTART_COUNT_DECREASED: Rule = rule! {
     id: "container-restart-count-decreased",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
     reports: Reports::EachField,
     explained_by: &[&crate::lint::rules::counters::NEGATIVE],
     check: Check::Step(|step| step.judge(restart_count_decreased)),
@@ -165,12 +159,10 @@ fn restart_count_decreased(old: &Pod, new: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static STATUS_VANISHED: Rule = Rule {
+pub(crate) static STATUS_VANISHED: Rule = rule! {
     id: "pod-status-vanished",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&UNDECLARED_OR_DUPLICATE, &LEFT_TERMINAL_PHASE],
     check: Check::Step(|step| step.judge(status_vanished)),
     doc: Explanation {
@@ -209,12 +201,10 @@ fn status_vanished(old: &Pod, new: &Pod, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static START_TIME_CHANGED: Rule = Rule {
+pub(crate) static START_TIME_CHANGED: Rule = rule! {
     id: "pod-start-time-changed",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&STATUS_VANISHED, &LEFT_TERMINAL_PHASE],
     check: Check::Step(|step| step.judge(start_time_changed)),
     doc: Explanation {
@@ -237,13 +227,10 @@ fn start_time_changed(old: &Pod, new: &Pod, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("startTime", or_absent(new.status.start_time), was, "a pod starts once"))
 }
 
-pub(crate) static QOS_CLASS_CHANGED: Rule = Rule {
+pub(crate) static QOS_CLASS_CHANGED: Rule = rule! {
     id: "pod-qos-class-changed",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(qos_class_changed)),
     doc: Explanation {
         means: "A write changes the pod's quality-of-service class.",

@@ -2,7 +2,7 @@
 
 use crate::derive::recount::Discrepancy;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, Tree, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, Tree, USUAL_GRACE};
 use crate::lint::rules::counters::{AVAILABLE_DIFFERS_FROM_READY, NEGATIVE, ORDER};
 use crate::lint::rules::job::counts::READY_EXCEEDS_ACTIVE;
 use crate::lint::rules::workload::leader_worker_set::COUNTER_ORDER;
@@ -26,12 +26,11 @@ fn understated(tree: &Tree<'_>) -> Vec<Hit> {
     tree.miscounts().understated.iter().map(|found| hit(found, tree.cx)).collect()
 }
 
-pub(crate) static OVERSTATED: Rule = Rule {
+pub(crate) static OVERSTATED: Rule = rule! {
     id: "owner-count-overstated",
     class: Class::Contradiction,
     kinds: OWNERS,
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &READY_EXCEEDS_ACTIVE],
     check: Check::Tree(overstated),
     doc: Explanation {
@@ -56,12 +55,11 @@ pub(crate) static OVERSTATED: Rule = Rule {
     },
 };
 
-pub(crate) static UNDERSTATED: Rule = Rule {
+pub(crate) static UNDERSTATED: Rule = rule! {
     id: "owner-count-understated",
     class: Class::Contradiction,
     kinds: OWNERS,
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &AVAILABLE_DIFFERS_FROM_READY],
     check: Check::Tree(understated),
     doc: Explanation {
@@ -85,12 +83,11 @@ pub(crate) static UNDERSTATED: Rule = Rule {
     },
 };
 
-pub(crate) static GROUPS_OVERSTATED: Rule = Rule {
+pub(crate) static GROUPS_OVERSTATED: Rule = rule! {
     id: "lws-ready-groups-overstated",
     class: Class::Contradiction,
     kinds: &[Kind::LeaderWorkerSet],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &COUNTER_ORDER],
     check: Check::Tree(overstated),
     doc: Explanation {
@@ -106,12 +103,11 @@ pub(crate) static GROUPS_OVERSTATED: Rule = Rule {
     },
 };
 
-pub(crate) static GROUPS_UNDERSTATED: Rule = Rule {
+pub(crate) static GROUPS_UNDERSTATED: Rule = rule! {
     id: "lws-ready-groups-understated",
     class: Class::Contradiction,
     kinds: &[Kind::LeaderWorkerSet],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE],
     check: Check::Tree(understated),
     doc: Explanation {

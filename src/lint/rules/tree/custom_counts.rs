@@ -12,20 +12,19 @@ use crate::derive::tree::assessment::{Assessment, Duty};
 use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::pools;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Reports, Rule, Tree};
+use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::lint::rules::custom::fields;
 use crate::mapping::vocabulary;
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
-pub(crate) static UNSUPPORTED: Rule = Rule {
+pub(crate) static UNSUPPORTED: Rule = rule! {
     id: "count-unsupported-by-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Many operators poll once a minute.
     grace: Some(Duration::from_secs(2 * 60)),
-    reports: Reports::Once,
     explained_by: &[
         &NEGATIVE,
         &ORDER,

@@ -4,19 +4,17 @@ use std::collections::HashMap;
 
 use crate::derive::job::finish;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE, or_absent};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE, or_absent};
 use crate::model::batch::{COMPLETE, CronJob, Job};
 use crate::model::kind::Kind;
 use crate::model::link::Reference;
 use crate::model::object::View;
 
-pub(crate) static ACTIVE_JOB_GONE: Rule = Rule {
+pub(crate) static ACTIVE_JOB_GONE: Rule = rule! {
     id: "cronjob-active-job-gone",
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Tree(|tree| tree.cx.judge(active_job_gone)),
     doc: Explanation {
         means: "status.active lists a Job that has finished or no longer exists.",
@@ -54,12 +52,11 @@ fn active_job_gone(cron: &CronJob, cx: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static SUCCESS_UNRECORDED: Rule = Rule {
+pub(crate) static SUCCESS_UNRECORDED: Rule = rule! {
     id: "cronjob-success-unrecorded",
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&ACTIVE_JOB_GONE],
     check: Check::Tree(|tree| tree.cx.judge(success_unrecorded)),
     doc: Explanation {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::derive::pod::conditions::{all_containers_ready, closed_gate};
 use crate::derive::pod::shapes::{disruption, is_in_service};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::pod::readiness::UNREADY_WITH_READY_CONTAINERS;
 use crate::lint::rules::pod::transitions::LEFT_TERMINAL_PHASE;
 use crate::model::condition::{Condition, Truth};
@@ -20,12 +20,11 @@ pub(crate) fn node_readiness(pod: &Pod, cx: &Context<'_>) -> Option<Condition> {
     Some(ready)
 }
 
-pub(crate) static READY_STUCK_FALSE: Rule = Rule {
+pub(crate) static READY_STUCK_FALSE: Rule = rule! {
     id: "pod-ready-stuck-false",
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE],
     check: Check::Tree(|tree| tree.cx.judge(ready_stuck_false)),
     doc: Explanation {
@@ -50,14 +49,12 @@ fn ready_stuck_false(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(ready, Truth::True, why).since_both(node.last_transition_time, cx.object))
 }
 
-pub(crate) static READY_ON_LOST_NODE: Rule = Rule {
+pub(crate) static READY_ON_LOST_NODE: Rule = rule! {
     id: "pod-ready-on-lost-node",
     class: Class::Misleading,
     kinds: &[Kind::Pod],
     // When a zone fails, the node controller has thousands of pods to mark, at its client's rate limit.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Tree(|tree| tree.cx.judge(ready_on_lost_node)),
     doc: Explanation {
         means: "Ready has stayed True although the pod's node has stopped reporting.",

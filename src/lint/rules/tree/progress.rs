@@ -9,7 +9,7 @@ use crate::derive::tree::assessment::{Assessment, Duty};
 use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::pools;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Reports, Rule, Tree};
+use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::claims;
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
@@ -17,13 +17,12 @@ use crate::mapping::vocabulary::Meaning;
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
-pub(crate) static RUNNING_OVER_ENDED: Rule = Rule {
+pub(crate) static RUNNING_OVER_ENDED: Rule = rule! {
     id: "running-over-ended-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // There may be a back-off, or a gap between two steps.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
     check: Check::Tree(|tree| tree.read(running_over_ended)),
     doc: Explanation {
@@ -81,13 +80,12 @@ fn running_over_ended(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
     )
 }
 
-pub(crate) static SUCCEEDED_OVER_UNSUCCESSFUL: Rule = Rule {
+pub(crate) static SUCCEEDED_OVER_UNSUCCESSFUL: Rule = rule! {
     id: "succeeded-over-unsuccessful-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Jobs that are no longer needed may take a while to be removed.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
     check: Check::Tree(|tree| tree.read(succeeded_over_unsuccessful)),
     doc: Explanation {
@@ -121,13 +119,12 @@ fn succeeded_over_unsuccessful(reading: &Reading<'_>, tree: &Tree<'_>) -> Option
 
 const LONG_OPERATION: Duration = Duration::from_secs(2 * 60 * 60);
 
-pub(crate) static STUCK: Rule = Rule {
+pub(crate) static STUCK: Rule = rule! {
     id: "stuck-in-progress",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Cloud resources can take a quarter of an hour to create.
     grace: Some(Duration::from_secs(20 * 60)),
-    reports: Reports::Once,
     explained_by: &[
         &claims::UNSUPPORTED,
         &claims::EXPECTATION_UNMET,
@@ -194,14 +191,12 @@ fn is_long_operation(signal: &Signal) -> bool {
     said.iter().any(|text| STEMS.iter().any(|stem| text.contains(stem)))
 }
 
-pub(crate) static NEVER_WRITTEN: Rule = Rule {
+pub(crate) static NEVER_WRITTEN: Rule = rule! {
     id: "status-never-written",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Some operators report only after their first full pass.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Tree(|tree| tree.read(never_written)),
     doc: Explanation {
         means: "An object has no status, or only the defaults, long after its controller has acted on it.",

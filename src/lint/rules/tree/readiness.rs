@@ -11,7 +11,7 @@ use crate::derive::tree::custom::shortage;
 use crate::derive::tree::pools;
 use crate::derive::tree::pools::Pool;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Reports, Rule, Tree};
+use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
 use crate::lint::rules::{claims, conditions};
@@ -28,13 +28,12 @@ pub(super) fn settled_since<'a>(dependents: impl IntoIterator<Item = &'a Assessm
     dependents.into_iter().flat_map(Assessment::all).filter_map(|it| it.since).max()
 }
 
-pub(crate) static READY_OVER_UNREADY: Rule = Rule {
+pub(crate) static READY_OVER_UNREADY: Rule = rule! {
     id: "ready-over-unready-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Operators often say Ready once they have created everything, and what they run may start slowly.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
     explained_by: &[
         &claims::UNSUPPORTED,
         &claims::EXPECTATION_UNMET,
@@ -108,13 +107,12 @@ fn belies(pool: &Pool<'_>, claim: &Signal, reading: &Reading<'_>) -> bool {
     }
 }
 
-pub(crate) static UNREADY_OVER_READY: Rule = Rule {
+pub(crate) static UNREADY_OVER_READY: Rule = rule! {
     id: "unready-over-ready-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Many operators set a service up after its pods are ready.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
     check: Check::Tree(|tree| tree.read(unready_over_ready)),
     doc: Explanation {
@@ -189,14 +187,12 @@ fn blames_workloads(signal: &Signal, reading: &Reading<'_>) -> bool {
     }
 }
 
-pub(crate) static SUSPENDED_OVER_RUNNING: Rule = Rule {
+pub(crate) static SUSPENDED_OVER_RUNNING: Rule = rule! {
     id: "suspended-over-running-dependents",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
     // Pods may be drained or checkpointed first.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Tree(|tree| tree.read(suspended_over_running)),
     doc: Explanation {
         means: "A custom resource says that it is suspended or stopped, while its own pods or Jobs have long kept \

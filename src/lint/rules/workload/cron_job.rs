@@ -4,20 +4,17 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
 use crate::model::batch::CronJob;
 use crate::model::kind::Kind;
 
 /// How far the controller's clock may run ahead of the API server's before a time counts as lying in the future.
 const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
-pub(crate) static ACTIVE_DUPLICATE: Rule = Rule {
+pub(crate) static ACTIVE_DUPLICATE: Rule = rule! {
     id: "cronjob-active-duplicate",
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(active_duplicate)),
     doc: Explanation {
         means: "status.active lists the same Job twice.",
@@ -37,12 +34,10 @@ fn active_duplicate(cron: &CronJob, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field(&format!("active[{index}]"), &job.name, "absent", "an earlier entry is the same Job"))
 }
 
-pub(crate) static CONCURRENCY_EXCEEDED: Rule = Rule {
+pub(crate) static CONCURRENCY_EXCEEDED: Rule = rule! {
     id: "cronjob-concurrency-exceeded",
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&ACTIVE_DUPLICATE],
     check: Check::State(|cx| cx.judge(concurrency_exceeded)),
     doc: Explanation {
@@ -70,13 +65,10 @@ fn concurrency_exceeded(cron: &CronJob, cx: &Context<'_>) -> Option<Hit> {
     ))
 }
 
-pub(crate) static TIME_REGRESSED: Rule = Rule {
+pub(crate) static TIME_REGRESSED: Rule = rule! {
     id: "cronjob-time-regressed",
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Step(|step| step.judge(time_regressed)),
     doc: Explanation {
         means: "A write moves lastScheduleTime or lastSuccessfulTime back, or removes it.",

@@ -3,7 +3,7 @@
 use crate::derive::deployment::{is_complete, minimum_available, tally, timeout};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::model::apps::Deployment;
 use crate::model::condition::{Condition, Truth};
@@ -19,12 +19,10 @@ fn reason_hit(condition: &Condition, derived: &str, why: impl std::fmt::Display)
     Hit::should_be(format_args!("the reason of {}", condition.name), condition.path("reason"), reported, derived, why)
 }
 
-pub(crate) static AVAILABLE_MISMATCH: Rule = Rule {
+pub(crate) static AVAILABLE_MISMATCH: Rule = rule! {
     id: "deployment-available-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Deployment],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(available_mismatch)),
     doc: Explanation {
@@ -50,12 +48,10 @@ fn available_mismatch(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(condition, Truth::from(derived), why))
 }
 
-pub(crate) static REASON_MISMATCH: Rule = Rule {
+pub(crate) static REASON_MISMATCH: Rule = rule! {
     id: "deployment-reason-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Deployment],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&AVAILABLE_MISMATCH, &crate::lint::rules::conditions::STATUS_INVALID],
     check: Check::Status(|cx| cx.judge(reason_mismatch)),
     doc: Explanation {
@@ -89,12 +85,10 @@ fn reason_mismatch(deployment: &Deployment, _: &Context<'_>) -> Vec<Hit> {
     hits
 }
 
-pub(crate) static COMPLETE_PREMATURE: Rule = Rule {
+pub(crate) static COMPLETE_PREMATURE: Rule = rule! {
     id: "deployment-complete-premature",
     class: Class::Contradiction,
     kinds: &[Kind::Deployment],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::Step(|step| step.judge(complete_premature)),
     doc: Explanation {
@@ -121,12 +115,10 @@ fn complete_premature(old: &Deployment, new: &Deployment, _: &Context<'_>) -> Op
     Some(reason_hit(condition, "ReplicaSetUpdated", tally(new).summary()))
 }
 
-pub(crate) static PAUSE_MISMATCH: Rule = Rule {
+pub(crate) static PAUSE_MISMATCH: Rule = rule! {
     id: "deployment-pause-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::Deployment],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&REASON_MISMATCH, &COMPLETE_PREMATURE],
     check: Check::State(|cx| cx.judge(pause_mismatch)),
     doc: Explanation {
@@ -152,12 +144,11 @@ fn pause_mismatch(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {
     Some(reason_hit(condition, derived, format_args!("spec.paused is {paused}")))
 }
 
-pub(crate) static AVAILABLE_WITH_NO_PODS: Rule = Rule {
+pub(crate) static AVAILABLE_WITH_NO_PODS: Rule = rule! {
     id: "deployment-available-with-no-pods",
     class: Class::Misleading,
     kinds: &[Kind::Deployment],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&AVAILABLE_MISMATCH],
     check: Check::State(|cx| cx.judge(available_with_no_pods)),
     doc: Explanation {
@@ -188,12 +179,11 @@ fn available_with_no_pods(deployment: &Deployment, _: &Context<'_>) -> Option<Hi
     Some(Hit::new(condition.path("status"), &condition.status, "NotReady", message))
 }
 
-pub(crate) static DEADLINE_STALE: Rule = Rule {
+pub(crate) static DEADLINE_STALE: Rule = rule! {
     id: "deployment-deadline-stale",
     class: Class::Misleading,
     kinds: &[Kind::Deployment],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&REASON_MISMATCH, &NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(deadline_stale)),
     doc: Explanation {

@@ -4,19 +4,18 @@ use crate::derive::counters::Counter;
 use crate::derive::freshness::Freshness;
 use crate::derive::replicas::leader_worker_tally;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::conditions::EXCLUSIVE;
 use crate::lint::rules::counters::{NEGATIVE, exceeds};
 use crate::model::condition::Truth;
 use crate::model::kind::Kind;
 use crate::model::leader_worker_set::LeaderWorkerSet;
 
-pub(crate) static AVAILABLE_MISMATCH: Rule = Rule {
+pub(crate) static AVAILABLE_MISMATCH: Rule = rule! {
     id: "lws-available-mismatch",
     class: Class::Contradiction,
     kinds: &[Kind::LeaderWorkerSet],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &EXCLUSIVE],
     check: Check::State(|cx| cx.judge(available_mismatch)),
     doc: Explanation {
@@ -48,12 +47,11 @@ fn available_mismatch(set: &LeaderWorkerSet, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::condition(condition, derived, why).without_grace_if(condition.is_true()))
 }
 
-pub(crate) static COUNTER_ORDER: Rule = Rule {
+pub(crate) static COUNTER_ORDER: Rule = rule! {
     id: "lws-counter-order",
     class: Class::Contradiction,
     kinds: &[Kind::LeaderWorkerSet],
     grace: USUAL_GRACE,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(counter_order)),
     doc: Explanation {

@@ -7,7 +7,7 @@ use crate::derive::pod::since::crash_looping_since;
 use crate::derive::recount::counters_since;
 use crate::derive::stateful_set::{may_promote, must_promote, tally, updated};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::model::apps::StatefulSet;
 use crate::model::kind::Kind;
@@ -18,13 +18,12 @@ fn revisions(set: &StatefulSet) -> Option<(&str, &str)> {
     (!current.is_empty() && !update.is_empty()).then_some((current, update))
 }
 
-pub(crate) static CREATED_NOT_READY: Rule = Rule {
+pub(crate) static CREATED_NOT_READY: Rule = rule! {
     id: "statefulset-created-not-ready",
     class: Class::Misleading,
     kinds: &[Kind::StatefulSet],
     // Every start-up looks like this, and stateful programs start slowly.
     grace: Some(Duration::from_secs(5 * 60)),
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(created_not_ready)),
     doc: Explanation {
@@ -68,13 +67,10 @@ fn created_not_ready(set: &StatefulSet, cx: &Context<'_>) -> Option<Hit> {
     })
 }
 
-pub(crate) static REVISION_MISSING: Rule = Rule {
+pub(crate) static REVISION_MISSING: Rule = rule! {
     id: "statefulset-revision-missing",
     class: Class::Contradiction,
     kinds: &[Kind::StatefulSet],
-    grace: None,
-    reports: Reports::Once,
-    explained_by: &[],
     check: Check::Status(|cx| cx.judge(revision_missing)),
     doc: Explanation {
         means: "One of currentRevision and updateRevision is empty, or a write removes both.",
@@ -94,12 +90,10 @@ fn revision_missing(set: &StatefulSet, cx: &Context<'_>) -> Option<Hit> {
     Some(Hit::field(name, "absent", "a revision", "the controller always writes both"))
 }
 
-pub(crate) static REVISION_COUNTS: Rule = Rule {
+pub(crate) static REVISION_COUNTS: Rule = rule! {
     id: "statefulset-revision-counts",
     class: Class::Contradiction,
     kinds: &[Kind::StatefulSet],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER, &PROMOTION_MISSED, &PROMOTION_PREMATURE],
     check: Check::Status(|cx| cx.judge(revision_counts)),
     doc: Explanation {
@@ -129,12 +123,10 @@ fn revision_counts(set: &StatefulSet, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("currentReplicas", reported, format_args!("at most {most}"), why))
 }
 
-pub(crate) static PROMOTION_MISSED: Rule = Rule {
+pub(crate) static PROMOTION_MISSED: Rule = rule! {
     id: "statefulset-promotion-missed",
     class: Class::Contradiction,
     kinds: &[Kind::StatefulSet],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(promotion_missed)),
     doc: Explanation {
@@ -156,12 +148,10 @@ fn promotion_missed(set: &StatefulSet, _: &Context<'_>) -> Option<Hit> {
     Some(Hit::field("currentRevision", current, update, "every pod is updated and ready"))
 }
 
-pub(crate) static PROMOTION_PREMATURE: Rule = Rule {
+pub(crate) static PROMOTION_PREMATURE: Rule = rule! {
     id: "statefulset-promotion-premature",
     class: Class::Misleading,
     kinds: &[Kind::StatefulSet],
-    grace: None,
-    reports: Reports::Once,
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::Step(|step| step.judge(promotion_premature)),
     doc: Explanation {
