@@ -159,12 +159,12 @@ impl<'a> ListWatch<'a> {
         let deadline = if is_synced { connection.deadline } else { Instant::now() + CAUGHT_UP_SILENCE };
         let event = match timeout_at(deadline, connection.next()).await {
             Ok(event) => event?,
-            Err(_) if is_synced => return Err(Failure::timeout().into()),
+            Err(_) if is_synced => return Err(Failure::timeout()),
             Err(_) => return Ok(Some(self.synced())),
         };
         let Some(event) = event else {
             if connection.opened.elapsed() < SHORTEST_LIFETIME {
-                return Err(Failure::new(None, "the watch was closed as soon as it had begun").into());
+                return Err(Failure::new(None, "the watch was closed as soon as it had begun"));
             }
             self.disconnect();
             return Ok(None);
