@@ -9,8 +9,8 @@ use crate::derive::tree::Assessor;
 use crate::derive::tree::assessment::Assessment;
 use crate::derive::{self, Derived};
 use crate::lint::finding::Report;
-use crate::lint::linter::{Case, Linter, Write};
-use crate::mapping::Contract;
+use crate::lint::linter::{Input, Linter, Write};
+use crate::mapping::KindSchema;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -80,7 +80,7 @@ impl Report {
 impl Linter {
     /// [`derive`](crate::derive), with the mappings of the config.
     pub fn derive(&self, object: &Object) -> Derived {
-        derive::own(object, Contract { mapping: self.config.mappings.find(object), definition: None })
+        derive::own(object, KindSchema { mapping: self.config.mappings.find(object), definition: None })
     }
 
     /// Assesses objects as of `now`, each with everything under it. The result holds one tree for each object that is
@@ -93,7 +93,7 @@ impl Linter {
         numbered.sort_by_key(|(_, object)| has_owner(object));
         let mut trees = Vec::new();
         let mut covered = HashSet::new();
-        let mut assessor = Assessor::new(self.scene(&snapshot, Some(now.into())));
+        let mut assessor = Assessor::new(self.assess_context(&snapshot, Some(now.into())));
         for (index, object) in numbered {
             if !covered.contains(&Id::of(object.header())) {
                 let tree = assessor.assess(object, &Dependents::new(&snapshot, object.header()));
@@ -112,18 +112,18 @@ impl Linter {
 
     /// Judges a stored object as of `now`, against its dependents or its node in `snapshot` too.
     pub fn check_in(&self, snapshot: &Snapshot, object: &Object, now: SystemTime) -> Report {
-        self.judge(Case::stored(object, Some(now.into())).among(&snapshot.0))
+        self.judge(Input::stored(object, Some(now.into())).among(&snapshot.0))
     }
 
     /// Judges a stored object as of `now`.
     pub fn check(&self, object: &Object, now: SystemTime) -> Report {
-        self.judge(Case::stored(object, Some(now.into())))
+        self.judge(Input::stored(object, Some(now.into())))
     }
 
     /// Judges the status write that turns `old` into `new` at `now`, and reports only what it introduces.
     pub fn check_write(&self, old: &Object, new: &Object, now: SystemTime) -> Report {
         let now = Some(now.into());
-        self.judge(Case::written(new, Write { old: Some(old), at: now }, None, now))
+        self.judge(Input::written(new, Write { old: Some(old), at: now }, None, now))
     }
 
     /// Judges the versions that one object went through, each with its writer and time, oldest first. It reports what
@@ -141,7 +141,7 @@ impl Linter {
         }
         let Some((object, now)) = last else { return Report::default() };
         let writer = object.header().observed.writer.as_deref();
-        self.judge(Case { writer, history: Some(&history), ..Case::stored(&object, Some(now)) })
+        self.judge(Input { writer, history: Some(&history), ..Input::stored(&object, Some(now)) })
     }
 
     /// Judges stored objects as of `now`, each against the others too: owners against what they own, and pods against

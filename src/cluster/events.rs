@@ -24,7 +24,7 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// What an object's status leaves open, and which reasons of Events answer it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Question {
+pub(crate) enum EventTopic {
     Setup,
     Autoscaling,
     Probe,
@@ -35,7 +35,7 @@ pub(crate) enum Question {
     Other,
 }
 
-impl Question {
+impl EventTopic {
     /// What to ask about an object that is not well. `None` if its status tells all.
     pub fn about(cause: &Cause) -> Option<Self> {
         let kind = cause.object.group_kind();
@@ -112,16 +112,16 @@ fn last_seen(event: &Event) -> Option<i64> {
 
 /// A question about one object. Its Events are found by uid, since a name is reused.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Inquiry {
+pub(crate) struct EventQuery {
     namespace: String,
     uid: String,
-    question: Question,
+    topic: EventTopic,
 }
 
-impl Inquiry {
-    pub fn new(object: &Subject, question: Question) -> Option<Self> {
+impl EventQuery {
+    pub fn new(object: &Subject, topic: EventTopic) -> Option<Self> {
         let uid = object.mirror_uid.clone().or(object.uid.clone())?;
-        Some(Self { namespace: object.namespace.clone()?, uid, question })
+        Some(Self { namespace: object.namespace.clone()?, uid, topic })
     }
 
     /// Asks once.
@@ -150,7 +150,7 @@ impl Inquiry {
     /// The answer, and the version to watch from.
     async fn list(&self, client: &Client) -> Result<(Option<String>, String), Failure> {
         let events = timely(self.api(client).list(&ListParams::default().fields(&self.selector()))).await?;
-        Ok((self.question.answer(&events.items), events.metadata.resource_version.unwrap_or_default()))
+        Ok((self.topic.answer(&events.items), events.metadata.resource_version.unwrap_or_default()))
     }
 
     async fn await_change(&self, client: &Client, version: &str) -> Result<(), Failure> {
@@ -184,15 +184,15 @@ mod tests {
     #[test]
     fn the_newest_answer_counts_until_it_is_over() {
         let mut events = vec![event(2, "FailedMount", "no\nsecret"), event(1, "FailedMount", "no configmap")];
-        assert_eq!(Question::Setup.answer(&events).as_deref(), Some("FailedMount: no secret"));
-        assert_eq!(Question::Probe.answer(&events), None);
+        assert_eq!(EventTopic::Setup.answer(&events).as_deref(), Some("FailedMount: no secret"));
+        assert_eq!(EventTopic::Probe.answer(&events), None);
         events.push(event(3, "Pulling", ""));
-        assert_eq!(Question::Setup.answer(&events), None);
+        assert_eq!(EventTopic::Setup.answer(&events), None);
     }
 
     #[test]
     fn a_pull_is_explained_by_the_registry_and_not_by_the_back_off() {
         let events = [event(1, "Failed", "Failed to pull image: not found"), event(2, "Failed", "Error: back-off")];
-        assert_eq!(Question::Pull.answer(&events).as_deref(), Some("Failed: Failed to pull image: not found"));
+        assert_eq!(EventTopic::Pull.answer(&events).as_deref(), Some("Failed: Failed to pull image: not found"));
     }
 }

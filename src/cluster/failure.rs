@@ -9,7 +9,7 @@ use crate::text::display::clipped;
 
 const TIMEOUT: &str = "the API server did not answer in time";
 /// A longer Retry-After is taken to be a proxy's mistake.
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{text}")]
@@ -36,7 +36,7 @@ impl Failure {
     pub(super) fn of_status(status: Status, retry_after_header: Option<u32>) -> Self {
         let in_body = status.details.as_ref().map(|details| details.retry_after_seconds);
         let seconds = retry_after_header.max(in_body).filter(|seconds| *seconds > 0);
-        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds.into()).min(LONGEST_RETRY_AFTER));
+        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds.into()).min(MAX_RETRY_AFTER));
         Self { retry_after, ..kube::Error::Api(status.boxed()).into() }
     }
 

@@ -30,7 +30,7 @@ const KUBERNETES_GROUPS: [&str; 17] = [
 ];
 
 /// A group and a kind together. The API server does not check those of an owner reference.
-const LONGEST_NAME: usize = 253 + 63;
+const MAX_NAME_LENGTH: usize = 253 + 63;
 
 /// A kind in one version, as a cluster serves it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -156,7 +156,7 @@ impl ResourceName {
     pub fn owners(header: &Header) -> impl Iterator<Item = Self> {
         let references = header.meta.owner_references.iter().map(|it| (group_of(&it.api_version), &it.kind));
         references
-            .filter(|(group, kind)| group.contains('.') && group.len() + kind.len() <= LONGEST_NAME)
+            .filter(|(group, kind)| group.contains('.') && group.len() + kind.len() <= MAX_NAME_LENGTH)
             .map(|(group, kind)| Self::new(kind, group))
     }
 

@@ -15,8 +15,8 @@ use crate::text::duration;
 
 const DEVELOPMENT_DAYS: u16 = 30;
 /// A third of it must be time enough for every replica and API server to notice a change.
-const SHORTEST_LIFETIME: Duration = Duration::from_secs(15);
-const LONGEST_LIFETIME: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+const MIN_LIFETIME: Duration = Duration::from_secs(15);
+const MAX_LIFETIME: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Certificates")]
@@ -72,9 +72,9 @@ impl Certificates {
             daemon.reloader.follow("certificate", [chain, key], apply).context(context)?;
         } else if let Some((secret, access)) = self.tls_secret.zip(access) {
             let lifetimes = Lifetimes { leaf: self.cert_lifetime, ca: self.ca_lifetime };
-            ensure!(lifetimes.leaf >= SHORTEST_LIFETIME, "--cert-lifetime must be at least 15s");
+            ensure!(lifetimes.leaf >= MIN_LIFETIME, "--cert-lifetime must be at least 15s");
             ensure!(
-                lifetimes.leaf <= lifetimes.ca / 3 && lifetimes.ca <= LONGEST_LIFETIME,
+                lifetimes.leaf <= lifetimes.ca / 3 && lifetimes.ca <= MAX_LIFETIME,
                 "--ca-lifetime must be at least three times --cert-lifetime, and at most 100 years"
             );
             let (namespace, name) = namespaced(&secret, access);

@@ -1,6 +1,6 @@
 //! The one answer to "does this status describe the present spec?".
 
-use crate::mapping::Contract;
+use crate::mapping::KindSchema;
 use crate::model::condition::Condition;
 use crate::model::custom::Custom;
 use crate::model::header::Header;
@@ -35,20 +35,20 @@ impl Freshness {
     }
 
     /// Of the whole status of any other kind, which may have no such field.
-    pub fn of_status(custom: &Custom, contract: Contract<'_>) -> Self {
-        let observed = match contract.mapping.and_then(|mapping| mapping.observed_generation.as_ref()) {
+    pub fn of_status(custom: &Custom, schema: KindSchema<'_>) -> Self {
+        let observed = match schema.mapping.and_then(|mapping| mapping.observed_generation.as_ref()) {
             Some(path) => custom.get(path).and_then(|value| value.as_i64().or_else(|| value.as_str()?.parse().ok())),
             None => custom.observed_generation,
         };
-        Self::compare(observed, comparable_generation(custom, contract), slack(custom, contract))
+        Self::compare(observed, comparable_generation(custom, schema), slack(custom, schema))
     }
 
     /// Of one condition, by its own observed generation. Zero there means unknown.
-    pub fn of_condition(condition: &Condition, header: &Header, contract: Contract<'_>) -> Self {
+    pub fn of_condition(condition: &Condition, header: &Header, schema: KindSchema<'_>) -> Self {
         Self::compare(
             condition.observed_generation.filter(|it| *it > 0),
-            comparable_generation(header, contract),
-            slack(header, contract),
+            comparable_generation(header, schema),
+            slack(header, schema),
         )
     }
 
@@ -72,18 +72,18 @@ impl Freshness {
 }
 
 /// The generation that the observed ones in the status refer to, if that is the object's own.
-fn comparable_generation(header: &Header, contract: Contract<'_>) -> Option<i64> {
-    header.meta.generation.filter(|_| contract.mapping.is_none_or(|mapping| !mapping.foreign_generations))
+fn comparable_generation(header: &Header, schema: KindSchema<'_>) -> Option<i64> {
+    header.meta.generation.filter(|_| schema.mapping.is_none_or(|mapping| !mapping.foreign_generations))
 }
 
 /// Without a status subresource, the write of a status raises the generation past the one that it names.
-fn slack(header: &Header, contract: Contract<'_>) -> i64 {
-    (!has_status_subresource(header, contract)).into()
+fn slack(header: &Header, schema: KindSchema<'_>) -> i64 {
+    (!has_status_subresource(header, schema)).into()
 }
 
-pub(crate) fn has_status_subresource(header: &Header, contract: Contract<'_>) -> bool {
-    if contract.mapping.is_some_and(|mapping| !mapping.status_subresource) {
+pub(crate) fn has_status_subresource(header: &Header, schema: KindSchema<'_>) -> bool {
+    if schema.mapping.is_some_and(|mapping| !mapping.status_subresource) {
         return false;
     }
-    contract.definition.is_none_or(|definition| definition.has_status_subresource()) || !header.has_status
+    schema.definition.is_none_or(|definition| definition.has_status_subresource()) || !header.has_status
 }

@@ -17,12 +17,12 @@ pub(crate) mod wait;
 
 use serde::Serialize;
 
-use self::custom::reading::Reading;
+use self::custom::parsed::ParsedStatus;
 use self::job::JobCounts;
 use self::pod::containers::ContainerView;
 use self::reason::Reason;
 use self::replicas::Replicas;
-use crate::mapping::{Contract, Mappings};
+use crate::mapping::{KindSchema, Mappings};
 use crate::model::condition::Condition;
 use crate::model::object::{Body, Object};
 use crate::model::state::State;
@@ -101,14 +101,14 @@ impl Derived {
 ///
 /// Custom resources are read with the shipped mappings; [`Linter::derive`](crate::Linter::derive) adds your own.
 pub fn derive(object: &Object) -> Derived {
-    own(object, Contract { mapping: Mappings::default().find(object), definition: None })
+    own(object, KindSchema { mapping: Mappings::default().find(object), definition: None })
 }
 
 /// The state that an object's own status claims.
-pub(crate) fn own(object: &Object, contract: Contract<'_>) -> Derived {
+pub(crate) fn own(object: &Object, schema: KindSchema<'_>) -> Derived {
     match object.body() {
         _ if object.is_unknown() => Derived::new(State::Unknown, "Unknown", "its present status could not be read"),
-        Body::Custom(custom) => custom::derive(&Reading::of(custom, contract)),
+        Body::Custom(custom) => custom::derive(&ParsedStatus::of(custom, schema)),
         _ if !object.header().has_status => Derived::no_status(),
         Body::Pod(pod) => pod::derive(pod),
         Body::Deployment(deployment) => deployment::derive(deployment),

@@ -23,7 +23,7 @@ use crate::text::json::{self, FieldError};
 use crate::text::path::FieldPath;
 
 /// Lists hold lists in practice, but never many levels of them.
-const DEEPEST_LIST: usize = 8;
+const MAX_LIST_DEPTH: usize = 8;
 
 pub(super) enum Part<'a> {
     Record(RecordKind, Record<'a>),
@@ -136,7 +136,7 @@ impl<'a> Splitter<'a, '_> {
 
     fn value(&mut self, text: &str, line: usize, context: Context<'_>) {
         match text.as_bytes().first() {
-            _ if context.depth > DEEPEST_LIST => self.fail(line, "lists are nested too deeply"),
+            _ if context.depth > MAX_LIST_DEPTH => self.fail(line, "lists are nested too deeply"),
             Some(b'[') => self.list(text, line, context.deeper()),
             Some(b'{') => self.object(text, line, context),
             _ => self.fail(line, &mistakes::unrecognised("is no Kubernetes object, review or audit event")),

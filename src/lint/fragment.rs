@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use crate::lint::finding::{Class, Finding, Report};
-use crate::lint::linter::{Case, Linter};
+use crate::lint::linter::{Input, Linter};
 use crate::lint::rule::Check;
 use crate::model::TypeMeta;
 use crate::model::apps::Desired;
@@ -115,7 +115,7 @@ pub(crate) fn lacks_spec(object: &Object) -> bool {
 }
 
 /// What could be made of a status alone.
-pub(crate) struct Reading {
+pub(crate) struct Guess {
     /// The object with the likeliest spec.
     pub object: Object,
     pub report: Report,
@@ -125,18 +125,18 @@ pub(crate) struct Reading {
 
 /// Tries the specs that the status could belong to, keeps those that make the most sense of it, and reports what holds
 /// under all of these.
-pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Reading {
-    let judge = |object: Object| (linter.judge(Case::stored(&object, now)), object);
+pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Guess {
+    let judge = |object: Object| (linter.judge(Input::stored(&object, now)), object);
     let faults = |report: &Report| all(report).filter(|it| it.class == Class::Contradiction).count();
-    let mut readings: Vec<_> = with_specs(object).map(judge).collect();
-    let traces = readings.iter_mut().flat_map(|(report, _)| std::mem::take(&mut report.traces)).collect();
-    let fewest = readings.iter().map(|(report, _)| faults(report)).min();
-    readings.retain(|(report, _)| Some(faults(report)) == fewest);
+    let mut guesses: Vec<_> = with_specs(object).map(judge).collect();
+    let traces = guesses.iter_mut().flat_map(|(report, _)| std::mem::take(&mut report.traces)).collect();
+    let fewest = guesses.iter().map(|(report, _)| faults(report)).min();
+    guesses.retain(|(report, _)| Some(faults(report)) == fewest);
 
     let is_agreed = |finding: &Finding| {
-        readings.iter().all(|(report, _)| all(report).any(|it| it.rule == finding.rule && it.path == finding.path))
+        guesses.iter().all(|(report, _)| all(report).any(|it| it.rule == finding.rule && it.path == finding.path))
     };
-    let disputed = readings.iter().flat_map(|(report, _)| all(report)).filter(|it| !is_agreed(it));
+    let disputed = guesses.iter().flat_map(|(report, _)| all(report)).filter(|it| !is_agreed(it));
     let of_kind = object.known_kind().into_iter().flat_map(|kind| linter.rules_of(kind));
     let mut skipped: Vec<_> =
         of_kind.filter(|rule| matches!(rule.check, Check::State(_))).map(|rule| rule.id).collect();
@@ -144,11 +144,11 @@ pub(crate) fn read(linter: &Linter, object: &Object, now: Option<Time>) -> Readi
     skipped.sort_unstable();
     skipped.dedup();
 
-    let (mut report, object) = readings.swap_remove(0);
+    let (mut report, object) = guesses.swap_remove(0);
     report.findings.retain(|finding| !skipped.contains(&finding.rule));
     report.unconfirmed.retain(|finding| !skipped.contains(&finding.rule));
     report.traces = traces;
-    Reading { object, report, skipped }
+    Guess { object, report, skipped }
 }
 
 fn all(report: &Report) -> impl Iterator<Item = &Finding> {

@@ -5,9 +5,9 @@ use std::fmt;
 use std::time::Duration;
 
 pub(crate) use super::hit::{Hit, Onset, or_absent};
-use crate::derive::custom::reading::Reading;
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::recount::miscounts::Miscounts;
-use crate::derive::tree::Scene;
+use crate::derive::tree::AssessContext;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::finding::Class;
 use crate::mapping::{DependentsPolicy, Mapping};
@@ -95,13 +95,13 @@ impl<'a> Step<'a> {
 pub(crate) struct Tree<'a> {
     pub cx: &'a Context<'a>,
     pub dependents: &'a Dependents<'a>,
-    scene: Scene<'a>,
+    assess_context: AssessContext<'a>,
 }
 
 impl<'a> Tree<'a> {
     /// The same one that `get` prints.
     pub fn assessment(&self) -> &'a Assessment {
-        self.cx.assessment.get_or_init(|| self.scene.assess(self.cx.object, self.dependents))
+        self.cx.assessment.get_or_init(|| self.assess_context.assess(self.cx.object, self.dependents))
     }
 
     pub fn miscounts(&self) -> &'a Miscounts {
@@ -110,13 +110,15 @@ impl<'a> Tree<'a> {
 
     /// Whether the mapping of one of its owners says that what lies below may rightly be unready.
     pub fn is_excused_by_owner(&self) -> bool {
-        let owners = self.scene.snapshot.targets(self.cx.object, Relation::PARENTS);
-        owners.filter_map(|owner| self.scene.mappings.find(&owner)).any(|it| it.dependents != DependentsPolicy::Needed)
+        let owners = self.assess_context.snapshot.targets(self.cx.object, Relation::PARENTS);
+        owners
+            .filter_map(|owner| self.assess_context.mappings.find(&owner))
+            .any(|it| it.dependents != DependentsPolicy::Needed)
     }
 
     /// Runs a check of a custom resource against what it owns.
-    pub fn read<Hits: IntoIterator<Item = Hit>>(&self, check: fn(&Reading<'_>, &Self) -> Hits) -> Vec<Hit> {
-        self.cx.reading.into_iter().flat_map(|reading| check(reading, self)).collect()
+    pub fn read<Hits: IntoIterator<Item = Hit>>(&self, check: fn(&ParsedStatus<'_>, &Self) -> Hits) -> Vec<Hit> {
+        self.cx.parsed.into_iter().flat_map(|parsed| check(parsed, self)).collect()
     }
 }
 
@@ -194,12 +196,12 @@ pub(crate) struct Context<'a> {
     pub version: KubeVersion,
     pub mapping: Option<&'a Mapping>,
     /// For a custom resource.
-    pub reading: Option<&'a Reading<'a>>,
+    pub parsed: Option<&'a ParsedStatus<'a>>,
     /// Who wrote the status, if that is known.
     pub writer: Option<&'a str>,
     pub dependents: Option<&'a Dependents<'a>>,
     pub history: Option<&'a History>,
-    pub(super) scene: Option<Scene<'a>>,
+    pub(super) assess_context: Option<AssessContext<'a>>,
     pub(super) assessment: &'a OnceCell<Assessment>,
     pub(super) miscounts: &'a OnceCell<Miscounts>,
 }
@@ -214,16 +216,16 @@ impl<'a> Context<'a> {
     }
 
     /// Runs a check of a custom resource alone.
-    pub fn read<Hits: IntoIterator<Item = Hit>>(&self, check: fn(&Reading<'_>, &Self) -> Hits) -> Vec<Hit> {
-        match self.reading {
-            Some(reading) => check(reading, self).into_iter().collect(),
+    pub fn read<Hits: IntoIterator<Item = Hit>>(&self, check: fn(&ParsedStatus<'_>, &Self) -> Hits) -> Vec<Hit> {
+        match self.parsed {
+            Some(parsed) => check(parsed, self).into_iter().collect(),
             None => Vec::new(),
         }
     }
 
     /// The object among the others, where those are known.
     pub fn tree(&'a self) -> Option<Tree<'a>> {
-        Some(Tree { cx: self, dependents: self.dependents?, scene: self.scene? })
+        Some(Tree { cx: self, dependents: self.dependents?, assess_context: self.assess_context? })
     }
 
     /// Whether the object's kind is held to the API conventions: Kubernetes' own kinds are, and a custom kind if its

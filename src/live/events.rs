@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
-use crate::cluster::events::{Inquiry, Question};
+use crate::cluster::events::{EventQuery, EventTopic};
 use crate::cluster::{self, Client, Failure};
 use crate::derive::tree::assessment::Assessment;
 use crate::monitor::listing::Item;
 use crate::output::terminal;
 
 /// Each costs a request, which the API server answers by reading all Events of the namespace.
-const MAX_INQUIRIES: usize = 50;
+const MAX_QUERIES: usize = 50;
 const MAX_AT_ONCE: usize = 8;
 /// Events are an extra, and must not hold up the result.
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,15 +24,15 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) fn add_events(access: &cluster::Config, items: &mut [Item]) -> anyhow::Result<()> {
     let mut assessments = Vec::new();
     collect(items, &mut assessments);
-    let inquiries = distinct_inquiries(assessments.iter().map(|assessment| &**assessment));
-    if inquiries.is_empty() {
+    let queries = distinct_queries(assessments.iter().map(|assessment| &**assessment));
+    if queries.is_empty() {
         return Ok(());
     }
-    if inquiries.len() > MAX_INQUIRIES {
-        terminal::note(format_args!("read the Events of {MAX_INQUIRIES} of {} causes", inquiries.len()));
+    if queries.len() > MAX_QUERIES {
+        terminal::note(format_args!("read the Events of {MAX_QUERIES} of {} causes", queries.len()));
     }
     let (answers, failure) =
-        cluster::block_on(async { anyhow::Ok(ask_all(&cluster::connect(access)?, inquiries).await) })?;
+        cluster::block_on(async { anyhow::Ok(ask_all(&cluster::connect(access)?, queries).await) })?;
     if let Some(failure) = failure {
         terminal::note(unread(&failure));
     }
@@ -50,28 +50,31 @@ fn collect<'a>(items: &'a mut [Item], assessments: &mut Vec<&'a mut Assessment>)
 }
 
 /// What to ask about the object that keeps this one from being well.
-fn inquiry(assessment: &Assessment) -> Option<Inquiry> {
+fn query(assessment: &Assessment) -> Option<EventQuery> {
     if assessment.is_well() {
         return None;
     }
     let cause = assessment.as_cause();
-    Inquiry::new(&cause.object, Question::about(&cause)?)
+    EventQuery::new(&cause.object, EventTopic::about(&cause)?)
 }
 
-pub(crate) fn distinct_inquiries<'a>(assessments: impl Iterator<Item = &'a Assessment>) -> Vec<Inquiry> {
+pub(crate) fn distinct_queries<'a>(assessments: impl Iterator<Item = &'a Assessment>) -> Vec<EventQuery> {
     let mut seen = HashSet::new();
-    assessments.filter_map(inquiry).filter(|inquiry| seen.insert(inquiry.clone())).collect()
+    assessments.filter_map(query).filter(|query| seen.insert(query.clone())).collect()
 }
 
 /// The answers that there are, and the first failure.
-pub(crate) async fn ask_all(client: &Client, inquiries: Vec<Inquiry>) -> (HashMap<Inquiry, String>, Option<Failure>) {
+pub(crate) async fn ask_all(
+    client: &Client,
+    queries: Vec<EventQuery>,
+) -> (HashMap<EventQuery, String>, Option<Failure>) {
     let (mut answers, mut first_failure) = (HashMap::new(), None);
-    let asking = stream::iter(inquiries).take(MAX_INQUIRIES).map(async |inquiry| (inquiry.ask(client).await, inquiry));
+    let asking = stream::iter(queries).take(MAX_QUERIES).map(async |query| (query.ask(client).await, query));
     let mut replies = asking.buffer_unordered(MAX_AT_ONCE);
     let read_all = async {
-        while let Some((reply, inquiry)) = replies.next().await {
+        while let Some((reply, query)) = replies.next().await {
             match reply {
-                Ok(Some(answer)) => drop(answers.insert(inquiry, answer)),
+                Ok(Some(answer)) => drop(answers.insert(query, answer)),
                 Ok(None) => {}
                 Err(failure) => drop(first_failure.get_or_insert(failure)),
             }
@@ -81,8 +84,8 @@ pub(crate) async fn ask_all(client: &Client, inquiries: Vec<Inquiry>) -> (HashMa
     (answers, first_failure.or(timeout))
 }
 
-pub(crate) fn append_answer(assessment: &mut Assessment, answers: &HashMap<Inquiry, String>) {
-    let Some(answer) = inquiry(assessment).and_then(|inquiry| answers.get(&inquiry)) else { return };
+pub(crate) fn append_answer(assessment: &mut Assessment, answers: &HashMap<EventQuery, String>) {
+    let Some(answer) = query(assessment).and_then(|query| answers.get(&query)) else { return };
     let message = match &mut assessment.cause {
         Some(cause) => &mut cause.message,
         None => &mut assessment.derived.message,

@@ -89,7 +89,7 @@ impl Survey {
     /// The chosen objects with their states. Notes on mappings that fit none of them go to stderr.
     pub fn items(&self, goal: Goal, now: Time) -> Vec<Item> {
         let mut usage = Usage::default();
-        let mut assessor = Assessor::new(self.linter.scene(&self.snapshot, Some(now)));
+        let mut assessor = Assessor::new(self.linter.assess_context(&self.snapshot, Some(now)));
         let mut items = Vec::new();
         for object in self.chosen.iter().filter_map(|id| self.snapshot.get(*id)) {
             usage.add(Usage::of(&object, &self.linter.config.mappings));

@@ -116,7 +116,7 @@ impl Mappings {
 
 /// What is declared of one object's kind and version.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Contract<'a> {
+pub(crate) struct KindSchema<'a> {
     pub mapping: Option<&'a Mapping>,
     pub definition: Option<&'a DefinedVersion>,
 }

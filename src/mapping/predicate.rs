@@ -38,13 +38,13 @@ struct Combination {
 
 impl<'de> Deserialize<'de> for Predicate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(TestVisitor)
+        deserializer.deserialize_any(PredicateVisitor)
     }
 }
 
-struct TestVisitor;
+struct PredicateVisitor;
 
-impl<'de> Visitor<'de> for TestVisitor {
+impl<'de> Visitor<'de> for PredicateVisitor {
     type Value = Predicate;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

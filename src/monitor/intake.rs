@@ -4,7 +4,7 @@ use super::annotation;
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::queue::AgeSource;
 use super::state::Monitor;
-use crate::lint::linter::{Case, Write};
+use crate::lint::linter::{Input, Write};
 use crate::mapping::{Mappings, Usage, pruning};
 use crate::model::header::Certainty;
 use crate::model::kind::Kind;
@@ -181,8 +181,8 @@ impl Monitor {
         now: Time,
     ) {
         let (id, writer) = (Id::of(object.header()), object.header().observed.writer.as_deref());
-        let case = Case::written(object, Write { old, at: Some(now) }, writer, Some(now)).among(&self.snapshot);
-        let report = self.linter.judge(Case { history: self.histories.get(&id), ..case });
+        let input = Input::written(object, Write { old, at: Some(now) }, writer, Some(now)).among(&self.snapshot);
+        let report = self.linter.judge(Input { history: self.histories.get(&id), ..input });
         self.changes.extend(report.failed_rules.into_iter().map(Change::RulePanicked));
         self.changes.extend(report.traces.into_iter().map(Change::Traced));
         self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));

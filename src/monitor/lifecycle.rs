@@ -3,7 +3,7 @@
 use super::observation::{Change, FindingKey};
 use super::queue::AgeSource;
 use crate::lint::finding::{Class, Finding, Report};
-use crate::lint::linter::{Age, Case, Linter, Timing};
+use crate::lint::linter::{Age, Input, Linter, Timing};
 use crate::lint::rule::{Hit, Onset, Rule};
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -59,17 +59,17 @@ impl Lifecycle {
     pub fn update(
         &mut self,
         linter: &Linter,
-        case: Case<'_>,
+        input: Input<'_>,
         trigger: Trigger<'_>,
         changes: &mut Vec<Change>,
     ) -> Vec<Finding> {
         let before = std::mem::take(&mut self.clocks);
         let mut keep_time = |rule: &'static Rule, hit: &Hit, timing| {
-            let clock = Clock::of(rule, hit, timing, case.object, &before, trigger);
+            let clock = Clock::of(rule, hit, timing, input.object, &before, trigger);
             self.clocks.push(clock);
             Age { since: Some(clock.since), is_past_grace: clock.is_confirmed }
         };
-        let Report { mut findings, unconfirmed, failed_rules, traces } = linter.judge_with(case, &mut keep_time);
+        let Report { mut findings, unconfirmed, failed_rules, traces } = linter.judge_with(input, &mut keep_time);
 
         for finding in &mut findings {
             // Whoever has written since only carried it forward.

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::derive::custom::basis;
-use crate::derive::custom::reading::Reading;
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::pod::shown::{Shown, shown};
 use crate::derive::tree::assessment::{Assessment, Assessments};
-use crate::derive::tree::{Assessor, Scene};
+use crate::derive::tree::{AssessContext, Assessor};
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
 use crate::model::custom::Custom;
@@ -47,7 +47,7 @@ pub(crate) struct Item {
 pub(crate) struct Basis {
     /// For a custom resource, the line of a mapping, or the convention, that decided what it claims.
     #[serde(rename = "basis", skip_serializing_if = "Option::is_none")]
-    pub reading: Option<String>,
+    pub decided_by: Option<String>,
     #[serde(skip)]
     pub owners: Vec<Id>,
     /// When the object should have been gone.
@@ -74,15 +74,15 @@ impl Item {
     }
 
     pub fn among(object: &Object, snapshot: &Snapshot, linter: &Linter, now: Option<Time>) -> Self {
-        Self::in_batch(object, &mut Assessor::new(linter.scene(snapshot, now)), linter)
+        Self::in_batch(object, &mut Assessor::new(linter.assess_context(snapshot, now)), linter)
     }
 
     /// As [`Item::among`], for one of many objects of one snapshot.
     pub fn in_batch(object: &Object, assessor: &mut Assessor<'_>, linter: &Linter) -> Self {
-        let Scene { snapshot, now, .. } = assessor.scene;
-        let contract = assessor.scene.contract(object);
+        let AssessContext { snapshot, now, .. } = assessor.context;
+        let schema = assessor.context.schema(object);
         let basis = Basis {
-            reading: Custom::of(object).map(|custom| basis(&Reading::of(custom, contract))),
+            decided_by: Custom::of(object).map(|custom| basis(&ParsedStatus::of(custom, schema))),
             owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
             deletion: object.header().meta.deletion_timestamp,
             now,
@@ -93,7 +93,7 @@ impl Item {
 
     /// The item of `object`, with its findings and the items of everything below it.
     pub fn tree(object: &Object, snapshot: &Snapshot, linter: &Linter, now: Time) -> Self {
-        let assessor = Assessor::new(linter.scene(snapshot, Some(now)));
+        let assessor = Assessor::new(linter.assess_context(snapshot, Some(now)));
         TreeBuilder { snapshot, linter, assessor, seen: HashSet::from([Id::of(object.header())]) }.item(object, 0)
     }
 
@@ -107,7 +107,7 @@ impl Item {
 
     /// The line of a mapping, or the convention, that decided what a custom resource claims.
     pub fn decided_by(&self) -> Option<&str> {
-        self.basis.as_ref()?.reading.as_deref()
+        self.basis.as_ref()?.decided_by.as_deref()
     }
 
     /// The sentence on why, with the cause.
@@ -147,7 +147,8 @@ impl TreeBuilder<'_> {
                 dependents.push(self.item(dependent, depth + 1));
             }
         }
-        let findings = self.linter.judge_stored(object, snapshot, self.assessor.scene.now).unwrap_or_default().findings;
+        let findings =
+            self.linter.judge_stored(object, snapshot, self.assessor.context.now).unwrap_or_default().findings;
         Item { dependents, findings, ..Item::in_batch(object, &mut self.assessor, self.linter) }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::listing::Item;
 use crate::derive::reason::Reason;
-use crate::derive::tree::assessment::{Assessment, Cause, Duty};
+use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
 use crate::model::kind::{GroupKind, Kind};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -102,7 +102,7 @@ fn is_unwell(item: &Item) -> bool {
 /// A Job may run for days, and a claim may wait for its first pod for ever.
 fn should_settle(item: &Item) -> bool {
     let Assessment { object, derived, facts, .. } = &item.assessment;
-    let is_custom_service = object.group_kind().group.contains('.') && facts.duty != Duty::Task;
+    let is_custom_service = object.group_kind().group.contains('.') && facts.role != DependentRole::RunOnce;
     is_pod(item) || derived.replicas.is_some() || is_custom_service
 }
 
@@ -140,7 +140,7 @@ fn matters_under(item: &Item, owner: &Item, last_runs: &HashSet<Id>) -> bool {
     let derived = &owner.assessment.derived;
     match item.assessment.state() {
         // Failed pods and earlier runs are kept as history.
-        State::Failed if item.assessment.facts.duty == Duty::Task || is_pod(item) => {
+        State::Failed if item.assessment.facts.role == DependentRole::RunOnce || is_pod(item) => {
             last_runs.contains(&item.id()) && owner.assessment.state() != State::Succeeded
         }
         State::Terminating => true,

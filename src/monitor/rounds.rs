@@ -9,9 +9,9 @@ use super::lifecycle::Trigger;
 use super::observation::{ObjectFindings, SourceId};
 use super::queue::{AgeSource, Visit};
 use super::state::Monitor;
-use crate::derive::custom::reading;
+use crate::derive::custom::parsed;
 use crate::lint::finding::{Finding, Subject};
-use crate::lint::linter::Case;
+use crate::lint::linter::Input;
 use crate::mapping::Usage;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
@@ -21,10 +21,10 @@ use crate::snapshot::Id;
 /// Pods turn available with no event, so an owner that waits for that is judged again this often.
 const MATURING_CHECK: Duration = Duration::from_secs(30);
 /// Rounds come every second. After a longer silence the process was paused, and its watches have a backlog.
-const LONGEST_BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
+const MAX_GAP_BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
 /// An owner is left alone for a second for each so many dependents, so that one pod's write costs the same under any.
 const DEPENDENTS_PER_SECOND: usize = 250;
-const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+const MAX_PAUSE: Duration = Duration::from_secs(20);
 
 impl Monitor {
     /// Starts a round of a live watch: what is to be passed to [`Monitor::revisit`].
@@ -33,14 +33,14 @@ impl Monitor {
         if self.last_round.is_some() && expired(self.last_round) != expired(Some(now)) {
             self.touch(Vec::from_iter(self.sources.ids()), AgeSource::Watched);
         }
-        if let Some(last) = self.last_round.replace(now).filter(|last| now.since(*last) > LONGEST_BETWEEN_ROUNDS) {
+        if let Some(last) = self.last_round.replace(now).filter(|last| now.since(*last) > MAX_GAP_BETWEEN_ROUNDS) {
             self.sources.catch_up(last, now);
         }
         if !self.sources.is_synced() || self.sources.is_catching_up(now) { Vec::new() } else { self.take_visits(now) }
     }
 
     pub fn revisit(&mut self, visit: Visit, now: Time) {
-        let was_stopped = self.last_round.is_some_and(|last| now.since(last) > LONGEST_BETWEEN_ROUNDS);
+        let was_stopped = self.last_round.is_some_and(|last| now.since(last) > MAX_GAP_BETWEEN_ROUNDS);
         if was_stopped {
             self.queue.push(visit.id, visit.age_source);
         } else {
@@ -62,7 +62,7 @@ impl Monitor {
         }
         let seconds = self.snapshot.source_ids(id, Relation::PARENTS).count() / DEPENDENTS_PER_SECOND;
         if seconds > 0 {
-            self.pauses.insert(id, now.plus(Duration::from_secs(seconds as u64).min(LONGEST_PAUSE)));
+            self.pauses.insert(id, now.plus(Duration::from_secs(seconds as u64).min(MAX_PAUSE)));
         }
     }
 
@@ -118,14 +118,14 @@ impl Monitor {
 
         self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));
         let mut lifecycle = self.lifecycles.remove(&id).unwrap_or_default();
-        let stored = Case::stored(object, Some(now)).among(&self.snapshot);
-        let case = Case {
+        let stored = Input::stored(object, Some(now)).among(&self.snapshot);
+        let input = Input {
             writer: header.observed.writer.as_deref().or(stored.writer),
             history: self.histories.get(&id),
             ..stored
         };
         let unconfirmed =
-            lifecycle.update(&self.linter, case, Trigger { now, age_source, proven, settled_at }, &mut self.changes);
+            lifecycle.update(&self.linter, input, Trigger { now, age_source, proven, settled_at }, &mut self.changes);
         let timers = [lifecycle.next_confirmation(now), history_due, next_change_by_time(object, now)];
         self.queue.set_timer(id, timers.into_iter().flatten().min());
 
@@ -148,7 +148,7 @@ impl Monitor {
 fn next_change_by_time(object: &Object, now: Time) -> Option<Time> {
     let (seconds, ready, available) = match object.body() {
         Body::Custom(custom) => {
-            return reading::expiry(custom)
+            return parsed::expiry(custom)
                 .map(|(_, time)| time.plus(Duration::from_secs(1)))
                 .filter(|time| *time > now);
         }

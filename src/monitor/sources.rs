@@ -9,7 +9,7 @@ use crate::model::time::Time;
 use crate::snapshot::Id;
 
 /// After an outage, the controllers are as far behind as we were. They get half as long as it lasted, up to this.
-const LONGEST_CATCH_UP: Duration = Duration::from_secs(10);
+const MAX_CATCH_UP: Duration = Duration::from_secs(10);
 
 /// How well the objects of one kind are known.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +87,7 @@ impl Sources {
     }
 
     pub fn catch_up(&mut self, gap_began: Time, now: Time) {
-        let until = now.plus((now.since(gap_began) / 2).min(LONGEST_CATCH_UP));
+        let until = now.plus((now.since(gap_began) / 2).min(MAX_CATCH_UP));
         self.catching_up_until = self.catching_up_until.max(Some(until));
     }
 

@@ -37,7 +37,7 @@ pub(crate) struct Monitor {
     pub(super) settling: HashMap<Id, Time>,
     pub(super) last_round: Option<Time>,
     pub(super) changes: Vec<Change>,
-    /// Of the objects that have been judged with the present mappings.
+    /// Which paths of the present mappings have matched the objects that were judged.
     pub mapping_usage: Usage,
 }
 

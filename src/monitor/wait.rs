@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::listing::Item;
 use crate::derive::Derived;
-use crate::derive::custom::reading::Reading;
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::freshness::Freshness;
 use crate::derive::pod::since::crash_looping_since;
 use crate::derive::reason::Reason;
@@ -155,7 +155,7 @@ impl Evaluator<'_> {
         let header = object.header();
         let freshness = match object.body() {
             Body::Custom(custom) if is_custom => {
-                Reading::of(custom, self.linter.scene(self.snapshot, None).contract(object)).freshness
+                ParsedStatus::of(custom, self.linter.assess_context(self.snapshot, None).schema(object)).freshness
             }
             Body::LeaderWorkerSet(_) if header.observed_generation.is_none() => Freshness::Unstated,
             _ if assessment.derived.replicas.is_some() => Freshness::of(header),

@@ -13,7 +13,7 @@ use crate::monitor::gaps::Unread;
 use crate::text::display::printable;
 
 /// Azure Pipelines refuses longer names.
-const LONGEST_NAME: usize = 240;
+const MAX_NAME_LENGTH: usize = 240;
 
 pub(crate) struct Suite {
     pub name: String,
@@ -178,7 +178,7 @@ fn one_line(text: &str) -> String {
 }
 
 fn shortened(name: &str) -> String {
-    one_line(name).chars().take(LONGEST_NAME).collect()
+    one_line(name).chars().take(MAX_NAME_LENGTH).collect()
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use crate::replay::results::{Located, Origin};
 use crate::text::display::{counted, printable, printable_json};
 use crate::text::duration;
 
-/// In text. JSON and JUnit hold them all.
+/// How many unconfirmed findings the text lists. JSON and JUnit hold them all.
 const MAX_UNCONFIRMED: usize = 20;
 
 /// A finding as it was when first confirmed.

@@ -50,7 +50,7 @@ pub(super) struct Recordings<'a> {
     /// Where the audit events first went back so far that a new recording began.
     first_restart: Option<Source>,
     pub notices: Vec<Notice>,
-    /// Of the recordings that have ended.
+    /// Which paths of the mappings have matched in the recordings that have ended.
     pub mapping_usage: Usage,
 }
 

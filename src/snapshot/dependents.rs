@@ -9,7 +9,7 @@ use crate::model::kind::Kind;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 
-/// They are unpacked once, however many rules ask.
+/// The objects directly under one owner. They are unpacked once, however many rules ask.
 pub(crate) struct Dependents<'a> {
     pub snapshot: &'a Snapshot,
     owner: &'a Header,

@@ -92,7 +92,7 @@ pub(crate) struct Oscillation {
 pub(crate) struct History {
     pub idle: Option<IdleWrites>,
     pub oscillations: Vec<Oscillation>,
-    /// Those who write this status in the course of their work.
+    /// Hashes of the names of the users who have written this status.
     writers: Vec<u64>,
     /// Of a Job, the pods that it has most recently moved into its counters.
     counted_pods: Vec<u64>,
@@ -175,7 +175,7 @@ impl History {
             return;
         }
         let oldest = known.map_or(from, |index| self.oscillations.remove(index).hashes[1]);
-        // Fields that have not come back yet make room for each other; the first of a write have had their chance.
+        // When the list is full, a field that changed only once, in an earlier write, gives way to this one.
         if self.oscillations.len() >= MAX_FIELDS {
             let Some(index) = self.oscillations.iter().position(|it| it.run.writes == 1 && it.run.last < time) else {
                 return;

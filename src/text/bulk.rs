@@ -7,7 +7,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 /// Within both of these no text can cost much. A pod's review has a few hundred braces.
 pub(crate) const HARMLESS_BYTES: usize = 256 << 10;
 const HARMLESS_BRACES: usize = 8_000;
-const LONGEST_LIST: usize = 25_000;
+const MAX_LIST_LENGTH: usize = 25_000;
 /// Objects with content, and list entries. The review of a pod with 5,000 containers has less than half as many.
 const MAX_OBJECTS: usize = 300_000;
 const MAX_VALUES: usize = 1_500_000;
@@ -24,7 +24,7 @@ pub(crate) fn check(json: &str) -> Result<(), &'static str> {
         return Ok(());
     }
     match (&mut count).deserialize(&mut serde_json::Deserializer::from_str(json)) {
-        Err(_) if count.longest_list > LONGEST_LIST => Err("it holds a list of more than 25,000 entries"),
+        Err(_) if count.longest_list > MAX_LIST_LENGTH => Err("it holds a list of more than 25,000 entries"),
         Err(_) if count.objects > MAX_OBJECTS => Err("it holds more than 300,000 JSON objects and list entries"),
         Err(_) if count.values > MAX_VALUES => Err("it holds more than 1,500,000 JSON values"),
         // The decoder skips what it does not read, so it could get past what has stopped the count.
@@ -45,7 +45,7 @@ impl<'de> DeserializeSeed<'de> for &mut Count {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         self.values += 1;
-        if self.objects > MAX_OBJECTS || self.values > MAX_VALUES || self.longest_list > LONGEST_LIST {
+        if self.objects > MAX_OBJECTS || self.values > MAX_VALUES || self.longest_list > MAX_LIST_LENGTH {
             return Err(D::Error::custom("too much"));
         }
         deserializer.deserialize_any(self)

@@ -13,7 +13,7 @@ use serde_path_to_error::{Segment, Track};
 use super::path::{FieldPath, Step};
 
 /// Each level costs another pass over the text. No field that is read lies deeper.
-const DEEPEST_ERROR: usize = 10;
+const MAX_ERROR_DEPTH: usize = 10;
 
 /// A field that is missing or does not hold what it must.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -50,7 +50,7 @@ fn place(error: &serde_json::Error, json: &str) -> FieldError {
     let offset = earlier_lines.map(str::len).sum::<usize>() + error.column();
     let (mut path, mut part) = (FieldPath::default(), json);
     let holds_error = |value: &str| (offset_of(value, json)..=offset_of(value, json) + value.len()).contains(&offset);
-    while path.0.len() < DEEPEST_ERROR
+    while path.0.len() < MAX_ERROR_DEPTH
         && let Some((step, value)) = children(part).into_iter().find(|(_, value)| holds_error(value))
     {
         path.0.push(step);

@@ -38,7 +38,7 @@ pub(super) struct WatchEvent {
 pub(super) struct Connection {
     body: Pin<Box<dyn AsyncBufRead + Send>>,
     line: Vec<u8>,
-    /// Of the last event, and so where the next watch goes on.
+    /// The resource version of the last event, from which the next watch goes on.
     pub version: String,
     pub opened: Instant,
     /// If it has not ended by then, the network has cut it in silence.

@@ -50,7 +50,7 @@ async fn collect(mut body: Body, max_bytes: usize) -> Result<Option<Vec<u8>>, Fa
     Ok(Some(bytes))
 }
 
-/// Returns the body of a successful response, or `None` as soon as it proves longer than `most_bytes`.
+/// Returns the body of a successful response, or `None` as soon as it proves longer than `max_bytes`.
 pub(super) async fn read(client: &Client, request: Request, max_bytes: usize) -> Result<Option<Vec<u8>>, Failure> {
     within(REQUEST_TIMEOUT, async { collect(open(client, request).await?, max_bytes).await }).await
 }

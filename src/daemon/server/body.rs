@@ -32,8 +32,8 @@ pub(super) struct Limits {
     /// For all small bodies together, and again for all large ones.
     pub pool_bytes: usize,
     /// How long a body may wait for room, in all.
-    pub patience: Duration,
-    /// After this long without progress, a body gives way to any that waits. It must be less than `patience`.
+    pub max_wait: Duration,
+    /// After this long without progress, a body gives way to any that waits. It must be less than `max_wait`.
     pub stall: Duration,
 }
 
@@ -57,7 +57,7 @@ struct Reader<'a> {
     budget: &'a Budget,
     received: Received<'a>,
     announced: usize,
-    patience_left: Duration,
+    wait_left: Duration,
     stalls_at: Instant,
     expires_at: Instant,
     /// The size at the last step.
@@ -76,7 +76,7 @@ impl Budget {
             budget: self,
             received: Received { whole: None, bytes: Vec::new(), cut, share: None },
             announced,
-            patience_left: self.limits.patience,
+            wait_left: self.limits.max_wait,
             stalls_at: Instant::now() + self.limits.stall,
             expires_at: Instant::now() + READ_TIMEOUT,
             charged: 0,
@@ -146,9 +146,9 @@ impl Reader<'_> {
         let share = self.received.share.get_or_insert_with(|| pool.empty_share());
 
         let began = Instant::now();
-        let grown = share.grow_to(size, self.patience_left).await;
+        let grown = share.grow_to(size, self.wait_left).await;
         let waited = began.elapsed();
-        self.patience_left = self.patience_left.saturating_sub(waited);
+        self.wait_left = self.wait_left.saturating_sub(waited);
         self.charged = size;
         self.stalls_at = Instant::now() + self.budget.limits.stall;
         self.expires_at += waited;
@@ -188,7 +188,7 @@ mod tests {
     const LIMITS: Limits = Limits {
         max_bytes: 8 * MIB,
         pool_bytes: 4 * MIB,
-        patience: Duration::from_secs(25),
+        max_wait: Duration::from_secs(25),
         stall: Duration::from_secs(1),
     };
 

@@ -6,7 +6,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 const MAX_CALLS: usize = 1024;
 const MAX_PROBES: usize = 128;
 /// With fewer, a listener has no older half to evict from.
-const FEWEST: usize = 2;
+const MIN_CONNECTIONS: usize = 2;
 /// For the standard streams, the runtimes, the listeners and the files that are read again.
 const SET_ASIDE: usize = 32;
 
@@ -35,6 +35,9 @@ impl ConnectionLimits {
     /// What the listeners leave is for the watcher's connections to the API server.
     fn within(open_files: usize) -> Self {
         let free = open_files.saturating_sub(SET_ASIDE);
-        Self { calls: (free / 2).clamp(FEWEST, MAX_CALLS), probes: (free / 8).clamp(FEWEST, MAX_PROBES) }
+        Self {
+            calls: (free / 2).clamp(MIN_CONNECTIONS, MAX_CALLS),
+            probes: (free / 8).clamp(MIN_CONNECTIONS, MAX_PROBES),
+        }
     }
 }

@@ -31,7 +31,7 @@ const ACCEPT_BACKOFF: Duration = Duration::from_millis(10);
 
 pub(super) struct Listener {
     pub socket: TcpListener,
-    pub most_connections: usize,
+    pub max_connections: usize,
     pub evictions: Counter,
     pub site: Arc<Site>,
 }
@@ -72,9 +72,9 @@ impl Listener {
                     continue;
                 }
                 // An evicted connection keeps its descriptor until its task has ended.
-                accepted = self.socket.accept(), if tasks.len() <= self.most_connections => accepted,
+                accepted = self.socket.accept(), if tasks.len() <= self.max_connections => accepted,
             };
-            if accepted.is_err() || tenants.len() >= self.most_connections {
+            if accepted.is_err() || tenants.len() >= self.max_connections {
                 self.evict(&mut tenants);
             }
             match accepted {

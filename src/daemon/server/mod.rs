@@ -68,10 +68,10 @@ pub(crate) async fn run(
         registry.add("connections_evicted", "Connections closed to make room for new ones");
     let limits = ConnectionLimits::claim();
     let mut listeners = JoinSet::new();
-    let mut listen = async |(flag, address): (&str, SocketAddr), most_connections, tls, router| {
+    let mut listen = async |(flag, address): (&str, SocketAddr), max_connections, tls, router| {
         let socket = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {flag} {address}"))?;
         let (address, site) = (socket.local_addr()?, Arc::new(Site { tls, router, stage: stage.subscribe() }));
-        listeners.spawn(Listener { socket, most_connections, evictions: evictions.clone(), site }.serve());
+        listeners.spawn(Listener { socket, max_connections, evictions: evictions.clone(), site }.serve());
         anyhow::Ok(address.to_string())
     };
     let (mut webhook, mut audit) = (None, None);

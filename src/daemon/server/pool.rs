@@ -56,8 +56,8 @@ impl<'a> Share<'a> {
         std::ptr::eq(self.pool, pool)
     }
 
-    /// Makes the share cover `size` bytes, waiting no longer than `patience` for room.
-    pub async fn grow_to(&mut self, size: usize, patience: Duration) -> Result<(), Full> {
+    /// Makes the share cover `size` bytes, waiting no longer than `max_wait` for room.
+    pub async fn grow_to(&mut self, size: usize, max_wait: Duration) -> Result<(), Full> {
         if self.overdraft.is_some() {
             return Ok(());
         }
@@ -73,7 +73,7 @@ impl<'a> Share<'a> {
             biased;
             Ok(permit) = pool.bytes.acquire_many(more) => self.add(permit),
             Ok(permit) = pool.overdraft.acquire() => self.overdraft = Some(permit),
-            () = tokio::time::sleep(patience) => return Err(Full),
+            () = tokio::time::sleep(max_wait) => return Err(Full),
         }
         Ok(())
     }

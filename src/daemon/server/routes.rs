@@ -22,14 +22,14 @@ const TURN_TIMEOUT: Duration = Duration::from_millis(500);
 const REVIEW_LIMITS: Limits = Limits {
     max_bytes: webhook::MAX_BYTES,
     pool_bytes: 16 << 20,
-    patience: TURN_TIMEOUT,
+    max_wait: TURN_TIMEOUT,
     stall: Duration::from_millis(200),
 };
 /// A batch that is shed is lost, and the API server waits 30 s for one. It sends one again that was cut as stalled.
 const AUDIT_LIMITS: Limits = Limits {
     max_bytes: audit::MAX_BYTES,
     pool_bytes: 16 << 20,
-    patience: Duration::from_secs(25),
+    max_wait: Duration::from_secs(25),
     stall: Duration::from_secs(1),
 };
 

@@ -20,9 +20,9 @@ const IDLE: Duration = Duration::from_millis(500);
 const BATCH: usize = 5;
 /// Long enough for a write to come back through the watch. It doubles with each write to the same object.
 const FIRST_PAUSE: Duration = Duration::from_secs(3);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
+const MAX_PAUSE: Duration = Duration::from_secs(10 * 60);
 /// Between failures of any objects. Short, since they may be confined to one kind or namespace.
-const LONGEST_FAILURE_PAUSE: Duration = Duration::from_secs(2);
+const MAX_FAILURE_PAUSE: Duration = Duration::from_secs(2);
 
 struct LastWrite {
     at: Instant,
@@ -43,9 +43,9 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
         return std::future::pending().await;
     }
     let mut writes: HashMap<String, LastWrite> = HashMap::new();
-    let mut backoff = Backoff::new(PACE, LONGEST_FAILURE_PAUSE);
+    let mut backoff = Backoff::new(PACE, MAX_FAILURE_PAUSE);
     loop {
-        writes.retain(|_, last| last.at.elapsed() < last.pause + LONGEST_PAUSE);
+        writes.retain(|_, last| last.at.elapsed() < last.pause + MAX_PAUSE);
         let published = watcher.published.load_full();
         let due: Vec<_> = published.by_uid().filter(|(uid, open)| is_due(open, writes.get(*uid))).take(BATCH).collect();
         if due.is_empty() || !watcher.may_write() {
@@ -57,7 +57,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
                 break;
             }
             let written = write(&watcher, open).await;
-            let pause = writes.get(uid).map_or(FIRST_PAUSE, |last| (last.pause * 2).min(LONGEST_PAUSE));
+            let pause = writes.get(uid).map_or(FIRST_PAUSE, |last| (last.pause * 2).min(MAX_PAUSE));
             let was_removal = open.edit == Some(Edit::Remove);
             writes.insert(uid.clone(), LastWrite { at: Instant::now(), pause, was_removal });
             if let Err(error) = written {
@@ -77,7 +77,7 @@ fn is_due(open: &ObjectFindings, last: Option<&LastWrite>) -> bool {
 }
 
 async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), Failure> {
-    static FAILURES: Throttle = Throttle::new(LONGEST_PAUSE);
+    static FAILURES: Throttle = Throttle::new(MAX_PAUSE);
     let resource = watcher.cache.informer(open.source).resource().clone();
     let (value, outcome) = match &open.edit {
         Some(Edit::Set(text)) => (Some(text.as_str()), "set"),

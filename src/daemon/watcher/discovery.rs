@@ -18,16 +18,16 @@ const PERIOD: Duration = Duration::from_secs(10);
 /// While CRDs are watched, only aggregated APIs come and go unseen.
 const PERIOD_BESIDE_CRDS: Duration = Duration::from_secs(60);
 /// However often what is wanted changes.
-const SHORTEST_PERIOD: Duration = Duration::from_secs(2);
+const MIN_PERIOD: Duration = Duration::from_secs(2);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
     // Only a CRD tells the storage version.
     while watcher.cache.crds.borrow().are_awaited() {
         sleep(Duration::from_millis(100)).await;
     }
-    let mut backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
+    let mut backoff = Backoff::new(FIRST_PAUSE, MAX_PAUSE);
     let mut reported_missing = BTreeSet::new();
     loop {
         let wanted = not_defined_by_crds(&watcher);
@@ -101,7 +101,7 @@ fn report_missing(watcher: &Watcher, wanted: &BTreeSet<ResourceName>, reported: 
 async fn wait_until_due(watcher: &Watcher, wanted: &BTreeSet<ResourceName>) {
     let started = Instant::now();
     loop {
-        sleep(SHORTEST_PERIOD).await;
+        sleep(MIN_PERIOD).await;
         let period = if watcher.cache.crds.borrow().are_known() { PERIOD_BESIDE_CRDS } else { PERIOD };
         if started.elapsed() >= period || not_defined_by_crds(watcher) != *wanted {
             return;

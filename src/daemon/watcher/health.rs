@@ -11,7 +11,7 @@ use crate::cluster::cache::{Informer, Role, Status, is_denial};
 /// A kind that fails again within this long has not recovered.
 const RECOVERY: Duration = Duration::from_secs(30);
 /// How long the list of forbidden kinds waits for those that have not been tried yet.
-const LONGEST_START: Duration = Duration::from_secs(30);
+const MAX_START: Duration = Duration::from_secs(30);
 /// The label of the kinds that are watched only for having a status. There can be hundreds.
 const OTHER_KINDS: &str = "other";
 
@@ -83,7 +83,7 @@ impl Health {
     fn have_all_been_tried(&mut self, watcher: &Watcher, kinds: &Kinds<'_>) -> bool {
         let is_starting = kinds.values().any(|kind| matches!(kind.status, Status::Listing));
         if is_starting || watcher.discovered.borrow().is_none() {
-            return self.starting_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_START;
+            return self.starting_since.get_or_insert_with(Instant::now).elapsed() > MAX_START;
         }
         self.starting_since = None;
         true

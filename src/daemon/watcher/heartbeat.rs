@@ -12,14 +12,14 @@ use crate::cluster::{Failure, within};
 /// Two failures in a row take less than the usual grace period.
 const PERIOD: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const MAX_PAUSE: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
     let Some(resource) = Resource::workloads().next() else { return };
     // Listing one name is a consistent read of one key, and needs no further right.
     let namespace = watcher.settings.namespace.as_deref().or(Some("default"));
     let scope = Scope { namespace, name: Some("statuslint-heartbeat"), labels: None };
-    let mut backoff = Backoff::new(FIRST_PAUSE, LONGEST_PAUSE);
+    let mut backoff = Backoff::new(FIRST_PAUSE, MAX_PAUSE);
     loop {
         let pause = match within(PERIOD, objects::probe(&watcher.client, &resource, scope)).await {
             Err(error) if !error.is_refusal() => {

@@ -22,7 +22,7 @@ const PERIOD: Duration = Duration::from_secs(2);
 const TIMEOUT: Duration = Duration::from_secs(4);
 /// Short enough for a few attempts while a renewal is still trusted.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+const MAX_PAUSE: Duration = Duration::from_secs(8);
 
 pub(super) fn identity() -> String {
     let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_else(|_| "statuslint".to_owned());
@@ -41,7 +41,7 @@ fn locate<'a>(client: &'a Client, settings: &'a Settings) -> Option<(Collection<
 pub(super) async fn run(watcher: Rc<Watcher>) {
     let Some((leases, name)) = locate(&watcher.client, &watcher.settings) else { return std::future::pending().await };
     let mut candidate = Candidate { leases, name, identity: &watcher.identity, seen: None };
-    let (mut backoff, mut was_leading) = (Backoff::new(FIRST_PAUSE, LONGEST_PAUSE), false);
+    let (mut backoff, mut was_leading) = (Backoff::new(FIRST_PAUSE, MAX_PAUSE), false);
     loop {
         let started = Instant::now();
         let pause = match within(TIMEOUT, candidate.try_to_hold()).await {

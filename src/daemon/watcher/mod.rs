@@ -39,7 +39,7 @@ use crate::lint::linter::Linter;
 
 /// Each restart lists the whole cluster.
 const FIRST_RESTART: Duration = Duration::from_secs(5);
-const LONGEST_RESTART: Duration = Duration::from_secs(5 * 60);
+const MAX_RESTART: Duration = Duration::from_secs(5 * 60);
 
 /// Watches until `stop` completes.
 pub(crate) fn start(
@@ -85,7 +85,7 @@ fn spawn_tasks(watcher: Watcher) -> JoinSet<()> {
 /// When one task ends, starts all of them afresh: a panic may have left what they share half changed.
 async fn keep_running(spawn: impl Fn() -> JoinSet<()>, on_panic: impl Fn(), stop: impl Future<Output = ()>) {
     let stop = stop.shared();
-    let mut backoff = Backoff::new(FIRST_RESTART, LONGEST_RESTART);
+    let mut backoff = Backoff::new(FIRST_RESTART, MAX_RESTART);
     loop {
         let (started, mut tasks) = (Instant::now(), spawn());
         tokio::select! {
@@ -93,7 +93,7 @@ async fn keep_running(spawn: impl Fn() -> JoinSet<()>, on_panic: impl Fn(), stop
             _ = tasks.join_next() => tasks.shutdown().await,
         }
         on_panic();
-        if started.elapsed() > LONGEST_RESTART {
+        if started.elapsed() > MAX_RESTART {
             backoff.reset();
         }
         if tokio::time::timeout(backoff.fail(None), stop.clone()).await.is_ok() {

@@ -15,7 +15,7 @@ use crate::lint::linter::Linter;
 const PERIOD: Duration = Duration::from_millis(500);
 /// The backoff before a kind that was dropped gets another chance, since it may have shrunk.
 const FIRST_READMISSION: Duration = Duration::from_secs(10 * 60);
-const LONGEST_READMISSION: Duration = Duration::from_secs(2 * 60 * 60);
+const MAX_READMISSION: Duration = Duration::from_secs(2 * 60 * 60);
 
 struct Supervisor {
     watcher: Rc<Watcher>,
@@ -88,7 +88,7 @@ impl Supervisor {
                 budget = self.watcher.settings.budget,
                 "over the memory budget, so this kind is dropped and not judged; raise --watch-budget and the memory limit"
             );
-            let first = || (Instant::now(), Backoff::new(FIRST_READMISSION, LONGEST_READMISSION));
+            let first = || (Instant::now(), Backoff::new(FIRST_READMISSION, MAX_READMISSION));
             let (until, backoff) = self.dropped.entry(name).or_insert_with(first);
             *until = Instant::now() + backoff.fail(None);
             self.reconcile();

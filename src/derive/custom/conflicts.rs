@@ -1,16 +1,16 @@
 //! What the rest of a status holds against its claim to be ready. The state and the rules both rest on these, so that
 //! they cannot disagree.
 
+use super::parsed::ParsedStatus;
 use super::parts::Part;
-use super::reading::Reading;
-use super::signal::{Role, Signal};
+use super::statement::{Role, Statement};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::mapping::{Claim, Predicate, Scope};
 use crate::model::state::State;
 use crate::model::time::Time;
 
 pub(crate) struct Conflict<'a> {
-    pub claim: &'a Signal,
+    pub claim: &'a Statement,
     /// What speaks against it, as a clause.
     pub evidence: String,
     /// The field that does.
@@ -19,44 +19,45 @@ pub(crate) struct Conflict<'a> {
 }
 
 /// Another condition, word or counter that says otherwise.
-pub(crate) fn by_field<'a>(reading: &'a Reading<'_>) -> Option<Conflict<'a>> {
-    reading.ready_claims().find_map(|claim| by_statement(reading, claim).or_else(|| by_counts(reading, claim)))
+pub(crate) fn by_field<'a>(parsed: &'a ParsedStatus<'_>) -> Option<Conflict<'a>> {
+    parsed.ready_claims().find_map(|claim| by_statement(parsed, claim).or_else(|| by_counts(parsed, claim)))
 }
 
-fn by_statement<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Conflict<'a>> {
+fn by_statement<'a>(parsed: &'a ParsedStatus<'_>, claim: &'a Statement) -> Option<Conflict<'a>> {
     if !claim.is_healthy() || claim.role == Role::Aspect {
         return None;
     }
     let has_summary =
-        reading.with_role(Role::Summary).any(|summary| ["Ready", "Available"].contains(&summary.name.as_str()));
-    let is_unready =
-        |other: &Signal| matches!(other.state, State::NotReady | State::Failed) || other.meaning == Meaning::Starting;
-    let denies = |other: &&Signal| match (claim.role, other.role) {
+        parsed.with_role(Role::Summary).any(|summary| ["Ready", "Available"].contains(&summary.name.as_str()));
+    let is_unready = |other: &Statement| {
+        matches!(other.state, State::NotReady | State::Failed) || other.meaning == Meaning::Starting
+    };
+    let denies = |other: &&Statement| match (claim.role, other.role) {
         _ if other.path == claim.path || !is_unready(other) => false,
         // Available promises a minimum, which a degraded or growing service still meets.
         (Role::Summary, Role::Word) if claim.name == "Ready" => {
             other.state != State::Progressing || is_first_start(other)
         }
         (Role::Summary, Role::Word) => {
-            other.state == State::Failed && reading.counts.serving().is_none_or(|it| it.value == 0)
+            other.state == State::Failed && parsed.counts.serving().is_none_or(|it| it.value == 0)
         }
         (Role::Word, Role::Summary | Role::Aspect) if !other.is_condition || other.value != "False" => false,
         (Role::Word, Role::Summary) if ["Ready", "Available"].contains(&other.name.as_str()) => true,
         (Role::Word, Role::Summary | Role::Aspect) => !has_summary && other.name.ends_with("Ready"),
         _ => false,
     };
-    let other = reading.signals.iter().find(denies)?;
-    Some(Conflict { claim, evidence: other.statement(), path: other.path.clone(), since: other.since })
+    let other = parsed.statements.iter().find(denies)?;
+    Some(Conflict { claim, evidence: other.clause(), path: other.path.clone(), since: other.since })
 }
 
-fn is_first_start(signal: &Signal) -> bool {
-    !vocabulary::words(&signal.value).iter().any(|word| word == "scaling")
+fn is_first_start(statement: &Statement) -> bool {
+    !vocabulary::words(&statement.value).iter().any(|word| word == "scaling")
 }
 
-fn by_counts<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Conflict<'a>> {
-    let (serving, wanted) = (reading.counts.serving()?, reading.counts.wanted()?);
+fn by_counts<'a>(parsed: &'a ParsedStatus<'_>, claim: &'a Statement) -> Option<Conflict<'a>> {
+    let (serving, wanted) = (parsed.counts.serving()?, parsed.counts.wanted()?);
     // An autoscaler, or scaling to zero, can leave the spec's number far from what is wanted.
-    let least = wanted.value.min(reading.counts.total.as_ref().map_or(i64::MAX, |total| total.value));
+    let least = wanted.value.min(parsed.counts.total.as_ref().map_or(i64::MAX, |total| total.value));
     let is_short = if claim.role == Role::Aspect { serving.value < least } else { serving.value == 0 && least > 0 };
     let evidence = format!("{} is {} of {least}", serving.name(), serving.value);
     (is_short && claim.state == State::Ready).then(|| Conflict {
@@ -68,25 +69,25 @@ fn by_counts<'a>(reading: &'a Reading<'_>, claim: &'a Signal) -> Option<Conflict
 }
 
 /// A shard, listener or member that says otherwise.
-pub(crate) fn by_part<'a>(reading: &'a Reading<'_>) -> Option<Conflict<'a>> {
-    let claim = reading
+pub(crate) fn by_part<'a>(parsed: &'a ParsedStatus<'_>) -> Option<Conflict<'a>> {
+    let claim = parsed
         .ready_claims()
         .find(|claim| claim.is_healthy())
-        .or_else(|| reading.with_role(Role::Summary).find(|summary| summary.state == State::Ready))?;
-    if reading.counts.desired.as_ref().is_some_and(|desired| desired.value == 0) {
+        .or_else(|| parsed.with_role(Role::Summary).find(|summary| summary.state == State::Ready))?;
+    if parsed.counts.desired.as_ref().is_some_and(|desired| desired.value == 0) {
         return None;
     }
     let tolerates_some = !claim.is_healthy() || claim.name == "Available";
-    for siblings in reading.parts.chunk_by(|a, b| a.list == b.list) {
+    for siblings in parsed.parts.chunk_by(|a, b| a.list == b.list) {
         if let Some((part, total)) = siblings.iter().find_map(|part| Some((part, outage(part)?))) {
             let evidence = format!("{} has 0 of {total} available", part.name());
             return Some(Conflict { claim, evidence, path: part.path.clone(), since: None });
         }
         let unwell: Vec<_> = siblings.iter().filter_map(|part| Some((part, trouble(part)?))).collect();
         let is_enough = if tolerates_some { unwell.len() == siblings.len() } else { unwell.len() * 4 > siblings.len() };
-        if let Some((part, signal)) = unwell.first().filter(|_| is_enough) {
-            let evidence = format!("in {}, {}", part.name(), signal.statement());
-            return Some(Conflict { claim, evidence, path: signal.path.clone(), since: signal.since });
+        if let Some((part, statement)) = unwell.first().filter(|_| is_enough) {
+            let evidence = format!("in {}, {}", part.name(), statement.clause());
+            return Some(Conflict { claim, evidence, path: statement.path.clone(), since: statement.since });
         }
     }
     None
@@ -98,10 +99,10 @@ fn outage(part: &Part<'_>) -> Option<i64> {
     (serving.value == 0 && wanted.value > 0).then_some(wanted.value)
 }
 
-fn trouble<'a>(part: &'a Part<'_>) -> Option<&'a Signal> {
-    let signal = part.signal.as_ref()?;
-    let is_about_whole = matches!(signal.role, Role::Summary | Role::Word | Role::Override);
-    (is_about_whole && signal.meaning.is_bad()).then_some(signal)
+fn trouble<'a>(part: &'a Part<'_>) -> Option<&'a Statement> {
+    let statement = part.statement.as_ref()?;
+    let is_about_whole = matches!(statement.role, Role::Summary | Role::Word | Role::Override);
+    (is_about_whole && statement.meaning.is_bad()).then_some(statement)
 }
 
 /// Each of a mapping's `claims` that the object makes, with the requirement that it breaks.
@@ -119,14 +120,14 @@ pub(crate) fn broken<'a>(
 }
 
 /// A requirement of the mapping that the claim to be ready breaks, as a clause.
-pub(crate) fn by_mapping(reading: &Reading<'_>, now: Option<Time>) -> Option<String> {
-    let (mapping, scope) = (reading.contract.mapping?, Scope::of(reading.custom, now));
-    let may_read_spec = reading.freshness.stated().unwrap_or(reading.custom.is_unedited());
+pub(crate) fn by_mapping(parsed: &ParsedStatus<'_>, now: Option<Time>) -> Option<String> {
+    let (mapping, scope) = (parsed.schema.mapping?, Scope::of(parsed.custom, now));
+    let may_read_spec = parsed.freshness.stated().unwrap_or(parsed.custom.is_unedited());
     let all =
         [&mapping.claims, &mapping.expectations].into_iter().flat_map(|claims| broken(claims, scope, may_read_spec));
     let mut of_readiness = all.filter(|(claim, _)| {
         let path = claim.when.subject(scope).to_string();
-        reading.signals.iter().any(|signal| signal.path == path && signal.state == State::Ready)
+        parsed.statements.iter().any(|statement| statement.path == path && statement.state == State::Ready)
     });
     of_readiness.next().map(|(_, test)| test.counterexample(scope))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::mapping::{Contract, MappedPath};
+use crate::mapping::{KindSchema, MappedPath};
 use crate::model::custom::Custom;
 use crate::text::path::FieldPath;
 
@@ -22,7 +22,7 @@ impl Count {
     }
 }
 
-/// Only those that the object shows: an absent one may be zero, or a field that the kind does not have.
+/// The counters that the object shows. An absent one may be zero, or a field that the kind does not have.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Counts {
     pub desired: Option<Count>,
@@ -34,7 +34,7 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn of(custom: &Custom, contract: Contract<'_>) -> Self {
+    pub(super) fn of(custom: &Custom, schema: KindSchema<'_>) -> Self {
         let mut counts = Self::by_name("status", &custom.status);
         let unit = counts.serving().and_then(|count| UNITS.into_iter().find(|unit| count.path.ends_with(unit)));
         // `readyWorkerReplicas` counts only some of `spec.replicas`.
@@ -43,7 +43,7 @@ impl Counts {
             let in_spec = |key: &String| Some(Count { value: custom.spec[key].as_i64()?, path: format!("spec.{key}") });
             counts.desired = keys.iter().find_map(in_spec).or(counts.desired);
         }
-        if let Some(definition) = contract.definition {
+        if let Some(definition) = schema.definition {
             let read = |path: &str| {
                 let path: FieldPath = path.trim_start_matches('.').parse().ok()?;
                 Some(Count { value: custom.get(&path)?.as_i64()?, path: path.to_string() })
@@ -60,7 +60,7 @@ impl Counts {
                 counts.ready = Some(Count { path: "status.readyReplicas".to_owned(), value: 0 });
             }
         }
-        if let Some(paths) = contract.mapping.and_then(|mapping| mapping.counters.as_ref()) {
+        if let Some(paths) = schema.mapping.and_then(|mapping| mapping.counters.as_ref()) {
             let read = |path: &MappedPath| {
                 let value = custom.get(path).map_or(Some(path.is_in_spec().into()), Value::as_i64)?;
                 Some(Count { path: path.to_string(), value })

@@ -1,8 +1,8 @@
 //! What keeps a state from being Ready or Succeeded without making the status wrong. A phase such as Running or
 //! Deployed does not claim health, so whatever else the status says decides.
 
-use super::reading::Reading;
-use super::signal::{Role, Signal};
+use super::parsed::ParsedStatus;
+use super::statement::{Role, Statement};
 use crate::derive::Derived;
 use crate::derive::reason::Reason;
 use crate::mapping::vocabulary::{self, Meaning};
@@ -11,76 +11,76 @@ use crate::model::state::State;
 const RESULT_FLAGS: [&str; 3] = ["pass", "passed", "success"];
 
 /// Completed says only that it is over.
-pub(super) fn against_success(reading: &Reading<'_>) -> Option<Derived> {
-    let signal = reading.deciding().filter(|signal| signal.state == State::Succeeded)?;
-    let flag = RESULT_FLAGS.iter().find(|key| reading.custom.status[key] == false)?;
-    Some(Derived::new(State::Failed, "Failed", format!("{}, but {flag} is false", signal.statement())))
+pub(super) fn against_success(parsed: &ParsedStatus<'_>) -> Option<Derived> {
+    let statement = parsed.deciding().filter(|statement| statement.state == State::Succeeded)?;
+    let flag = RESULT_FLAGS.iter().find(|key| parsed.custom.status[key] == false)?;
+    Some(Derived::new(State::Failed, "Failed", format!("{}, but {flag} is false", statement.clause())))
 }
 
-pub(super) fn against_readiness(reading: &Reading<'_>, claim: &Signal) -> Option<Derived> {
-    if claim.state != State::Ready || reading.decision.is_some() {
+pub(super) fn against_readiness(parsed: &ParsedStatus<'_>, claim: &Statement) -> Option<Derived> {
+    if claim.state != State::Ready || parsed.decision.is_some() {
         return None;
     }
     // As on a Deployment, Available stays True throughout a rollout.
     if claim.name == "Available" {
-        return unfinished_rollout(reading);
+        return unfinished_rollout(parsed);
     }
     if claim.is_healthy() && matches!(claim.role, Role::Summary | Role::Word) {
         return None;
     }
     // Crossplane's providers, in thousands of kinds, say Synced first and Ready once the external resource works.
-    if claim.name == "Synced" && reading.custom.status.get("atProvider").is_some() {
+    if claim.name == "Synced" && parsed.custom.status.get("atProvider").is_some() {
         let why = "Synced is True, and Ready is not reported yet";
         return Some(Derived::new(State::Progressing, "Unobserved", why).because(Reason::Unobserved));
     }
-    of_aspects(reading, claim).or_else(|| of_parts(reading)).or_else(|| nothing_serves(reading, claim))
+    of_aspects(parsed, claim).or_else(|| of_parts(parsed)).or_else(|| nothing_serves(parsed, claim))
 }
 
-fn unfinished_rollout(reading: &Reading<'_>) -> Option<Derived> {
-    let (updated, total) = (reading.counts.updated.as_ref()?, reading.counts.total.as_ref()?);
+fn unfinished_rollout(parsed: &ParsedStatus<'_>) -> Option<Derived> {
+    let (updated, total) = (parsed.counts.updated.as_ref()?, parsed.counts.total.as_ref()?);
     let why = format!("{} is {} of {}", updated.name(), updated.value, total.value);
     (updated.value < total.value).then(|| Derived::new(State::Progressing, "RollingOut", why))
 }
 
-fn of_aspects(reading: &Reading<'_>, claim: &Signal) -> Option<Derived> {
-    let doubts = reading.signals.iter().filter(|signal| is_doubt(signal));
-    let worst = doubts.min_by_key(|signal| signal.meaning.is_progress())?;
+fn of_aspects(parsed: &ParsedStatus<'_>, claim: &Statement) -> Option<Derived> {
+    let doubts = parsed.statements.iter().filter(|statement| is_doubt(statement));
+    let worst = doubts.min_by_key(|statement| statement.meaning.is_progress())?;
     let state = if worst.meaning.is_bad() { State::NotReady } else { State::Progressing };
-    Some(Derived { state, ..worst.verdict(&format!("{}, but {}", claim.statement(), worst.statement())) })
+    Some(Derived { state, ..worst.verdict(&format!("{}, but {}", claim.clause(), worst.clause())) })
 }
 
 /// `BackupsEnabled=False` is a choice; `PodsHealthy=False`, or a reason that names trouble, is not.
-fn is_doubt(signal: &Signal) -> bool {
-    let is_about_part = matches!(signal.role, Role::Aspect | Role::Detail);
-    if !is_about_part || !(signal.meaning.is_bad() || signal.meaning.is_progress()) {
+fn is_doubt(statement: &Statement) -> bool {
+    let is_about_part = matches!(statement.role, Role::Aspect | Role::Detail);
+    if !is_about_part || !(statement.meaning.is_bad() || statement.meaning.is_progress()) {
         return false;
     }
-    let is_denial = signal.is_condition && signal.value != "True";
+    let is_denial = statement.is_condition && statement.value != "True";
     !is_denial
-        || vocabulary::meaning(&signal.name) == Some(Meaning::Healthy)
-        || vocabulary::meaning(&signal.reason).is_some_and(|reason| reason.is_bad() || reason.is_progress())
+        || vocabulary::meaning(&statement.name) == Some(Meaning::Healthy)
+        || vocabulary::meaning(&statement.reason).is_some_and(|reason| reason.is_bad() || reason.is_progress())
 }
 
 /// The worst part, if any is not well.
-pub(super) fn of_parts(reading: &Reading<'_>) -> Option<Derived> {
-    let stated = reading.parts.iter().filter_map(|part| Some((part, part.signal.as_ref()?)));
-    let unwell = stated.filter(|(_, signal)| !signal.meaning.is_good());
-    if let Some((part, signal)) = unwell.min_by_key(|(_, signal)| !signal.meaning.is_bad()) {
+pub(super) fn of_parts(parsed: &ParsedStatus<'_>) -> Option<Derived> {
+    let stated = parsed.parts.iter().filter_map(|part| Some((part, part.statement.as_ref()?)));
+    let unwell = stated.filter(|(_, statement)| !statement.meaning.is_good());
+    if let Some((part, statement)) = unwell.min_by_key(|(_, statement)| !statement.meaning.is_bad()) {
         // A part that is switched off does not suspend a whole that says it is in service.
-        if signal.state != State::Suspended || reading.deciding().is_none() {
-            return Some(part.verdict(signal));
+        if statement.state != State::Suspended || parsed.deciding().is_none() {
+            return Some(part.verdict(statement));
         }
     }
-    reading.parts.iter().find_map(|part| {
+    parsed.parts.iter().find_map(|part| {
         let (serving, wanted) = (part.counts.serving()?.value, part.counts.wanted()?.value);
         let why = format!("{} has {serving} of {wanted} ready", part.name());
         (serving < wanted).then(|| Derived::new(State::NotReady, "NotReady", why).because(Reason::Unready))
     })
 }
 
-fn nothing_serves(reading: &Reading<'_>, claim: &Signal) -> Option<Derived> {
-    let serving = reading.counts.serving()?;
-    let is_idle = reading.counts.wanted().is_some_and(|wanted| wanted.value == 0);
-    let why = format!("{}, but {} is 0", claim.statement(), serving.name());
+fn nothing_serves(parsed: &ParsedStatus<'_>, claim: &Statement) -> Option<Derived> {
+    let serving = parsed.counts.serving()?;
+    let is_idle = parsed.counts.wanted().is_some_and(|wanted| wanted.value == 0);
+    let why = format!("{}, but {} is 0", claim.clause(), serving.name());
     (serving.value == 0 && !is_idle).then(|| Derived::new(State::NotReady, "NotReady", why).because(Reason::Unready))
 }

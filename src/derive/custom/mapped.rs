@@ -1,6 +1,6 @@
 //! What a mapping makes of a status.
 
-use super::signal::{Role, Signal, explanation};
+use super::statement::{Role, Statement, explanation};
 use crate::derive::replicas::Tally;
 use crate::mapping::conventions::read_part;
 use crate::mapping::vocabulary::{self, Meaning};
@@ -12,9 +12,9 @@ use crate::text::path::Step;
 
 /// The entry of `states` that applies.
 pub(crate) struct Decision {
-    pub signal: Signal,
+    pub statement: Statement,
     /// What the entry tests.
-    pub statement: String,
+    pub clause: String,
     pub is_final: bool,
 }
 
@@ -22,12 +22,12 @@ pub(super) fn decide(custom: &Custom, mapping: &Mapping) -> Option<Decision> {
     let scope = Scope::of(custom, None);
     mapping.states.iter().find_map(|case| {
         let (state, path) = applies(case, scope)?;
-        let signal = signal(case, state, path, scope);
-        let statement = match &case.when {
+        let statement = statement(case, state, path, scope);
+        let clause = match &case.when {
             Some(test) if test.paths().len() > 1 || path.read(scope).is_none() => test.to_string(),
-            _ => signal.statement(),
+            _ => statement.clause(),
         };
-        Some(Decision { is_final: case.is_final(&signal.value), signal, statement })
+        Some(Decision { is_final: case.is_final(&statement.value), statement, clause })
     })
 }
 
@@ -39,10 +39,10 @@ pub(super) fn deciding_line(custom: &Custom, mapping: &Mapping) -> Option<usize>
 }
 
 /// The words that the tables of a mapping explain, whether or not they decide.
-pub(super) fn words(custom: &Custom, mapping: &Mapping) -> Vec<Signal> {
+pub(super) fn words(custom: &Custom, mapping: &Mapping) -> Vec<Statement> {
     let scope = Scope::of(custom, None);
     let tables = mapping.states.iter().filter(|case| case.field.is_some());
-    tables.filter_map(|case| applies(case, scope).map(|(state, path)| signal(case, state, path, scope))).collect()
+    tables.filter_map(|case| applies(case, scope).map(|(state, path)| statement(case, state, path, scope))).collect()
 }
 
 fn applies<'a>(case: &'a StateCase, scope: Scope<'_>) -> Option<(State, &'a MappedPath)> {
@@ -56,7 +56,7 @@ fn applies<'a>(case: &'a StateCase, scope: Scope<'_>) -> Option<(State, &'a Mapp
     Some((*state, field))
 }
 
-fn signal(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>) -> Signal {
+fn statement(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>) -> Statement {
     let condition = match &path.0[..] {
         [_, Step::Key(list), Step::Entry { value, .. }, ..] if list == "conditions" => {
             scope.custom.conditions.get(value)
@@ -80,7 +80,7 @@ fn signal(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>) -
     } else {
         &value
     });
-    Signal {
+    Statement {
         role: if condition.is_some() { Role::Summary } else { Role::Word },
         meaning: meaning_of(state, usual),
         state,

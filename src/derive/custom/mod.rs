@@ -4,9 +4,9 @@ pub(crate) mod conflicts;
 pub(crate) mod counts;
 mod degraded;
 mod mapped;
+pub(crate) mod parsed;
 pub(crate) mod parts;
-pub(crate) mod reading;
-pub(crate) mod signal;
+pub(crate) mod statement;
 mod verdict;
 
 #[cfg(feature = "cli")]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::counts::Counts;
-use super::signal::{Reader, Signal, deciding};
+use super::statement::{Reader, Statement, deciding};
 use crate::derive::Derived;
 use crate::mapping::conventions::holds_parts;
 use crate::model::condition::Conditions;
@@ -22,7 +22,7 @@ pub(crate) struct Part<'a> {
     pub conditions: Conditions,
     pub counts: Counts,
     /// What decides its state.
-    pub signal: Option<Signal>,
+    pub statement: Option<Statement>,
 }
 
 impl Part<'_> {
@@ -32,9 +32,9 @@ impl Part<'_> {
     }
 
     /// What one of its statements means for the whole, which one part's failure does not end.
-    pub fn verdict(&self, signal: &Signal) -> Derived {
-        let state = if signal.state == State::Failed { State::NotReady } else { signal.state };
-        Derived { state, ..signal.verdict(&format!("in {}, {}", self.name(), signal.statement())) }
+    pub fn verdict(&self, statement: &Statement) -> Derived {
+        let state = if statement.state == State::Failed { State::NotReady } else { statement.state };
+        Derived { state, ..statement.verdict(&format!("in {}, {}", self.name(), statement.clause())) }
     }
 
     pub fn count(&self, key: &str) -> i64 {
@@ -78,8 +78,8 @@ pub(super) fn of<'a>(
                 runs_to_completion,
                 printed_summary: None,
             };
-            let signal = deciding(&reader.signals()).cloned();
-            parts.push(Part { list, counts: Counts::by_name(&path, fields), path, key, fields, conditions, signal });
+            let statement = deciding(&reader.statements()).cloned();
+            parts.push(Part { list, counts: Counts::by_name(&path, fields), path, key, fields, conditions, statement });
         }
     }
     parts

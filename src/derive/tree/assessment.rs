@@ -70,7 +70,7 @@ impl<'a> IntoIterator for &'a Assessments {
 /// What an owner needs to know of a dependent, beside its state.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Facts {
-    pub duty: Duty,
+    pub role: DependentRole,
     /// How many of the pods at or under it are ready, at most.
     pub ready: i64,
     /// How many should be.
@@ -90,17 +90,17 @@ pub(crate) struct Facts {
 
 /// What a dependent is to its owner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Duty {
+pub(crate) enum DependentRole {
     /// It keeps replicas running.
     Workload,
     /// A ReplicaSet, for which another can stand in.
     Revision,
     /// A pod that is meant to keep running.
-    Server,
+    LongRunningPod,
     /// A pod or Job that runs once, or a custom resource named like one.
-    Task,
+    RunOnce,
     /// A custom resource with a state of its own.
-    Resource,
+    CustomResource,
     /// Nothing that readiness needs.
     #[default]
     None,

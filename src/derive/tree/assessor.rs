@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Scene;
+use super::AssessContext;
 use super::assessment::Assessment;
 use crate::model::kind::Kind;
 use crate::model::link::Relation;
@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 8;
 /// Assesses a batch of objects of one scene. A dependent is assessed once, however many objects are above it, and no
 /// result depends on what was assessed before.
 pub(crate) struct Assessor<'a> {
-    pub scene: Scene<'a>,
+    pub context: AssessContext<'a>,
     /// Dependents with everything below them, which hold for the whole batch.
     whole: HashMap<Id, Subtree>,
     /// Dependents that were cut short by the depth limit or by a circle, by their depth. They hold for one top only.
@@ -32,8 +32,8 @@ struct Subtree {
 }
 
 impl<'a> Assessor<'a> {
-    pub fn new(scene: Scene<'a>) -> Self {
-        Self { scene, whole: HashMap::default(), cut_short: HashMap::default(), path: Vec::new() }
+    pub fn new(context: AssessContext<'a>) -> Self {
+        Self { context, whole: HashMap::default(), cut_short: HashMap::default(), path: Vec::new() }
     }
 
     /// `object` itself is not memoised, since it need not be the version that the snapshot holds.
@@ -48,7 +48,7 @@ impl<'a> Assessor<'a> {
 
     fn is_in_circle(&self, object: &Object, dependents: &Dependents<'_>) -> bool {
         let id = Id::of(object.header());
-        let snapshot = self.scene.snapshot;
+        let snapshot = self.context.snapshot;
         let is_dependent = |ancestor: Object| snapshot.target_ids(&ancestor, Relation::PARENTS).contains(&id);
         !dependents.all().is_empty() && snapshot.ancestors(object, Relation::PARENTS).any(is_dependent)
     }
@@ -56,7 +56,7 @@ impl<'a> Assessor<'a> {
     fn descend(&mut self, object: &Object, dependents: &Dependents<'_>) -> Subtree {
         let depth = self.path.len();
         if depth == MAX_DEPTH && !dependents.all().is_empty() {
-            return Subtree { assessment: self.scene.weigh(object, dependents, None), height: None };
+            return Subtree { assessment: self.context.weigh(object, dependents, None), height: None };
         }
         let mut assessments = Vec::new();
         let mut height = Some(1);
@@ -73,7 +73,7 @@ impl<'a> Assessor<'a> {
             assessments.push(below.assessment);
         }
         self.path.pop();
-        Subtree { assessment: self.scene.weigh(object, dependents, Some(assessments)), height }
+        Subtree { assessment: self.context.weigh(object, dependents, Some(assessments)), height }
     }
 
     fn memoised(&mut self, id: Id, dependent: &Object) -> Subtree {
@@ -82,7 +82,7 @@ impl<'a> Assessor<'a> {
         if let Some(known) = self.whole.get(&id).filter(fits).or_else(|| self.cut_short.get(&(id, depth))) {
             return known.clone();
         }
-        let subtree = self.descend(dependent, &Dependents::new(self.scene.snapshot, dependent.header()));
+        let subtree = self.descend(dependent, &Dependents::new(self.context.snapshot, dependent.header()));
         if fits(&&subtree) {
             self.whole.insert(id, subtree.clone());
         } else {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::assessment::{Assessment, Cause, Duty};
-use super::{Scene, overrule, overrule_state};
+use super::assessment::{Assessment, Cause, DependentRole};
+use super::{AssessContext, overrule, overrule_state};
 use crate::derive::pod::since::{crash_looping_since, readiness_since};
 use crate::derive::reason::Reason;
 use crate::derive::recount::{groups, pods};
@@ -21,10 +21,10 @@ use crate::model::time::Time;
 use crate::snapshot::Dependents;
 
 /// A pod has no dependents, but what it says is only as good as its node.
-pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, scene: Scene<'_>) {
+pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, context: AssessContext<'_>) {
     assessment.since = if assessment.has_ended() { object.status_changed() } else { readiness_since(object) };
     if pod.phase().is_live()
-        && let Some(node) = scene.snapshot.node(&pod.spec.node_name)
+        && let Some(node) = context.snapshot.node(&pod.spec.node_name)
         && let Some(ready) = node.header().conditions.get(READY).filter(|it| it.status == Truth::Unknown)
     {
         let message = format!("node {} has stopped reporting", node.name());
@@ -45,19 +45,28 @@ pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, scene
             assessment.since = since;
         }
     }
-    let looping_since = crash_looping_since(object, scene.now);
+    let looping_since = crash_looping_since(object, context.now);
     if assessment.cause.is_none() && !assessment.is_well() {
         assessment.since = looping_since.or(assessment.since);
     }
     let is_ready = assessment.state() == State::Ready;
     let facts = &mut assessment.facts;
-    facts.duty = if pod.spec.restart_policy == RestartPolicy::Always { Duty::Server } else { Duty::Task };
+    facts.role = if pod.spec.restart_policy == RestartPolicy::Always {
+        DependentRole::LongRunningPod
+    } else {
+        DependentRole::RunOnce
+    };
     (facts.ready, facts.wanted, facts.short_since) = (is_ready.into(), 1, assessment.since);
     facts.is_final = matches!(assessment.derived.state, State::Succeeded | State::Failed);
 }
 
 /// A kind that keeps replicas running is as ready as its pods are, whatever it counts.
-pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents: &Dependents<'_>, scene: Scene<'_>) {
+pub(super) fn workload(
+    assessment: &mut Assessment,
+    object: &Object,
+    dependents: &Dependents<'_>,
+    context: AssessContext<'_>,
+) {
     let Some(replicas) = assessment.derived.replicas.clone() else { return };
     mark_outdated(assessment, object, dependents);
     if let Body::Deployment(deployment) = object.body() {
@@ -66,7 +75,7 @@ pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents:
     let (ready, unseen) = match object.body() {
         Body::Deployment(_) => under_deployment(assessment, dependents),
         Body::LeaderWorkerSet(set) => under_leader_worker_set(assessment, set, dependents),
-        _ => under_pod_owner(assessment, object, dependents, scene),
+        _ => under_pod_owner(assessment, object, dependents, context),
     };
     let wanted = i64::from(replicas.desired);
     let is_live = |it: &&Assessment| it.state() != State::Terminating && !(it.has_ended() && it.object.is(Kind::Pod));
@@ -78,7 +87,8 @@ pub(super) fn workload(assessment: &mut Assessment, object: &Object, dependents:
     // The counters of a crash-looping workload change at every restart, though nothing has got better.
     let is_looping = cause.as_ref().is_some_and(|cause| cause.reason == Reason::CrashLoop);
     assessment.facts.short_since = if is_looping { youngest } else { youngest.max(object.status_changed()) };
-    assessment.facts.duty = if assessment.object.is(Kind::ReplicaSet) { Duty::Revision } else { Duty::Workload };
+    assessment.facts.role =
+        if assessment.object.is(Kind::ReplicaSet) { DependentRole::Revision } else { DependentRole::Workload };
     (assessment.facts.ready, assessment.facts.wanted) = (ready.min(replicas.ready.max(0).into()), wanted);
     assessment.facts.revision = object.header().meta.annotations.revision;
     assessment.dependents_out_of_sight = unseen > 0;
@@ -137,7 +147,7 @@ fn under_pod_owner(
     assessment: &Assessment,
     object: &Object,
     dependents: &Dependents<'_>,
-    scene: Scene<'_>,
+    context: AssessContext<'_>,
 ) -> (i64, i64) {
     let (created, wait) = assessment.derived.replicas.as_ref().map_or((0, 0), |it| (it.created, it.min_ready_seconds));
     let all = || assessment.dependents.iter().filter(|it| it.object.is(Kind::Pod));
@@ -149,7 +159,7 @@ fn under_pod_owner(
     let unseen = if dependents.is_complete(Kind::Pod) { 0 } else { (i64::from(created) - seen).max(0) };
     let ready = all().map(|pod| pod.facts.ready).sum::<i64>() + unseen;
     let available =
-        if wait > 0 { pods::recount(object, dependents, scene.now).iter().map(|it| it.most()).min() } else { None };
+        if wait > 0 { pods::recount(object, dependents, context.now).iter().map(|it| it.most()).min() } else { None };
     (ready.min(available.unwrap_or(i64::MAX)), unseen)
 }
 
@@ -192,7 +202,7 @@ fn mark_outdated_pods(assessment: &mut Assessment, dependents: &Dependents<'_>, 
 
 /// A Job may retry, so only its own conditions end it. Its pods tell why it fails or stands still.
 pub(super) fn job(assessment: &mut Assessment) {
-    assessment.facts.duty = Duty::Task;
+    assessment.facts.role = DependentRole::RunOnce;
     assessment.facts.is_final = assessment.has_ended();
     let pods = assessment.dependents.iter();
     let is_held_up =

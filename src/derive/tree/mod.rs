@@ -5,13 +5,13 @@ pub(crate) mod assessment;
 mod assessor;
 mod built_in;
 pub(crate) mod custom;
-pub(crate) mod pools;
+pub(crate) mod replica_groups;
 
 use self::assessment::{Assessment, Assessments, Cause, Facts};
 pub(crate) use self::assessor::Assessor;
-use super::custom::reading::Reading;
+use super::custom::parsed::ParsedStatus;
 use crate::derive::reason::Reason;
-use crate::mapping::{Contract, Mappings};
+use crate::mapping::{KindSchema, Mappings};
 use crate::model::custom::Custom;
 use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
@@ -19,17 +19,17 @@ use crate::model::subject::Subject;
 use crate::model::time::Time;
 use crate::snapshot::{Dependents, Snapshot};
 
-/// What an object is assessed among.
+/// What an assessment goes by beside the object: the other objects, the mappings and the time.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct AssessContext<'a> {
     pub snapshot: &'a Snapshot,
     pub mappings: &'a Mappings,
     pub now: Option<Time>,
 }
 
-impl<'a> Scene<'a> {
-    pub fn contract(&self, object: &Object) -> Contract<'a> {
-        Contract { mapping: self.mappings.find(object), definition: self.snapshot.definition(object.header()) }
+impl<'a> AssessContext<'a> {
+    pub fn schema(&self, object: &Object) -> KindSchema<'a> {
+        KindSchema { mapping: self.mappings.find(object), definition: self.snapshot.definition(object.header()) }
     }
 
     /// Assesses one object. An [`Assessor`] shares the work among many.
@@ -40,8 +40,8 @@ impl<'a> Scene<'a> {
     /// Weighs an object's own status against `children`, the assessments of what is under it. `None` stands for
     /// dependents that were not looked at, which must not read as there being none.
     fn weigh(self, object: &Object, dependents: &Dependents<'_>, children: Option<Vec<Assessment>>) -> Assessment {
-        let reading = Custom::of(object).map(|custom| Reading::among(custom, self.contract(object), dependents));
-        let derived = reading.as_ref().map_or_else(|| super::own(object, Contract::default()), super::custom::derive);
+        let parsed = Custom::of(object).map(|custom| ParsedStatus::among(custom, self.schema(object), dependents));
+        let derived = parsed.as_ref().map_or_else(|| super::own(object, KindSchema::default()), super::custom::derive);
         let mut assessment = Assessment {
             since: object.status_changed(),
             facts: Facts { created: object.header().meta.creation_timestamp, ..Facts::default() },
@@ -52,8 +52,8 @@ impl<'a> Scene<'a> {
             return assessment;
         };
         assessment.dependents = Assessments::new(children);
-        match (object.body(), &reading) {
-            (_, Some(reading)) => custom::assess(&mut assessment, reading, dependents, self),
+        match (object.body(), &parsed) {
+            (_, Some(parsed)) => custom::assess(&mut assessment, parsed, dependents, self),
             (Body::Pod(pod), _) => built_in::pod(&mut assessment, object, pod, self),
             (Body::Job(_), _) => built_in::job(&mut assessment),
             _ => built_in::workload(&mut assessment, object, dependents, self),

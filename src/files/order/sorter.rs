@@ -32,7 +32,7 @@ pub(super) struct Sorter {
 type Run = Box<dyn Iterator<Item = io::Result<Entry>>>;
 
 impl Sorter {
-    /// A sorter that keeps up to `most_bytes` in memory.
+    /// A sorter that keeps up to `max_bytes` in memory.
     pub fn new(max_bytes: usize) -> Self {
         Self { max_bytes, held: Vec::new(), held_bytes: 0, file: None, runs: Vec::new() }
     }

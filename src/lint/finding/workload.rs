@@ -12,7 +12,7 @@ const TEMPLATE_HASHES: [(&str, &str); 2] =
     [("pod-template-hash", "Deployment"), ("rollouts-pod-template-hash", "Rollout.argoproj.io")];
 /// How long after its scheduled time a CronJob's Job is taken to make pods. A date such as 20250610, read as minutes
 /// since 1970, is much further back.
-const LONGEST_JOB_SECONDS: u64 = 366 * 24 * 60 * 60;
+const MAX_JOB_SECONDS: u64 = 366 * 24 * 60 * 60;
 
 /// The objects of one kind that stand in for each other, such as the pods of a Deployment.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,7 +80,7 @@ fn name_from_reference(controller: &OwnerReference, dependent: &Header) -> Strin
 fn is_scheduled_time(suffix: &str, created: Option<Time>) -> bool {
     let (Ok(minutes), Some(created)) = (suffix.parse::<u32>(), created) else { return false };
     let created = created.since(std::time::UNIX_EPOCH.into()).as_secs();
-    created.abs_diff(u64::from(minutes) * 60) <= LONGEST_JOB_SECONDS
+    created.abs_diff(u64::from(minutes) * 60) <= MAX_JOB_SECONDS
 }
 
 fn named(api_version: &str, kind: &str, name: &str) -> String {

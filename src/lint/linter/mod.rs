@@ -1,6 +1,6 @@
 //! Runs the rules on an object or a write, and decides which hits become findings.
 
-mod case;
+mod input;
 mod silence;
 
 use std::cell::OnceCell;
@@ -8,10 +8,10 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-pub(crate) use self::case::{Case, Write};
+pub(crate) use self::input::{Input, Write};
 use self::silence::Ruling;
-use crate::derive::custom::reading::Reading;
-use crate::derive::tree::Scene;
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::tree::AssessContext;
 use crate::derive::tree::assessment::Assessment;
 use crate::lint::config::Config;
 use crate::lint::finding::{
@@ -19,7 +19,7 @@ use crate::lint::finding::{
 };
 use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
 use crate::lint::rules;
-use crate::mapping::Contract;
+use crate::mapping::KindSchema;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, View};
@@ -136,20 +136,20 @@ impl Linter {
         self.rules.iter().copied().filter(move |rule| rule.kinds.contains(&kind))
     }
 
-    pub(crate) fn scene<'a>(&'a self, snapshot: &'a Snapshot, now: Option<Time>) -> Scene<'a> {
-        Scene { snapshot, mappings: &self.config.mappings, now }
+    pub(crate) fn assess_context<'a>(&'a self, snapshot: &'a Snapshot, now: Option<Time>) -> AssessContext<'a> {
+        AssessContext { snapshot, mappings: &self.config.mappings, now }
     }
 
     pub(crate) fn assess_among(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Assessment {
-        self.scene(snapshot, now).assess(object, &Dependents::new(snapshot, object.header()))
+        self.assess_context(snapshot, now).assess(object, &Dependents::new(snapshot, object.header()))
     }
 
-    pub(crate) fn judge(&self, case: Case<'_>) -> Report {
+    pub(crate) fn judge(&self, input: Input<'_>) -> Report {
         let mut by_timestamps = |_: &Rule, _: &Hit, Timing { since, period }| Age {
             since,
-            is_past_grace: case.now.zip(since).is_some_and(|(now, since)| now.since(since) >= period),
+            is_past_grace: input.now.zip(since).is_some_and(|(now, since)| now.since(since) >= period),
         };
-        self.judge_with(case, &mut by_timestamps)
+        self.judge_with(input, &mut by_timestamps)
     }
 
     /// Judges a stored object among the others of its moment. Nothing was watched, so timestamps alone tell ages.
@@ -161,20 +161,20 @@ impl Linter {
         if !has_status && kind != Kind::Custom {
             return None;
         }
-        let report = self.judge(Case::stored(object, now).among(snapshot));
+        let report = self.judge(Input::stored(object, now).among(snapshot));
         (has_status || report != Report::default()).then_some(report)
     }
 
-    pub(crate) fn judge_with(&self, case: Case<'_>, clock: &mut GraceClock<'_>) -> Report {
-        let object = case.object;
+    pub(crate) fn judge_with(&self, input: Input<'_>, clock: &mut GraceClock<'_>) -> Report {
+        let object = input.object;
         let mut report = Report::default();
         // Controllers stop maintaining a status once deletion starts; kubelets do not.
         let kind = object.known_kind().filter(|kind| *kind == Kind::Pod || !object.header().is_deleting());
         let Some(kind) = kind.filter(|_| !object.is_unknown()) else { return report };
 
         // Rules that the config silences still run: their consequences must stay quiet too.
-        let fired = self.fire(kind, case, clock, &mut report.failed_rules);
-        let mut trace = self.begin_trace(case, &fired);
+        let fired = self.fire(kind, input, clock, &mut report.failed_rules);
+        let mut trace = self.begin_trace(input, &fired);
         let workload = trace.checks.as_ref().map(|checks| &checks.workload);
         let mut findings = Vec::new();
         for Fired { rule, hits, inherited } in fired.iter().filter(|fired| self.config.is_enabled(fired.rule)) {
@@ -184,8 +184,8 @@ impl Linter {
             if news.peek().is_none() {
                 continue;
             }
-            let found = news.map(|dated| self.finding(rule, dated, case, workload));
-            match self.ruling(rule, case) {
+            let found = news.map(|dated| self.finding(rule, dated, input, workload));
+            match self.ruling(rule, input) {
                 Ruling::Reported { remark, may_deny } => {
                     findings.extend(found.map(|finding| qualified(finding, remark.as_deref(), may_deny)));
                 }
@@ -204,43 +204,43 @@ impl Linter {
         report
     }
 
-    fn finding(&self, rule: &'static Rule, dated: &Dated, case: Case<'_>, workload: Option<&Workload>) -> Finding {
+    fn finding(&self, rule: &'static Rule, dated: &Dated, input: Input<'_>, workload: Option<&Workload>) -> Finding {
         let Dated { hit, since, grace } = dated;
         let finding = Finding {
             rule: rule.id,
             class: if hit.is_promised { rule.class } else { Class::Misleading },
-            object: Subject::of(case.object),
+            object: Subject::of(input.object),
             path: clipped(&hit.path, MESSAGE_BYTES),
             reported: clipped(&hit.reported, VALUE_BYTES),
             derived: clipped(&hit.derived, VALUE_BYTES),
             message: clipped(&self.audience.explained(&hit.message, hit.cause.as_ref()), MESSAGE_BYTES),
-            writer: case.writer.map(|writer| clipped(writer, VALUE_BYTES)),
+            writer: input.writer.map(|writer| clipped(writer, VALUE_BYTES)),
             grace: *grace,
             since: *since,
-            mode: self.config.mode_in(rule, case.object.namespace()),
+            mode: self.config.mode_in(rule, input.object.namespace()),
             is_per_field: rule.reports == Reports::EachField,
             workload: workload.cloned().map(Box::new),
         };
         // A review is judged without a snapshot, and what it holds is its caller's own.
-        let is_fetched = case.snapshot.is_some();
-        if self.audience == Audience::Cluster && is_fetched && case.object.namespace().is_none() {
+        let is_fetched = input.snapshot.is_some();
+        if self.audience == Audience::Cluster && is_fetched && input.object.namespace().is_none() {
             return without_quotes(finding, rule.doc.means, hit.cause.as_ref());
         }
         finding
     }
 
     /// The start of a trace, before anything has been silenced.
-    fn begin_trace(&self, case: Case<'_>, fired: &[Fired]) -> Trace {
+    fn begin_trace(&self, input: Input<'_>, fired: &[Fired]) -> Trace {
         let mut trace = Trace::default();
         if self.trace.silenced {
-            trace.expired = self.config.expired_exemptions(case.now);
+            trace.expired = self.config.expired_exemptions(input.now);
         }
         if self.trace.checks {
-            let rules = self.rules.iter().filter(|rule| case.feeds(rule)).map(|rule| rule.id);
+            let rules = self.rules.iter().filter(|rule| input.feeds(rule)).map(|rule| rule.id);
             let hits = fired.iter().flat_map(|Fired { rule, hits, .. }| {
                 hits.iter().map(|dated| (rule.id, clipped(&dated.hit.path, MESSAGE_BYTES)))
             });
-            let workload = Workload::of(case.object, case.snapshot);
+            let workload = Workload::of(input.object, input.snapshot);
             trace.checks = Some(Checks { workload, rules: rules.collect(), hits: hits.collect() });
         }
         trace
@@ -250,22 +250,23 @@ impl Linter {
     fn fire(
         &self,
         kind: Kind,
-        case: Case<'_>,
+        input: Input<'_>,
         clock: &mut GraceClock<'_>,
         failed: &mut Vec<&'static str>,
     ) -> Vec<Fired> {
-        let Case { object, now, writer, write, snapshot, history, .. } = case;
+        let Input { object, now, writer, write, snapshot, history, .. } = input;
         let header = object.header();
-        let contract = Contract {
+        let schema = KindSchema {
             mapping: self.config.mappings.find(object),
             definition: snapshot.and_then(|snapshot| snapshot.definition(header)),
         };
         // What a write introduces lies in the object itself.
-        let scene = if write.is_none() { snapshot.map(|snapshot| self.scene(snapshot, now)) } else { None };
-        let dependents = scene.map(|scene| Dependents::new(scene.snapshot, header));
-        let reading = Custom::of(object).map(|custom| match &dependents {
-            Some(dependents) => Reading::among(custom, contract, dependents),
-            None => Reading::of(custom, contract),
+        let assess_context =
+            if write.is_none() { snapshot.map(|snapshot| self.assess_context(snapshot, now)) } else { None };
+        let dependents = assess_context.map(|assess_context| Dependents::new(assess_context.snapshot, header));
+        let parsed = Custom::of(object).map(|custom| match &dependents {
+            Some(dependents) => ParsedStatus::among(custom, schema, dependents),
+            None => ParsedStatus::of(custom, schema),
         });
         let cx = Context {
             object,
@@ -273,12 +274,12 @@ impl Linter {
             is_write: write.is_some(),
             now,
             version: self.version,
-            mapping: contract.mapping,
-            reading: reading.as_ref(),
+            mapping: schema.mapping,
+            parsed: parsed.as_ref(),
             writer,
             dependents: dependents.as_ref(),
             history,
-            scene,
+            assess_context,
             assessment: &OnceCell::new(),
             miscounts: &OnceCell::new(),
         };
@@ -376,8 +377,8 @@ fn qualified(mut finding: Finding, remark: Option<&str>, may_deny: bool) -> Find
 /// The paths that `rule` hits in the version that a write replaces.
 fn inherited(rule: &Rule, cx: &Context<'_>) -> HashSet<String> {
     let Some(object) = cx.old else { return HashSet::new() };
-    let reading = Custom::of(object).zip(cx.reading).map(|(old, new)| Reading::of(old, new.contract));
-    let before = Context { object, old: None, reading: reading.as_ref(), ..*cx };
+    let parsed = Custom::of(object).zip(cx.parsed).map(|(old, new)| ParsedStatus::of(old, new.schema));
+    let before = Context { object, old: None, parsed: parsed.as_ref(), ..*cx };
     rule.check.run(&before).into_iter().map(|hit| hit.path).collect()
 }
 

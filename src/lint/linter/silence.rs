@@ -1,6 +1,6 @@
 //! Whether an exemption or an ignore annotation silences a rule on an object.
 
-use super::{Case, Linter, MESSAGE_BYTES};
+use super::{Input, Linter, MESSAGE_BYTES};
 use crate::lint::config::{Coverage, is_ignored};
 use crate::lint::finding::{Silencer, SilencerKind, Subject};
 use crate::lint::rule::Rule;
@@ -21,17 +21,17 @@ pub(super) enum Ruling {
 }
 
 impl Linter {
-    pub(super) fn ruling(&self, rule: &Rule, case: Case<'_>) -> Ruling {
-        let object = case.object;
-        let namespace_labels = |name: &str| match case.snapshot {
+    pub(super) fn ruling(&self, rule: &Rule, input: Input<'_>) -> Ruling {
+        let object = input.object;
+        let namespace_labels = |name: &str| match input.snapshot {
             Some(snapshot) => snapshot.namespace_labels(name),
-            None => case.namespaces?.labels(name),
+            None => input.namespaces?.labels(name),
         };
         let mut remark = None;
         let mut may_deny = true;
         for (index, exemption) in self.config.exemptions.iter().enumerate() {
-            let coverage = exemption.coverage(rule, object, case.writer, namespace_labels);
-            match (coverage, exemption.expired_at(case.now)) {
+            let coverage = exemption.coverage(rule, object, input.writer, namespace_labels);
+            match (coverage, exemption.expired_at(input.now)) {
                 (Coverage::Covered, None) => {
                     let name = format!("exemptions[{index}]");
                     let reason = exemption.reason();
@@ -47,7 +47,7 @@ impl Linter {
                 (Coverage::NamespaceUnknown, Some(_)) | (Coverage::NotCovered, _) => {}
             }
         }
-        match annotated(rule, object, case.snapshot) {
+        match annotated(rule, object, input.snapshot) {
             Some(holder) => {
                 let reason = holder.header().meta.annotations.ignore_reason.as_deref();
                 let reason = reason.map(|text| clipped(text, MESSAGE_BYTES));

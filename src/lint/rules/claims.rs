@@ -1,30 +1,30 @@
 //! The comparisons that a mapping declares.
 
 use crate::derive::custom::conflicts;
-use crate::derive::custom::reading::Reading;
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
 use crate::mapping::{Claim, Comparison, Scope};
 use crate::model::kind::Kind;
 
 /// A comparison that reads the spec has no verdict until the status describes that spec.
-fn may_read_spec(reading: &Reading<'_>, cx: &Context<'_>) -> bool {
-    cx.status_describes_spec(reading.freshness.stated())
+fn may_read_spec(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> bool {
+    cx.status_describes_spec(parsed.freshness.stated())
 }
 
-pub(super) fn broken_inequalities(reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit> {
-    let scope = Scope::of(reading.custom, cx.now);
-    let is_fair = |it: &&Comparison| may_read_spec(reading, cx) || it.paths().iter().all(|path| !path.is_in_spec());
+pub(super) fn broken_inequalities(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<Hit> {
+    let scope = Scope::of(parsed.custom, cx.now);
+    let is_fair = |it: &&Comparison| may_read_spec(parsed, cx) || it.paths().iter().all(|path| !path.is_in_spec());
     let declared = cx.mapping.iter().flat_map(|mapping| &mapping.inequalities).filter(is_fair);
     let hit = |it: &Comparison| {
         Hit::new(&*it.left, it.left.text(scope), it.expectation(scope), it.complaint(scope))
             .resting_on(it.paths().into_iter().map(|path| &**path))
     };
-    declared.filter(|it| reading.custom.has_status && it.holds(scope) == Some(false)).map(hit).collect()
+    declared.filter(|it| parsed.custom.has_status && it.holds(scope) == Some(false)).map(hit).collect()
 }
 
-fn broken(claims: &[Claim], reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit> {
-    let scope = Scope::of(reading.custom, cx.now);
+fn broken(claims: &[Claim], parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<Hit> {
+    let scope = Scope::of(parsed.custom, cx.now);
     let hit = |(claim, test): (&Claim, &crate::mapping::Predicate)| {
         let subject = claim.when.subject(scope);
         let is_structure = subject.read(scope).is_some_and(|value| value.is_object() || value.is_array());
@@ -44,7 +44,7 @@ fn broken(claims: &[Claim], reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit>
         };
         Hit::new(&**subject, reported, derived, message).resting_on(test.paths().into_iter().map(|path| &**path))
     };
-    conflicts::broken(claims, scope, may_read_spec(reading, cx)).into_iter().map(hit).collect()
+    conflicts::broken(claims, scope, may_read_spec(parsed, cx)).into_iter().map(hit).collect()
 }
 
 pub(crate) static UNSUPPORTED: Rule = rule! {
@@ -53,7 +53,7 @@ pub(crate) static UNSUPPORTED: Rule = rule! {
     kinds: &[Kind::Custom],
     reports: Reports::EachField,
     explained_by: &[&super::counters::NEGATIVE, &super::counters::ORDER, &super::conditions::TERMINAL_REVERTED],
-    check: Check::Status(|cx| cx.read(|reading, cx| broken(cx.mapping.map_or(&[], |it| &it.claims), reading, cx))),
+    check: Check::Status(|cx| cx.read(|parsed, cx| broken(cx.mapping.map_or(&[], |it| &it.claims), parsed, cx))),
     doc: Explanation {
         means: "A phase or condition says something that other fields rule out, such as Ready beside a failed dependent.",
         matters: "GitOps tools and people read the summary field and never the details.",
@@ -86,9 +86,9 @@ pub(crate) static EXPECTATION_UNMET: Rule = rule! {
     },
 };
 
-fn expectation_unmet(reading: &Reading<'_>, cx: &Context<'_>) -> Vec<Hit> {
+fn expectation_unmet(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<Hit> {
     match cx.mapping {
-        Some(mapping) if reading.pause_request().is_none() => broken(&mapping.expectations, reading, cx),
+        Some(mapping) if parsed.pause_request().is_none() => broken(&mapping.expectations, parsed, cx),
         _ => Vec::new(),
     }
 }

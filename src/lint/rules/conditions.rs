@@ -30,8 +30,8 @@ pub(crate) static DUPLICATE_TYPE: Rule = rule! {
 
 fn duplicate_type(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
     // A CRD may key its conditions by more than their type.
-    let schema = cx.reading.and_then(|reading| reading.contract.definition?.status_field("conditions"));
-    if cx.mapping.is_some_and(|mapping| mapping.condition_history) || schema.is_some_and(|it| it.list_keys.len() > 1) {
+    let field = cx.parsed.and_then(|parsed| parsed.schema.definition?.status_field("conditions"));
+    if cx.mapping.is_some_and(|mapping| mapping.condition_history) || field.is_some_and(|it| it.list_keys.len() > 1) {
         return Vec::new();
     }
     let is_custom = object.known_kind() == Some(Kind::Custom);

@@ -80,8 +80,8 @@ pub(crate) static ORDER: Rule = rule! {
 };
 
 fn order(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
-    match cx.reading {
-        Some(reading) => broken_inequalities(reading, cx),
+    match cx.parsed {
+        Some(parsed) => broken_inequalities(parsed, cx),
         None => counters::of(object).subsets.into_iter().filter_map(|[part, whole]| exceeds(part, whole)).collect(),
     }
 }

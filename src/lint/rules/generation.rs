@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::derive::custom::reading::Reading;
-use crate::derive::custom::signal::{Role, Signal};
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::custom::statement::{Role, Statement};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
@@ -99,25 +99,25 @@ pub(crate) static CONDITION_STALE: Rule = rule! {
     },
 };
 
-fn condition_stale(reading: &Reading<'_>, _: &Context<'_>) -> Option<Hit> {
-    let (custom, contract) = (reading.custom, reading.contract);
-    let of_status = Freshness::of_status(custom, contract);
-    if of_status.is_behind() || reading.is_suspended() {
+fn condition_stale(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Option<Hit> {
+    let (custom, schema) = (parsed.custom, parsed.schema);
+    let of_status = Freshness::of_status(custom, schema);
+    if of_status.is_behind() || parsed.is_suspended() {
         return None;
     }
     let stale = |root: &str, conditions: &Conditions, name: &str| {
         let condition = conditions.get(name)?;
-        let Freshness::Behind { observed, generation } = Freshness::of_condition(condition, custom, contract) else {
+        let Freshness::Behind { observed, generation } = Freshness::of_condition(condition, custom, schema) else {
             return None;
         };
         // A condition that is up to date, and not well, says why this one is not.
-        let is_reason = |other: &Signal| {
+        let is_reason = |other: &Statement| {
             !other.meaning.is_good()
                 && conditions
                     .get(&other.name)
-                    .is_some_and(|it| Freshness::of_condition(it, custom, contract).is_current())
+                    .is_some_and(|it| Freshness::of_condition(it, custom, schema).is_current())
         };
-        if reading.signals.iter().any(is_reason) {
+        if parsed.statements.iter().any(is_reason) {
             return None;
         }
         let (subject, why) =
@@ -132,10 +132,10 @@ fn condition_stale(reading: &Reading<'_>, _: &Context<'_>) -> Option<Hit> {
         // Without a current status to date it by, it has been stale only since the edit.
         Some(if of_status.is_current() { hit } else { hit.since_known(custom.last_edit()) })
     };
-    if let Some(summary) = reading.with_role(Role::Summary).find(|summary| summary.is_condition) {
+    if let Some(summary) = parsed.with_role(Role::Summary).find(|summary| summary.is_condition) {
         return stale("status", &custom.conditions, &summary.name);
     }
-    reading.parts.iter().find_map(|part| stale(&part.path, &part.conditions, &part.signal.as_ref()?.name))
+    parsed.parts.iter().find_map(|part| stale(&part.path, &part.conditions, &part.statement.as_ref()?.name))
 }
 
 pub(crate) static LEFT_BEHIND: Rule = rule! {
@@ -157,23 +157,23 @@ pub(crate) static LEFT_BEHIND: Rule = rule! {
     },
 };
 
-fn left_behind(reading: &Reading<'_>, _: &Context<'_>) -> Option<Hit> {
-    let Freshness::Behind { observed, generation } = Freshness::of_status(reading.custom, reading.contract) else {
+fn left_behind(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Option<Hit> {
+    let Freshness::Behind { observed, generation } = Freshness::of_status(parsed.custom, parsed.schema) else {
         return None;
     };
-    let edit = reading.custom.last_edit();
-    let is_reason = |signal: &Signal| {
-        let is_recent = signal.since.zip(edit).is_none_or(|(since, edit)| since >= edit);
-        signal.role != Role::Detail && !signal.meaning.is_good() && (is_recent || signal.role != Role::Aspect)
+    let edit = parsed.custom.last_edit();
+    let is_reason = |statement: &Statement| {
+        let is_recent = statement.since.zip(edit).is_none_or(|(since, edit)| since >= edit);
+        statement.role != Role::Detail && !statement.meaning.is_good() && (is_recent || statement.role != Role::Aspect)
     };
     // What is down for a suspension that nobody asks for any more explains nothing.
-    let has_trouble = !reading.is_suspended() && reading.signals.iter().any(is_reason);
-    let has_reason = reading.pause_request().is_some() || reading.outcome().is_some() || has_trouble;
+    let has_trouble = !parsed.is_suspended() && parsed.statements.iter().any(is_reason);
+    let has_reason = parsed.pause_request().is_some() || parsed.outcome().is_some() || has_trouble;
     // Without a status subresource, no write shows that the spec has changed at all.
-    if observed <= 0 || has_reason || reading.custom.lacks_status_manager() {
+    if observed <= 0 || has_reason || parsed.custom.lacks_status_manager() {
         return None;
     }
-    let path = reading.contract.mapping.and_then(|mapping| mapping.observed_generation.as_ref());
+    let path = parsed.schema.mapping.and_then(|mapping| mapping.observed_generation.as_ref());
     let path = path.map_or("status.observedGeneration".to_owned(), |path| path.to_string());
     Some(
         Hit::should_be(

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use tokio::task::JoinHandle;
 
-use crate::cluster::events::Inquiry;
+use crate::cluster::events::EventQuery;
 use crate::cluster::{Client, Failure};
 use crate::derive::wait::Decision;
-use crate::live::events::{append_answer, ask_all, distinct_inquiries};
+use crate::live::events::{append_answer, ask_all, distinct_queries};
 use crate::monitor::wait::TargetStatus;
 
 /// Each takes a connection. The others are asked about once, at the end.
@@ -17,14 +17,14 @@ const MAX_WATCHES: usize = 8;
 
 #[derive(Default)]
 struct Heard {
-    answers: HashMap<Inquiry, String>,
+    answers: HashMap<EventQuery, String>,
     failure: Option<Failure>,
 }
 
 pub(super) struct EventWatcher {
     client: Client,
     heard: Rc<RefCell<Heard>>,
-    watches: HashMap<Inquiry, JoinHandle<()>>,
+    watches: HashMap<EventQuery, JoinHandle<()>>,
 }
 
 impl EventWatcher {
@@ -39,25 +39,25 @@ impl EventWatcher {
 
     /// Watches the Events of the present causes, and of no others.
     pub fn follow(&mut self, statuses: &[TargetStatus]) {
-        let mut wanted = inquiries(statuses);
+        let mut wanted = queries(statuses);
         wanted.truncate(MAX_WATCHES);
-        for (_, watch) in self.watches.extract_if(|inquiry, _| !wanted.contains(inquiry)) {
+        for (_, watch) in self.watches.extract_if(|query, _| !wanted.contains(query)) {
             watch.abort();
         }
         if self.failure().is_some() {
             return;
         }
-        for inquiry in wanted {
-            if !self.watches.contains_key(&inquiry) {
-                let watch = tokio::task::spawn_local(listen(self.client.clone(), inquiry.clone(), self.heard.clone()));
-                self.watches.insert(inquiry, watch);
+        for query in wanted {
+            if !self.watches.contains_key(&query) {
+                let watch = tokio::task::spawn_local(listen(self.client.clone(), query.clone(), self.heard.clone()));
+                self.watches.insert(query, watch);
             }
         }
     }
 
     /// Asks once about every cause, since the result must not depend on how far the watches have got.
     pub async fn catch_up(&self, statuses: &[TargetStatus]) {
-        let (answers, failure) = ask_all(&self.client, inquiries(statuses)).await;
+        let (answers, failure) = ask_all(&self.client, queries(statuses)).await;
         let mut heard = self.heard.borrow_mut();
         heard.answers.extend(answers);
         heard.failure = heard.failure.take().or(failure);
@@ -70,19 +70,19 @@ impl EventWatcher {
     }
 }
 
-fn inquiries(statuses: &[TargetStatus]) -> Vec<Inquiry> {
+fn queries(statuses: &[TargetStatus]) -> Vec<EventQuery> {
     let holding_up = statuses.iter().filter(|status| status.decision != Decision::Pass);
-    distinct_inquiries(holding_up.map(|status| &status.item.assessment))
+    distinct_queries(holding_up.map(|status| &status.item.assessment))
 }
 
-async fn listen(client: Client, inquiry: Inquiry, heard: Rc<RefCell<Heard>>) {
+async fn listen(client: Client, query: EventQuery, heard: Rc<RefCell<Heard>>) {
     let remember = |answer: Option<String>| {
         let answers = &mut heard.borrow_mut().answers;
         match answer {
-            Some(answer) => answers.insert(inquiry.clone(), answer),
-            None => answers.remove(&inquiry),
+            Some(answer) => answers.insert(query.clone(), answer),
+            None => answers.remove(&query),
         };
     };
-    let failure = inquiry.follow(&client, remember).await;
+    let failure = query.follow(&client, remember).await;
     heard.borrow_mut().failure = Some(failure);
 }

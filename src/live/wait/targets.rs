@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Settings;
 use crate::cluster::cache::{Filter, Listener, Loader, Query, Root};
-use crate::derive::tree::assessment::Duty;
+use crate::derive::tree::assessment::DependentRole;
 use crate::derive::wait::Decision;
 use crate::model::TypeMeta;
 use crate::model::link::Relation;
@@ -161,7 +161,7 @@ impl Targets<'_> {
         }
         // An evicted pod of a workload stays for the record, and has been replaced.
         statuses.retain(|status| {
-            !(status.item.assessment.facts.duty == Duty::Server && status.item.assessment.has_ended())
+            !(status.item.assessment.facts.role == DependentRole::LongRunningPod && status.item.assessment.has_ended())
         });
         statuses
     }
@@ -171,13 +171,14 @@ impl Targets<'_> {
         let mut status = self.of_object(&departure.object, query);
         status.remarks.push("it has since been deleted".to_owned());
         let facts = &status.item.assessment.facts;
-        (facts.is_final && facts.duty != Duty::Server).then_some(status)
+        (facts.is_final && facts.role != DependentRole::LongRunningPod).then_some(status)
     }
 
     /// Something that runs once, and went unseen before its end. It may have failed.
     fn lost(&self, departure: &Departure, query: &Query) -> Option<TargetStatus> {
         let status = self.of_object(&departure.object, query);
-        let is_lost = !departure.was_seen && !self.allows_unseen && status.item.assessment.facts.duty == Duty::Task;
+        let is_lost =
+            !departure.was_seen && !self.allows_unseen && status.item.assessment.facts.role == DependentRole::RunOnce;
         is_lost.then_some(TargetStatus { is_lost, decision: Decision::Wait, ..status })
     }
 }

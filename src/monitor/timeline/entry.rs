@@ -73,7 +73,7 @@ pub(crate) struct Entry {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<FieldChange>,
     #[serde(flatten)]
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<StateSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<Box<Finding>>,
     /// How often it happened.
@@ -107,7 +107,7 @@ impl Entry {
 
 /// What an object claimed at one moment, and what was true.
 #[derive(Clone, Serialize)]
-pub(crate) struct Verdict {
+pub(crate) struct StateSummary {
     pub claimed: State,
     pub state: State,
     pub status: String,
@@ -123,7 +123,7 @@ pub(crate) struct Verdict {
     pub is_deleting: bool,
 }
 
-impl Verdict {
+impl StateSummary {
     pub(super) fn of(object: &Object, assessment: &Assessment) -> Self {
         let derived = &assessment.derived;
         let cause = assessment.cause.as_ref().map(Cause::sentence);

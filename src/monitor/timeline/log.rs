@@ -1,6 +1,6 @@
 //! One object's entries, with repeats folded and a limit on their number.
 
-use super::entry::{Entry, Event, Verdict};
+use super::entry::{Entry, Event, StateSummary};
 use super::fields::FieldChange;
 use crate::model::packed::Packed;
 use crate::model::subject::Subject;
@@ -11,7 +11,7 @@ use crate::text::diff::ChangeKind;
 /// Of a longer history, the beginning and the end are kept.
 const MAX_ENTRIES: usize = 500;
 const FIRST_ENTRIES: usize = 100;
-const LONGEST_CYCLE: usize = 4;
+const MAX_CYCLE_LENGTH: usize = 4;
 /// A counter that keeps going one way is spelled out this many times before the rest is folded.
 const STEPS_OF_A_TREND: usize = 3;
 /// About what an entry's subject and sentences take, and what a field's path and values do.
@@ -24,14 +24,14 @@ pub(super) struct Log {
     pub owners: Vec<Id>,
     /// `None` once it is deleted.
     pub version: Option<Packed>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<StateSummary>,
     pub tree_size: usize,
     pub assessed_at: Option<Time>,
     pub unchanged_writes: usize,
     pub omitted: usize,
     /// Its size when it was last added to the total.
     pub counted_bytes: usize,
-    /// Apart, so that a finding does not break up the run of writes that it is about.
+    /// The entries other than findings. The two are kept apart, so that a finding does not break up a run of writes.
     steps: Series,
     findings: Series,
 }
@@ -107,7 +107,7 @@ impl Series {
             return;
         }
         self.entries.push(entry);
-        if let Some(length) = (1..=LONGEST_CYCLE).find(|length| self.has_come_round(*length)) {
+        if let Some(length) = (1..=MAX_CYCLE_LENGTH).find(|length| self.has_come_round(*length)) {
             self.fold(length);
         }
     }

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use lru::LruCache;
 
-pub(crate) use self::entry::{Entry, Event, Timeline, Verdict};
+pub(crate) use self::entry::{Entry, Event, StateSummary, Timeline};
 pub(crate) use self::fields::FieldChange;
 use self::log::Log;
 pub(crate) use self::news::News;
@@ -229,18 +229,18 @@ impl Timelines {
         }
     }
 
-    fn last_verdict(&self, id: Id) -> Option<Verdict> {
+    fn last_verdict(&self, id: Id) -> Option<StateSummary> {
         self.logs.peek(&id)?.verdict.clone()
     }
 
-    fn assess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) -> Option<Verdict> {
+    fn assess(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) -> Option<StateSummary> {
         self.deferred.remove(&id);
         let object = monitor.snapshot().get(id)?;
         let assessment = monitor.assess(&object, now);
         let log = self.logs.peek_mut(&id)?;
         log.tree_size = assessment.all().len();
         log.assessed_at = now;
-        log.verdict = Some(Verdict::of(&object, &assessment));
+        log.verdict = Some(StateSummary::of(&object, &assessment));
         log.verdict.clone()
     }
 

@@ -8,12 +8,12 @@ use crate::model::state::State;
 use crate::model::time::Time;
 use crate::monitor::timeline::{Entry, Event};
 
-const LONGEST_SPELL: Duration = Duration::from_secs(20);
+const MAX_SPELL: Duration = Duration::from_secs(20);
 /// More objects with one outcome are counted, not named.
 const MAX_NAMED: usize = 4;
 
 pub(super) fn is_same_spell(first: &Entry, entry: &Entry) -> bool {
-    first.time.zip(entry.time).is_none_or(|(first, time)| time.since(first) <= LONGEST_SPELL)
+    first.time.zip(entry.time).is_none_or(|(first, time)| time.since(first) <= MAX_SPELL)
 }
 
 /// Remembers the last word on each dependent, by kind and name, so as to tell only news.

@@ -13,7 +13,7 @@ use super::table::style_of;
 use super::terminal::{self, BOLD, GREEN, PLAIN};
 use crate::lint::finding::Finding;
 use crate::model::time::Time;
-use crate::monitor::timeline::{Entry, Event, Timeline, Verdict};
+use crate::monitor::timeline::{Entry, Event, StateSummary, Timeline};
 use crate::text::display::{counted, printable};
 use crate::text::duration;
 
@@ -66,13 +66,13 @@ pub(crate) struct Printer {
     detail: Detail,
     date: Option<String>,
     /// The last one of the object itself.
-    verdict: Option<Verdict>,
+    verdict: Option<StateSummary>,
     dependents: dependents::Summarizer,
 }
 
 struct Row<'a> {
     time: Option<Time>,
-    verdict: Option<&'a Verdict>,
+    verdict: Option<&'a StateSummary>,
     text: String,
     style: Style,
 }
@@ -159,7 +159,7 @@ impl Printer {
         }
         write!(out, "{:10}", row.time.map(time_of_day).unwrap_or_default())?;
         match row.verdict {
-            Some(Verdict { claimed, state, .. }) => {
+            Some(StateSummary { claimed, state, .. }) => {
                 let (claimed_style, true_style) = (style_of(*claimed), style_of(*state));
                 write!(out, "{claimed_style}{:13}{claimed_style:#}", claimed.to_string())?;
                 write!(out, "{true_style}{:13}{true_style:#}", state.to_string())?;

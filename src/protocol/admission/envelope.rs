@@ -12,7 +12,7 @@ use crate::text::json::{self, FieldError};
 
 const V1: &str = "admission.k8s.io/v1";
 /// A real one has 36 bytes. It is echoed, so it must not make the response large.
-const LONGEST_UID: usize = 1024;
+const MAX_UID_BYTES: usize = 1024;
 const V1BETA1: &str = "admission.k8s.io/v1beta1";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +103,7 @@ pub(super) fn lacks_request(text: &str) -> bool {
 impl Identity {
     fn new(api_version: Option<String>, uid: String) -> Option<Self> {
         let api_version = if api_version.as_deref() == Some(V1BETA1) { V1BETA1 } else { V1 };
-        (!uid.is_empty() && uid.len() <= LONGEST_UID).then_some(Self { api_version, uid })
+        (!uid.is_empty() && uid.len() <= MAX_UID_BYTES).then_some(Self { api_version, uid })
     }
 
     /// Reads as far as `body` is valid, which is enough for one that is cut short or otherwise broken after its uid.

@@ -12,7 +12,7 @@ pub(crate) use self::envelope::{Form, Identity};
 use self::envelope::{Operation, Request};
 use crate::lint::config;
 use crate::lint::finding::{Class, Finding, Mode, Report};
-use crate::lint::linter::{Case, Linter, Write};
+use crate::lint::linter::{Input, Linter, Write};
 use crate::lint::rule::Rule;
 use crate::lint::rules;
 use crate::model::Draft;
@@ -154,12 +154,12 @@ impl Reviewer<'_> {
         };
         let now = self.now.or(newest);
         let write = Write { old: old.as_ref(), at: None };
-        let case = if is_write {
-            Case::written(object, write, request.user_info.name(), now)
+        let input = if is_write {
+            Input::written(object, write, request.user_info.name(), now)
         } else {
-            Case::stored(object, now)
+            Input::stored(object, now)
         };
-        let mut report = self.linter.judge(Case { namespaces: self.watcher.map(WatcherView::namespaces), ..case });
+        let mut report = self.linter.judge(Input { namespaces: self.watcher.map(WatcherView::namespaces), ..input });
         if let Some(watcher) = self.watcher.filter(|_| !is_write) {
             // A Scale carries the uid of its workload.
             add_open(&mut report, watcher.findings(&object.header().meta.uid));

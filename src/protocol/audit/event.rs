@@ -140,7 +140,7 @@ pub(super) struct Write {
     pub result: Result<Object, Skip>,
     /// For the deletion of a collection, what was in it, if the event tells.
     pub removals: Option<Vec<Removal>>,
-    /// That of the result.
+    /// The resource version of the result.
     pub revision: Option<u64>,
     /// About what it takes in memory.
     pub bytes: usize,

@@ -10,7 +10,7 @@ use serde_saphyr::granit_parser::{Event, Parser, StrInput};
 use super::writer::{Document, Writer};
 
 /// Below the limit that `tree` enforces.
-const DEEPEST: usize = 60;
+const MAX_DEPTH: usize = 60;
 
 pub(super) fn convert(yaml: &str, lines_before: usize) -> Option<Document> {
     let mut parser = Parser::new_from_str(yaml);
@@ -44,7 +44,7 @@ impl<'a> Converter<'a> {
 
     fn value(&mut self, start: Event<'a>, depth: usize) -> Option<()> {
         match start {
-            _ if depth > DEEPEST => return None,
+            _ if depth > MAX_DEPTH => return None,
             Event::Scalar { value, style, tag: None, .. } if style.is_plain() => match resolve(&value)? {
                 Plain::Text => self.writer.string(&value),
                 Plain::Json(json) => self.writer.raw(json),

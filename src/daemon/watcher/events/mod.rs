@@ -23,14 +23,14 @@ const PACE: Duration = Duration::from_millis(200);
 const IDLE: Duration = Duration::from_millis(500);
 /// A write that hangs holds up all others.
 const TIMEOUT: Duration = Duration::from_secs(15);
-/// Taken at a time. An open finding that does not fit stays open, and is not lost.
+/// How many findings are taken at a time. An open finding that does not fit stays open, and is not lost.
 const BATCH: usize = 25;
 /// How long a replica that does not write keeps its queue, in case the one that does has died.
 const STANDBY_MEMORY: Duration = Duration::from_secs(60);
 const FIRST_NAMESPACE_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_NAMESPACE_PAUSE: Duration = Duration::from_secs(30);
+const MAX_NAMESPACE_PAUSE: Duration = Duration::from_secs(30);
 /// Between failures in any namespaces. Short, since the next may well work.
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const MAX_PAUSE: Duration = Duration::from_secs(2);
 /// Before an Event that was refused for its own sake is offered again.
 const REFUSED_PAUSE: Duration = Duration::from_secs(5 * 60);
 
@@ -54,7 +54,7 @@ pub(super) fn queue_open(watcher: &Watcher, finding: Finding) {
 }
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
-    let backoff = Backoff::new(PACE, LONGEST_PAUSE);
+    let backoff = Backoff::new(PACE, MAX_PAUSE);
     let mut writer = Writer { watcher: &watcher, settled_until: HashMap::new(), failing: HashMap::new(), backoff };
     loop {
         sleep(IDLE).await;
@@ -175,7 +175,7 @@ impl Writer<'_> {
     /// Returns how long to write nothing at all. Retry-After is meant for the client, whatever the namespace.
     fn back_off(&mut self, name: &str, error: &Failure) -> Duration {
         let namespace = self.failing.entry(name.to_owned()).or_insert_with(|| FailingNamespace {
-            backoff: Backoff::new(FIRST_NAMESPACE_PAUSE, LONGEST_NAMESPACE_PAUSE),
+            backoff: Backoff::new(FIRST_NAMESPACE_PAUSE, MAX_NAMESPACE_PAUSE),
             retry_at: Instant::now(),
         });
         namespace.retry_at = Instant::now() + namespace.backoff.fail(error.retry_after);

@@ -7,7 +7,7 @@ use super::report::{Installation, Report, Scope, result_id};
 use super::stored::Stored;
 use crate::daemon::watcher::state::Watcher;
 use crate::lint::finding::{Class, Finding, Subject};
-use crate::lint::linter::Case;
+use crate::lint::linter::Input;
 use crate::model::header::group_of;
 use crate::model::kind::GroupKind;
 use crate::monitor::Monitor;
@@ -141,8 +141,8 @@ impl Planner<'_> {
         if object.is_unknown() {
             return true;
         }
-        let case = Case::stored(&object, Some(self.watcher.now())).among(monitor.snapshot());
-        let judged = self.watcher.linter.load().judge(case);
+        let input = Input::stored(&object, Some(self.watcher.now())).among(monitor.snapshot());
+        let judged = self.watcher.linter.load().judge(input);
         judged.findings.iter().chain(&judged.unconfirmed).any(|finding| {
             let id = result_id(finding);
             let grace = Duration::from_secs(finding.grace.map_or(0, |grace| grace.period_seconds));

@@ -146,7 +146,7 @@ impl Report {
         }
     }
 
-    /// Of what it says, but not of when.
+    /// A hash of its content, without the timestamps.
     pub fn digest(&self) -> u64 {
         hash((&self.scope, &self.summary, Vec::from_iter(self.results.iter().map(|result| &result.verdict))))
     }

@@ -21,10 +21,10 @@ const BATCH: usize = 5;
 /// They are listed and not watched, so that a fight with whoever deletes or changes them stays slow.
 const LIST_PERIOD: Duration = Duration::from_secs(5 * 60);
 /// After a write that has left in doubt what is stored.
-const SHORTEST_LIST_PERIOD: Duration = Duration::from_secs(10);
+const MIN_LIST_PERIOD: Duration = Duration::from_secs(10);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_LIST_RETRY: Duration = Duration::from_secs(30);
-const LONGEST_WRITE_RETRY: Duration = Duration::from_secs(2 * 60);
+const MAX_LIST_RETRY: Duration = Duration::from_secs(30);
+const MAX_WRITE_RETRY: Duration = Duration::from_secs(2 * 60);
 
 /// A request that has failed, and when to try it again.
 struct Retry {
@@ -103,9 +103,9 @@ impl<'a> Writer<'a> {
             count_outcome(&self.watcher.metrics.report_writes, outcome.as_ref().unwrap_or(&"failed"));
             if let Err(error) = outcome {
                 if !error.is(Failure::FORBIDDEN) && !error.is_throttle() {
-                    self.list_period = SHORTEST_LIST_PERIOD;
+                    self.list_period = MIN_LIST_PERIOD;
                 }
-                self.write_retries.insert(step.uid, Retry::after(&error, earlier, LONGEST_WRITE_RETRY));
+                self.write_retries.insert(step.uid, Retry::after(&error, earlier, MAX_WRITE_RETRY));
                 return tokio::time::sleep(FIRST_RETRY + error.retry_after.unwrap_or_default()).await;
             }
             tokio::time::sleep(PACE).await;
@@ -127,7 +127,7 @@ impl<'a> Writer<'a> {
         let earlier = self.list_retry.take();
         match self.list().await {
             Ok(stored) => (self.stored, self.listed, self.list_period) = (stored, Some(Instant::now()), LIST_PERIOD),
-            Err(error) => self.list_retry = Some(Retry::after(&error, earlier, LONGEST_LIST_RETRY)),
+            Err(error) => self.list_retry = Some(Retry::after(&error, earlier, MAX_LIST_RETRY)),
         }
     }
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::derive::custom::conflicts::{self, Conflict};
-use crate::derive::custom::reading::Reading;
-use crate::derive::custom::signal::{Role, Signal};
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::custom::statement::{Role, Statement};
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::{claims, conditions, counters};
@@ -13,11 +13,11 @@ use crate::model::kind::Kind;
 use crate::model::state::State;
 
 /// A hit on a statement that should say `state`.
-pub(crate) fn should_say(signal: &Signal, state: impl std::fmt::Display, why: impl std::fmt::Display) -> Hit {
-    Hit::new(&signal.path, &signal.value, &state, format!("{} but should say {state}: {why}", signal.statement()))
+pub(crate) fn should_say(statement: &Statement, state: impl std::fmt::Display, why: impl std::fmt::Display) -> Hit {
+    Hit::new(&statement.path, &statement.value, &state, format!("{} but should say {state}: {why}", statement.clause()))
 }
 
-pub(super) fn objected(conflict: Conflict<'_>) -> Hit {
+pub(super) fn conflict_hit(conflict: Conflict<'_>) -> Hit {
     let Conflict { claim, evidence, path, since } = conflict;
     // Where both have a time of their own, other changes to the status do not make it younger.
     let since = since.zip(claim.since).map(|(theirs, own)| theirs.max(own));
@@ -52,49 +52,44 @@ pub(crate) static DISAGREE: Rule = rule! {
     },
 };
 
-fn disagree(reading: &Reading<'_>, _: &Context<'_>) -> Vec<Hit> {
-    if !reading.is_in_force() {
+fn disagree(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Vec<Hit> {
+    if !parsed.is_in_force() {
         return Vec::new();
     }
-    let against_readiness = conflicts::by_field(reading).map(objected);
-    [
-        against_readiness,
-        live_after_end(reading),
-        both_outcomes(reading),
-        reason_against_status(reading),
-        too_many(reading),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let against_readiness = conflicts::by_field(parsed).map(conflict_hit);
+    [against_readiness, live_after_end(parsed), both_outcomes(parsed), reason_against_status(parsed), too_many(parsed)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
-fn live_after_end(reading: &Reading<'_>) -> Option<Hit> {
-    let (key, end) = reading.end()?;
-    let is_live = |signal: &&Signal| {
-        !signal.is_condition && signal.state == State::Progressing && signal.meaning != Meaning::Established
+fn live_after_end(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let (key, end) = parsed.end()?;
+    let is_live = |statement: &&Statement| {
+        !statement.is_condition && statement.state == State::Progressing && statement.meaning != Meaning::Established
     };
-    let live = reading.signals.iter().find(is_live)?;
+    let live = parsed.statements.iter().find(is_live)?;
     // Without a start, the end may be that of an earlier run.
-    if !reading.runs_to_completion || reading.start().is_none() {
+    if !parsed.runs_to_completion || parsed.start().is_none() {
         return None;
     }
     Some(should_say(live, "that it has ended", format_args!("{key} is {end}")).resting_on([format!("status.{key}")]))
 }
 
-fn both_outcomes(reading: &Reading<'_>) -> Option<Hit> {
-    let is_stated = |signal: &&Signal| {
-        matches!(signal.role, Role::Word | Role::Outcome | Role::Override) && signal.value != "False"
+fn both_outcomes(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let is_stated = |statement: &&Statement| {
+        matches!(statement.role, Role::Word | Role::Outcome | Role::Override) && statement.value != "False"
     };
-    let with_state = |state: State| reading.signals.iter().filter(is_stated).find(|signal| signal.state == state);
+    let with_state =
+        |state: State| parsed.statements.iter().filter(is_stated).find(|statement| statement.state == state);
     let (success, failure) = (with_state(State::Succeeded)?, with_state(State::Failed)?);
     // Complete and Finished say only that it is over.
     let claims_success = [&success.name, &success.value].iter().any(|word| word.to_lowercase().starts_with("succe"));
-    claims_success.then(|| should_say(success, State::Failed, failure.statement()).resting_on([&failure.path]))
+    claims_success.then(|| should_say(success, State::Failed, failure.clause()).resting_on([&failure.path]))
 }
 
-fn reason_against_status(reading: &Reading<'_>) -> Option<Hit> {
-    let summary = reading.with_role(Role::Summary).find(|it| ["Ready", "Available"].contains(&it.name.as_str()))?;
+fn reason_against_status(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let summary = parsed.with_role(Role::Summary).find(|it| ["Ready", "Available"].contains(&it.name.as_str()))?;
     let words = vocabulary::words(&summary.reason);
     let derived = match (summary.value.as_str(), words.last()?.as_str()) {
         ("True", "failed" | "failure" | "error")
@@ -118,8 +113,8 @@ fn reason_against_status(reading: &Reading<'_>) -> Option<Hit> {
     )
 }
 
-fn too_many(reading: &Reading<'_>) -> Option<Hit> {
-    let counts = &reading.counts;
+fn too_many(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let counts = &parsed.counts;
     let serving = counts.serving()?;
     let limit = [&counts.total, &counts.most]
         .into_iter()

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::derive::custom::reading::{Reading, has_run_times};
-use crate::derive::custom::signal::Signal;
+use crate::derive::custom::parsed::{ParsedStatus, has_run_times};
+use crate::derive::custom::statement::Statement;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, Step};
 use crate::lint::rules::conditions;
@@ -16,13 +16,16 @@ use crate::text::diff;
 const RESULT_COUNTERS: [&str; 2] = ["succeeded", "completed"];
 
 /// Runs `check` on the outcome of the old version, unless the write is one that somebody asked for.
-fn after_finish(step: &Step<'_>, check: fn(&Reading<'_>, &Signal, &Reading<'_>) -> Option<Hit>) -> Vec<Hit> {
-    let (Some(old), Some(new)) = (Custom::of(step.old), step.cx.reading) else { return Vec::new() };
+fn after_finish(
+    step: &Step<'_>,
+    check: fn(&ParsedStatus<'_>, &Statement, &ParsedStatus<'_>) -> Option<Hit>,
+) -> Vec<Hit> {
+    let (Some(old), Some(new)) = (Custom::of(step.old), step.cx.parsed) else { return Vec::new() };
     // Most writes are to services, which need not be read a second time.
-    if new.contract.mapping.is_none() && !new.runs_to_completion && !has_run_times(old) {
+    if new.schema.mapping.is_none() && !new.runs_to_completion && !has_run_times(old) {
         return Vec::new();
     }
-    let old = Reading::of(old, new.contract);
+    let old = ParsedStatus::of(old, new.schema);
     let may_restart = old.decision.as_ref().is_some_and(|decision| !decision.is_final);
     match old.outcome().filter(|_| !may_restart) {
         Some(outcome) if !is_retry(&old, new, step.cx) => check(&old, outcome, new).into_iter().collect(),
@@ -30,7 +33,7 @@ fn after_finish(step: &Step<'_>, check: fn(&Reading<'_>, &Signal, &Reading<'_>) 
     }
 }
 
-fn is_retry(old: &Reading<'_>, new: &Reading<'_>, cx: &Context<'_>) -> bool {
+fn is_retry(old: &ParsedStatus<'_>, new: &ParsedStatus<'_>, cx: &Context<'_>) -> bool {
     let is_outsider = |writer: &str| match cx.history.and_then(|history| history.has_written(writer)) {
         Some(has_written) => !has_written,
         None => !writer.starts_with("system:"),
@@ -67,8 +70,8 @@ pub(crate) static WENT_BACK: Rule = rule! {
     },
 };
 
-fn went_back(_: &Reading<'_>, outcome: &Signal, new: &Reading<'_>) -> Option<Hit> {
-    let has_turned = match new.deciding().map(|signal| signal.state) {
+fn went_back(_: &ParsedStatus<'_>, outcome: &Statement, new: &ParsedStatus<'_>) -> Option<Hit> {
+    let has_turned = match new.deciding().map(|statement| statement.state) {
         None | Some(State::Progressing) => true,
         Some(State::Succeeded) => outcome.state != State::Succeeded,
         Some(State::Failed) => outcome.state == State::Succeeded,
@@ -79,14 +82,14 @@ fn went_back(_: &Reading<'_>, outcome: &Signal, new: &Reading<'_>) -> Option<Hit
     }
     let present = outcome.path.parse().ok().and_then(|path| new.custom.get(&path)).unwrap_or(&Value::Null);
     // The same field may have kept its value while another took over.
-    let (signal, reported) = match new.deciding() {
+    let (statement, reported) = match new.deciding() {
         Some(other) if diff::shown(present) == outcome.value => (other, other.value.clone()),
         _ => (outcome, diff::shown(present)),
     };
-    let derived = if signal.path == outcome.path { outcome.value.clone() } else { outcome.state.to_string() };
+    let derived = if statement.path == outcome.path { outcome.value.clone() } else { outcome.state.to_string() };
     Some(Hit::should_be(
-        &signal.name,
-        &signal.path,
+        &statement.name,
+        &statement.path,
         reported,
         derived,
         "it had finished, and nobody asked for another run",
@@ -112,7 +115,7 @@ pub(crate) static RESULTS_LOST: Rule = rule! {
     },
 };
 
-fn results_lost(old: &Reading<'_>, _: &Signal, new: &Reading<'_>) -> Option<Hit> {
+fn results_lost(old: &ParsedStatus<'_>, _: &Statement, new: &ParsedStatus<'_>) -> Option<Hit> {
     const WHY: &str = "that was its result when it finished";
     if let Some((key, end)) = old.end().filter(|(key, _)| new.custom.status[key].is_null()) {
         return Some(Hit::field(key, "absent", end, WHY));

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::fields::{self, objected, should_say};
+use super::fields::{self, conflict_hit, should_say};
 use crate::derive::custom::conflicts;
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::parts::Part;
-use crate::derive::custom::reading::Reading;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
 use crate::lint::rules::claims;
@@ -36,25 +36,25 @@ pub(crate) static SUMMARY_DISAGREES: Rule = rule! {
     },
 };
 
-fn summary_disagrees(reading: &Reading<'_>, _: &Context<'_>) -> Vec<Hit> {
-    if !reading.is_in_force() {
+fn summary_disagrees(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Vec<Hit> {
+    if !parsed.is_in_force() {
         return Vec::new();
     }
-    let mut hits = Vec::from_iter(conflicts::by_part(reading).map(objected));
-    for siblings in reading.parts.chunk_by(|a, b| a.list == b.list) {
-        hits.extend(running_over(reading, siblings));
-        hits.extend(succeeded_over(reading, siblings));
-        hits.extend(wrong_sum(reading, siblings));
+    let mut hits = Vec::from_iter(conflicts::by_part(parsed).map(conflict_hit));
+    for siblings in parsed.parts.chunk_by(|a, b| a.list == b.list) {
+        hits.extend(running_over(parsed, siblings));
+        hits.extend(succeeded_over(parsed, siblings));
+        hits.extend(wrong_sum(parsed, siblings));
     }
     hits
 }
 
 fn state_of(part: &Part<'_>) -> Option<State> {
-    part.signal.as_ref().map(|signal| signal.state)
+    part.statement.as_ref().map(|statement| statement.state)
 }
 
-fn running_over(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
-    let running = reading.live_claim().filter(|claim| claim.meaning == Meaning::Running)?;
+fn running_over(parsed: &ParsedStatus<'_>, parts: &[Part<'_>]) -> Option<Hit> {
+    let running = parsed.live_claim().filter(|claim| claim.meaning == Meaning::Running)?;
     let list = format!("status.{}", parts[0].list);
     if parts.iter().all(|part| matches!(state_of(part), Some(State::Succeeded | State::Failed))) {
         return Some(
@@ -71,8 +71,8 @@ fn running_over(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
 }
 
 /// A step may be allowed to fail, so one failure beside a success proves nothing.
-fn succeeded_over(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
-    let success = reading.outcome().filter(|outcome| outcome.state == State::Succeeded)?;
+fn succeeded_over(parsed: &ParsedStatus<'_>, parts: &[Part<'_>]) -> Option<Hit> {
+    let success = parsed.outcome().filter(|outcome| outcome.state == State::Succeeded)?;
     if parts.iter().any(|part| state_of(part) == Some(State::Succeeded)) {
         return None;
     }
@@ -82,9 +82,9 @@ fn succeeded_over(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
 }
 
 /// Where the parts' totals add up to that of the whole, so must their other counters.
-fn wrong_sum(reading: &Reading<'_>, parts: &[Part<'_>]) -> Option<Hit> {
+fn wrong_sum(parsed: &ParsedStatus<'_>, parts: &[Part<'_>]) -> Option<Hit> {
     let sum = |key: &str| parts.iter().map(|part| part.count(key)).fold(0, i64::saturating_add);
-    let counts = &reading.counts;
+    let counts = &parsed.counts;
     counts.total.as_ref().filter(|total| total.value > 0 && total.value == sum(total.name()))?;
     let mut counters = [&counts.ready, &counts.available, &counts.updated].into_iter().flatten();
     let wrong = counters
@@ -117,25 +117,25 @@ pub(crate) static NOT_IN_SPEC: Rule = rule! {
     },
 };
 
-fn not_in_spec(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
-    if reading.is_suspended() || reading.custom.is_unedited() || !cx.status_describes_spec(reading.freshness.stated()) {
+fn not_in_spec(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {
+    if parsed.is_suspended() || parsed.custom.is_unedited() || !cx.status_describes_spec(parsed.freshness.stated()) {
         return None;
     }
     // `None` if the spec has no such list, or its entries have no such key.
     let is_declared = |part: &Part<'_>| {
         let (key, name) = part.key?;
-        let declared = reading.custom.spec[part.list].as_array().filter(|entries| entries.len() <= MAX_PARTS)?;
+        let declared = parsed.custom.spec[part.list].as_array().filter(|entries| entries.len() <= MAX_PARTS)?;
         let names: Option<Vec<_>> = declared.iter().map(|entry| entry[key].as_str()).collect();
         Some(names?.contains(&name))
     };
     let has_declared_sibling =
-        |part: &Part<'_>| reading.parts.iter().any(|it| it.list == part.list && is_declared(it) == Some(true));
+        |part: &Part<'_>| parsed.parts.iter().any(|it| it.list == part.list && is_declared(it) == Some(true));
     let is_stray =
         |part: &&Part<'_>| is_declared(part) == Some(false) && state_of(part).is_none_or(|state| state == State::Ready);
-    let stray = reading.parts.iter().filter(is_stray).find(|part| has_declared_sibling(part))?;
+    let stray = parsed.parts.iter().filter(is_stray).find(|part| has_declared_sibling(part))?;
     let why = format_args!("spec.{} has no such entry", stray.list);
     Some(
         Hit::should_be(stray.name(), &stray.path, "present", "absent", why)
-            .since_known(reading.custom.last_edit().max(cx.object.status_changed())),
+            .since_known(parsed.custom.last_edit().max(cx.object.status_changed())),
     )
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::fields::should_say;
-use crate::derive::custom::reading::PAUSE_FIELDS;
-use crate::derive::custom::reading::Reading;
-use crate::derive::custom::signal::Signal;
+use crate::derive::custom::parsed::PAUSE_FIELDS;
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::custom::statement::Statement;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
@@ -35,16 +35,16 @@ pub(crate) static PAUSE_MISMATCH: Rule = rule! {
     },
 };
 
-fn pause_mismatch(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
-    if reading.outcome().is_some() {
+fn pause_mismatch(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {
+    if parsed.outcome().is_some() {
         return None;
     }
-    let hit = match reading.pause_request() {
-        Some(request) => request_denied(reading, &request),
-        None => unrequested(reading),
+    let hit = match parsed.pause_request() {
+        Some(request) => request_denied(parsed, &request),
+        None => unrequested(parsed),
     }?;
-    let edit = reading.custom.last_edit();
-    let since = if reading.custom.is_unedited() {
+    let edit = parsed.custom.last_edit();
+    let since = if parsed.custom.is_unedited() {
         edit.max(cx.object.status_changed())
     } else {
         edit.and(edit.max(cx.object.status_changed()))
@@ -52,10 +52,10 @@ fn pause_mismatch(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
     Some(hit.since_known(since))
 }
 
-fn request_denied(reading: &Reading<'_>, request: &str) -> Option<Hit> {
-    let conditions = || reading.custom.conditions.iter().filter(|condition| names_a_pause(&condition.name));
+fn request_denied(parsed: &ParsedStatus<'_>, request: &str) -> Option<Hit> {
+    let conditions = || parsed.custom.conditions.iter().filter(|condition| names_a_pause(&condition.name));
     if !request.starts_with("spec.")
-        || reading.signals.iter().any(|it| it.state == State::Suspended)
+        || parsed.statements.iter().any(|it| it.state == State::Suspended)
         || conditions().any(|it| it.is_true())
     {
         return None;
@@ -64,19 +64,19 @@ fn request_denied(reading: &Reading<'_>, request: &str) -> Option<Hit> {
     Some(Hit::condition(denial, "True", request).resting_on([denial.path("status")]))
 }
 
-fn unrequested(reading: &Reading<'_>) -> Option<Hit> {
-    let (custom, spec) = (reading.custom, &reading.custom.spec);
-    let says_paused = |it: &&Signal| {
+fn unrequested(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let (custom, spec) = (parsed.custom, &parsed.custom.spec);
+    let says_paused = |it: &&Statement| {
         it.state == State::Suspended && [&it.name, &it.value, &it.reason].iter().any(|text| names_a_pause(text))
     };
-    let signal = reading.signals.iter().find(says_paused)?;
+    let statement = parsed.statements.iter().find(says_paused)?;
     // A pause may also come from a step of the spec, from an owner, or from a command that the status records.
     let has_other_cause =
         asks_for_pause(&spec.to_value()) || asks_for_pause(&custom.status) || !custom.meta.owner_references.is_empty();
     let explicit = PAUSE_FIELDS.iter().find(|key| spec[key] == false);
     // Crossplane's providers give this reason for an annotation, or for an empty list of management policies.
     let is_by_annotation =
-        signal.reason == "ReconcilePaused" && spec["managementPolicies"].as_array().is_none_or(|it| !it.is_empty());
+        statement.reason == "ReconcilePaused" && spec["managementPolicies"].as_array().is_none_or(|it| !it.is_empty());
     let why = match explicit {
         _ if has_other_cause && !is_by_annotation => return None,
         Some(key) => format!("spec.{key} is false"),
@@ -85,14 +85,14 @@ fn unrequested(reading: &Reading<'_>) -> Option<Hit> {
         }
         None => return None,
     };
-    let statement = if names_a_pause(&signal.name) || !signal.is_condition {
-        signal.statement()
+    let clause = if names_a_pause(&statement.name) || !statement.is_condition {
+        statement.clause()
     } else {
-        format!("{} ({})", signal.statement(), signal.reason)
+        format!("{} ({})", statement.clause(), statement.reason)
     };
     Some(
-        Hit::new(&signal.path, &signal.value, "not paused", format!("{statement} but should say not paused: {why}"))
-            .resting_on([&signal.path]),
+        Hit::new(&statement.path, &statement.value, "not paused", format!("{clause} but should say not paused: {why}"))
+            .resting_on([&statement.path]),
     )
 }
 
@@ -117,12 +117,12 @@ pub(crate) static READY_PAST_EXPIRY: Rule = rule! {
     },
 };
 
-fn ready_past_expiry(reading: &Reading<'_>, cx: &Context<'_>) -> Option<Hit> {
-    let (key, expiry) = reading.expiry()?;
-    if cx.now? <= expiry || reading.is_suspended() {
+fn ready_past_expiry(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {
+    let (key, expiry) = parsed.expiry()?;
+    if cx.now? <= expiry || parsed.is_suspended() {
         return None;
     }
-    let claim = reading.ready_claims().find(|claim| claim.state == State::Ready)?;
+    let claim = parsed.ready_claims().find(|claim| claim.state == State::Ready)?;
     Some(
         should_say(claim, State::NotReady, format_args!("{key} was {expiry}"))
             .since(Some(expiry))

@@ -7,10 +7,10 @@ use std::time::Duration;
 use super::progress::{NEVER_WRITTEN, RUNNING_OVER_ENDED};
 use super::readiness::{READY_OVER_UNREADY, UNREADY_OVER_READY, settled_since};
 use crate::derive::custom::counts::Count;
-use crate::derive::custom::reading::Reading;
-use crate::derive::tree::assessment::{Assessment, Duty};
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::derive::tree::custom::has_lost_its_workloads;
-use crate::derive::tree::pools;
+use crate::derive::tree::replica_groups;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
@@ -49,19 +49,19 @@ pub(crate) static UNSUPPORTED: Rule = rule! {
     },
 };
 
-fn unsupported(reading: &Reading<'_>, tree: &Tree<'_>) -> Vec<Hit> {
-    if !reading.is_in_force() || !reading.needs_dependents() || tree.dependents.has_unknown() {
+fn unsupported(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Vec<Hit> {
+    if !parsed.is_in_force() || !parsed.needs_dependents() || tree.dependents.has_unknown() {
         return Vec::new();
     }
     if let Some(serving) =
-        reading.counts.serving().filter(|it| it.value > 0 && has_lost_its_workloads(reading, tree.dependents))
+        parsed.counts.serving().filter(|it| it.value > 0 && has_lost_its_workloads(parsed, tree.dependents))
     {
         return vec![miscount(serving, 0, "it has no pods").since_known(None)];
     }
     let dependents = &tree.assessment().dependents;
-    let hits = replica_counts(reading, dependents, tree.dependents.is_complete(Kind::Pod))
+    let hits = replica_counts(parsed, dependents, tree.dependents.is_complete(Kind::Pod))
         .into_iter()
-        .chain(task_counts(reading, dependents));
+        .chain(task_counts(parsed, dependents));
     hits.map(|hit| hit.since_both(settled_since(dependents), tree.cx.object)).collect()
 }
 
@@ -92,7 +92,7 @@ fn sum_of(name: String, workloads: &[&Assessment]) -> Unit {
         workloads.iter().filter_map(|it| it.derived.replicas.as_ref()).map(|it| i64::from(read(it))).sum::<i64>()
     };
     let (desired, created) = (sum(|it| it.desired), sum(|it| it.created));
-    let has_revisions = workloads.iter().any(|it| it.facts.duty == Duty::Revision);
+    let has_revisions = workloads.iter().any(|it| it.facts.role == DependentRole::Revision);
     let truly_ready = workloads.iter().map(|it| it.facts.ready).sum::<i64>();
     Unit {
         name,
@@ -121,42 +121,43 @@ fn one_each(name: String, members: &[&Assessment], is_whole: bool) -> Unit {
 
 fn units(dependents: &[Assessment], has_all_pods: bool) -> Vec<Unit> {
     let with = |holds: fn(&Assessment) -> bool| Vec::from_iter(dependents.iter().filter(|it| holds(it)));
-    let workloads = with(|it| it.derived.replicas.is_some() && it.facts.duty != Duty::Task);
+    let workloads = with(|it| it.derived.replicas.is_some() && it.facts.role != DependentRole::RunOnce);
     let mut units = Vec::new();
     if workloads.len() > 1 {
         units.push(sum_of("its workloads".to_owned(), &workloads));
         for same_kind in workloads.chunk_by(|a, b| a.object.group_kind() == b.object.group_kind()) {
             let name = format!("its {}s", same_kind[0].object.kind);
             units.push(sum_of(name.clone(), same_kind));
-            units.extend((same_kind[0].facts.duty != Duty::Revision).then(|| one_each(name, same_kind, false)));
+            units
+                .extend((same_kind[0].facts.role != DependentRole::Revision).then(|| one_each(name, same_kind, false)));
         }
     }
     units.extend(workloads.iter().map(|it| sum_of(format!("{} {}", it.object.kind, it.object.name), &[it])));
-    for pods in [with(|it| it.facts.duty == Duty::Server), with(|it| it.object.is(Kind::Pod))] {
+    for pods in [with(|it| it.facts.role == DependentRole::LongRunningPod), with(|it| it.object.is(Kind::Pod))] {
         units.extend((!pods.is_empty()).then(|| one_each("its pods".to_owned(), &pods, has_all_pods)));
     }
-    for same_kind in
-        with(|it| it.facts.duty == Duty::Resource).chunk_by(|a, b| a.object.group_kind() == b.object.group_kind())
+    for same_kind in with(|it| it.facts.role == DependentRole::CustomResource)
+        .chunk_by(|a, b| a.object.group_kind() == b.object.group_kind())
     {
         units.push(one_each(format!("its {}s", same_kind[0].object.kind), same_kind, false));
     }
     units
 }
 
-fn replica_counts(reading: &Reading<'_>, dependents: &[Assessment], has_all_pods: bool) -> Option<Hit> {
-    let (counts, units) = (&reading.counts, units(dependents, has_all_pods));
+fn replica_counts(parsed: &ParsedStatus<'_>, dependents: &[Assessment], has_all_pods: bool) -> Option<Hit> {
+    let (counts, units) = (&parsed.counts, units(dependents, has_all_pods));
     let size = counts.total.as_ref().or(counts.desired.as_ref());
     let fitting: Vec<_> =
         units.iter().filter(|unit| size.is_some_and(|size| unit.total.contains(&size.value))).collect();
     // `readyWorkerReplicas` counts some of the pods, and which cannot be told.
     let is_partial = counts.serving().is_some_and(|it| vocabulary::words(it.name()).len() > 2)
-        && reading.contract.mapping.is_none_or(|it| it.counters.is_none());
-    let Some(first) = fitting.first().filter(|_| !is_partial) else { return without_unit(reading, &units, is_partial) };
+        && parsed.schema.mapping.is_none_or(|it| it.counters.is_none());
+    let Some(first) = fitting.first().filter(|_| !is_partial) else { return without_unit(parsed, &units, is_partial) };
 
     // An operator may ask more of a replica than its pod's readiness, and then says so.
-    let has_own_reason = reading
+    let has_own_reason = parsed
         .deciding()
-        .is_some_and(|it| !it.meaning.is_good() && !vocabulary::blames_workloads(&it.reason, &reading.custom.kind));
+        .is_some_and(|it| !it.meaning.is_good() && !vocabulary::blames_workloads(&it.reason, &parsed.custom.kind));
     // Some kinds call a pod available as soon as it runs.
     let available =
         counts.available.as_ref().filter(|it| counts.ready.as_ref().is_none_or(|ready| it.value <= ready.value));
@@ -181,22 +182,21 @@ fn replica_counts(reading: &Reading<'_>, dependents: &[Assessment], has_all_pods
 }
 
 /// What can be said when no unit fits the total, or there is none.
-fn without_unit(reading: &Reading<'_>, units: &[Unit], is_partial: bool) -> Option<Hit> {
+fn without_unit(parsed: &ParsedStatus<'_>, units: &[Unit], is_partial: bool) -> Option<Hit> {
     let largest =
         units.iter().max_by_key(|unit| unit.total.end()).filter(|_| units.iter().all(|unit| unit.is_whole))?;
     let is_only_one = units.iter().all(|unit| unit.total == largest.total);
-    if let Some(total) =
-        reading.counts.total.as_ref().filter(|it| is_only_one && !is_partial && it.name() == "replicas")
+    if let Some(total) = parsed.counts.total.as_ref().filter(|it| is_only_one && !is_partial && it.name() == "replicas")
     {
         let exists = *largest.total.end();
         // It may count groups of pods.
         let counts_groups = total.value > 0
             && exists % total.value == 0
-            && reading.counts.desired.as_ref().is_some_and(|it| it.value == total.value);
+            && parsed.counts.desired.as_ref().is_some_and(|it| it.value == total.value);
         return (!counts_groups)
             .then(|| miscount(total, exists, format_args!("there are {exists} in {}", largest.name)));
     }
-    let serving = reading.counts.ready.as_ref()?;
+    let serving = parsed.counts.ready.as_ref()?;
     let most = *largest.serving.end();
     let are_all_ready = units.iter().all(|unit| unit.serving.start() == unit.total.end()) && most > 0;
     let is_forgotten = serving.value == 0 && are_all_ready && is_only_one && !is_partial;
@@ -205,32 +205,32 @@ fn without_unit(reading: &Reading<'_>, units: &[Unit], is_partial: bool) -> Opti
 }
 
 /// Counters of Jobs or pods that run once, directly in the status or summed over one list of parts.
-fn task_counts(reading: &Reading<'_>, dependents: &[Assessment]) -> Option<Hit> {
-    let tasks = pools::tasks(dependents);
-    let is_one_off = reading.runs_to_completion
-        || reading.outcome().is_some()
-        || reading.deciding().is_some_and(|signal| signal.state == State::Succeeded);
+fn task_counts(parsed: &ParsedStatus<'_>, dependents: &[Assessment]) -> Option<Hit> {
+    let tasks = replica_groups::tasks(dependents);
+    let is_one_off = parsed.runs_to_completion
+        || parsed.outcome().is_some()
+        || parsed.deciding().is_some_and(|statement| statement.state == State::Succeeded);
     if tasks.is_empty() || !is_one_off {
         return None;
     }
     let counter = |key: &str| {
-        if let Some(value) = reading.custom.status[key].as_i64() {
+        if let Some(value) = parsed.custom.status[key].as_i64() {
             return Some((Count { path: format!("status.{key}"), value }, value));
         }
-        let counting = || reading.parts.iter().filter(|part| part.fields[key].is_i64());
+        let counting = || parsed.parts.iter().filter(|part| part.fields[key].is_i64());
         let first = counting().max_by_key(|part| part.count(key))?;
         let sum =
             counting().filter(|part| part.list == first.list).map(|part| part.count(key)).fold(0, i64::saturating_add);
         Some((Count { path: format!("{}.{key}", first.path), value: first.count(key) }, sum))
     };
-    let have_all_ended = dependents.iter().all(|it| it.has_ended() || it.facts.duty == Duty::None);
+    let have_all_ended = dependents.iter().all(|it| it.has_ended() || it.facts.role == DependentRole::None);
     if let Some((live, _)) =
         ["active", "running", "ready"].into_iter().filter_map(counter).find(|(_, sum)| *sum > 0 && have_all_ended)
     {
         return Some(miscount(&live, 0, "all its Jobs and pods have ended"));
     }
     // A Job that only submits the work can succeed although the work fails.
-    let has_failed = reading.deciding().is_some_and(|signal| signal.state == State::Failed);
+    let has_failed = parsed.deciding().is_some_and(|statement| statement.state == State::Failed);
     let (succeeded, sum) = counter("succeeded").filter(|_| !has_failed)?;
     let least = count(&tasks, |task| task.state() == State::Succeeded);
     (sum < least).then(|| {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::readiness::{UNREADY_OVER_READY, settled_since};
-use crate::derive::custom::reading::Reading;
-use crate::derive::custom::signal::{Role, Signal};
-use crate::derive::tree::assessment::{Assessment, Duty};
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::custom::statement::{Role, Statement};
+use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::derive::tree::custom::has_lost_its_workloads;
-use crate::derive::tree::pools;
+use crate::derive::tree::replica_groups;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::claims;
@@ -39,20 +39,20 @@ pub(crate) static RUNNING_OVER_ENDED: Rule = rule! {
     },
 };
 
-fn running_over_ended(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let claim = reading.live_claim().filter(|claim| claim.role != Role::Detail || reading.runs_to_completion)?;
-    let waits_on_purpose = reading.parts.iter().any(|part| {
-        part.fields["type"] == "Suspend" && part.signal.as_ref().is_some_and(|it| it.state == State::Progressing)
+fn running_over_ended(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let claim = parsed.live_claim().filter(|claim| claim.role != Role::Detail || parsed.runs_to_completion)?;
+    let waits_on_purpose = parsed.parts.iter().any(|part| {
+        part.fields["type"] == "Suspend" && part.statement.as_ref().is_some_and(|it| it.state == State::Progressing)
     });
-    if !reading.is_in_force()
-        || !reading.needs_dependents()
+    if !parsed.is_in_force()
+        || !parsed.needs_dependents()
         || waits_on_purpose
         || tree.dependents.has_unknown()
         || tree.assessment().claimed != State::Progressing
     {
         return None;
     }
-    if claim.meaning == Meaning::Running && has_lost_its_workloads(reading, tree.dependents) {
+    if claim.meaning == Meaning::Running && has_lost_its_workloads(parsed, tree.dependents) {
         return Some(
             should_say(claim, "that it has ended", "it has no pods or Jobs")
                 .since_known(None)
@@ -60,8 +60,12 @@ fn running_over_ended(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
         );
     }
     let dependents = &tree.assessment().dependents;
-    let working: Vec<_> = dependents.iter().filter(|it| matches!(it.facts.duty, Duty::Task | Duty::Server)).collect();
-    let runs_workloads = pools::of(reading, dependents).iter().any(|pool| pool.duty != Duty::Server);
+    let working: Vec<_> = dependents
+        .iter()
+        .filter(|it| matches!(it.facts.role, DependentRole::RunOnce | DependentRole::LongRunningPod))
+        .collect();
+    let runs_workloads =
+        replica_groups::of(parsed, dependents).iter().any(|group| group.role != DependentRole::LongRunningPod);
     if working.is_empty() || runs_workloads || !working.iter().all(|it| it.has_ended()) {
         return None;
     }
@@ -71,7 +75,7 @@ fn running_over_ended(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
         State::Failed => should_say(claim, State::Failed, format_args!("{subject} has failed, and nothing else runs"))
             .caused_by(last.cause.clone()),
         // A service goes on from a setup Job, and something that is queued again has yet to start.
-        _ if !reading.runs_to_completion || claim.meaning == Meaning::Waiting => return None,
+        _ if !parsed.runs_to_completion || claim.meaning == Meaning::Waiting => return None,
         _ => should_say(claim, "that it has ended", format_args!("{subject} has succeeded, and nothing else runs")),
     };
     Some(
@@ -102,13 +106,13 @@ pub(crate) static SUCCEEDED_OVER_UNSUCCESSFUL: Rule = rule! {
     },
 };
 
-fn succeeded_over_unsuccessful(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let claim = reading.outcome().filter(|outcome| outcome.state == State::Succeeded)?;
+fn succeeded_over_unsuccessful(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let claim = parsed.outcome().filter(|outcome| outcome.state == State::Succeeded)?;
     let assessment = tree.assessment();
     if assessment.claimed != State::Succeeded || assessment.state() == State::Succeeded {
         return None;
     }
-    let jobs = pools::unsuccessful_jobs(&assessment.dependents);
+    let jobs = replica_groups::unsuccessful_jobs(&assessment.dependents);
     let job = jobs.first()?;
     let why =
         format_args!("Job {} {}", job.object.name, if job.has_ended() { "has failed" } else { "has not finished" });
@@ -150,44 +154,44 @@ pub(crate) static STUCK: Rule = rule! {
     },
 };
 
-fn stuck(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let signal = reading
+fn stuck(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let statement = parsed
         .deciding()
         .filter(|it| it.state == State::Progressing && !matches!(it.role, Role::Aspect | Role::Detail))?;
-    let is_overdue = match signal.meaning {
+    let is_overdue = match statement.meaning {
         Meaning::Starting => true,
-        Meaning::Changing => !reading.runs_to_completion,
+        Meaning::Changing => !parsed.runs_to_completion,
         // What waits, and says what for, may rightly wait for long.
         Meaning::Waiting => {
-            signal.message.is_empty()
-                && [signal.reason.as_str(), &signal.value].contains(&"Pending")
-                && !reading.runs_to_completion
+            statement.message.is_empty()
+                && [statement.reason.as_str(), &statement.value].contains(&"Pending")
+                && !parsed.runs_to_completion
         }
         _ => false,
     };
-    let is_explained = |it: &Assessment| it.facts.duty != Duty::None && !it.is_well() && !it.has_ended();
+    let is_explained = |it: &Assessment| it.facts.role != DependentRole::None && !it.is_well() && !it.has_ended();
     // Built-in kinds such as a claim wait for their first user, and their controllers say so in Events.
-    let is_built_in = !reading.custom.group().contains('.');
-    if !is_overdue || is_built_in || reading.is_suspended() || tree.assessment().dependents.iter().any(is_explained) {
+    let is_built_in = !parsed.custom.group().contains('.');
+    if !is_overdue || is_built_in || parsed.is_suspended() || tree.assessment().dependents.iter().any(is_explained) {
         return None;
     }
-    let since = tree.cx.object.status_changed().max(reading.custom.last_edit());
-    let word = if signal.reason.is_empty() { String::new() } else { format!(" ({})", signal.reason) };
+    let since = tree.cx.object.status_changed().max(parsed.custom.last_edit());
+    let word = if statement.reason.is_empty() { String::new() } else { format!(" ({})", statement.reason) };
     let message = format!(
         "{}{word} but should be an outcome by now: finish the operation, or report why it cannot",
-        signal.statement()
+        statement.clause()
     );
-    let hit = Hit::new(&signal.path, &signal.value, "an outcome", message).since_known(since);
+    let hit = Hit::new(&statement.path, &statement.value, "an outcome", message).since_known(since);
     Some(Hit {
-        grace: (signal.meaning == Meaning::Changing && is_long_operation(signal)).then_some(LONG_OPERATION),
+        grace: (statement.meaning == Meaning::Changing && is_long_operation(statement)).then_some(LONG_OPERATION),
         ..hit
     })
 }
 
 /// Moving data or replacing nodes, unlike a reconcile, can go on with nothing to report.
-fn is_long_operation(signal: &Signal) -> bool {
+fn is_long_operation(statement: &Statement) -> bool {
     const STEMS: [&str; 8] = ["upgrad", "updat", "migrat", "rebalanc", "restor", "resiz", "sync", "backing"];
-    let said = [&signal.name, &signal.value, &signal.reason].map(|text| text.to_lowercase());
+    let said = [&statement.name, &statement.value, &statement.reason].map(|text| text.to_lowercase());
     said.iter().any(|text| STEMS.iter().any(|stem| text.contains(stem)))
 }
 
@@ -212,20 +216,20 @@ pub(crate) static NEVER_WRITTEN: Rule = rule! {
     },
 };
 
-fn never_written(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let (custom, contract) = (reading.custom, reading.contract);
-    let has_no_status = contract.definition.is_some_and(|definition| !definition.declares_status());
-    if !reading.is_unreported() || has_no_status || reading.pause_request().is_some() {
+fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let (custom, schema) = (parsed.custom, parsed.schema);
+    let has_no_status = schema.definition.is_some_and(|definition| !definition.declares_status());
+    if !parsed.is_unreported() || has_no_status || parsed.pause_request().is_some() {
         return None;
     }
-    let (why, since) = if contract.mapping.is_some_and(|mapping| mapping.unreported.is_some()) {
+    let (why, since) = if schema.mapping.is_some_and(|mapping| mapping.unreported.is_some()) {
         // A manifest has no creation time, and is owed nothing yet.
         ("a controller should have taken it up by now".to_owned(), custom.meta.creation_timestamp?)
     } else {
         let is_at_work = |it: &&Assessment| it.facts.wanted > 0 || it.object.is(Kind::Job);
         let workload = tree.assessment().dependents.iter().find(is_at_work)?;
         // Zeros are the truth about a workload that has no pod ready.
-        if reading.decision.is_some()
+        if parsed.decision.is_some()
             || (custom.status.as_object().is_some_and(|it| !it.is_empty()) && !workload.is_well())
         {
             return None;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use crate::derive::custom::reading::Reading;
-use crate::derive::custom::signal::{Role, Signal};
+use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::custom::statement::{Role, Statement};
 use crate::derive::tree::assessment::Cause;
-use crate::derive::tree::assessment::{Assessment, Duty};
+use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::custom::shortage;
-use crate::derive::tree::pools;
-use crate::derive::tree::pools::Pool;
+use crate::derive::tree::replica_groups;
+use crate::derive::tree::replica_groups::ReplicaGroup;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
 use crate::lint::rules::custom::fields::{self, should_say};
@@ -58,12 +58,12 @@ pub(crate) static READY_OVER_UNREADY: Rule = rule! {
     },
 };
 
-fn ready_over_unready(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    if !reading.is_in_force() || !reading.needs_dependents() {
+fn ready_over_unready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    if !parsed.is_in_force() || !parsed.needs_dependents() {
         return None;
     }
-    let first_claim = reading.ready_claims().next()?;
-    if has_lost_its_workloads(reading, tree.dependents) && first_claim.state == State::Ready {
+    let first_claim = parsed.ready_claims().next()?;
+    if has_lost_its_workloads(parsed, tree.dependents) && first_claim.state == State::Ready {
         return Some(
             should_say(first_claim, State::NotReady, "it has no pods")
                 .since_known(None)
@@ -71,39 +71,39 @@ fn ready_over_unready(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
         );
     }
     let assessment = tree.assessment();
-    let pools = pools::of(reading, &assessment.dependents);
-    let mut broken = reading.ready_claims().flat_map(|claim| pools.iter().map(move |pool| (claim, pool)));
-    let (claim, pool) = broken.find(|(claim, pool)| belies(pool, claim, reading))?;
+    let groups = replica_groups::of(parsed, &assessment.dependents);
+    let mut broken = parsed.ready_claims().flat_map(|claim| groups.iter().map(move |group| (claim, group)));
+    let (claim, group) = broken.find(|(claim, group)| belies(group, claim, parsed))?;
     if tree.is_excused_by_owner() && assessment.facts.ready > 0 {
         return None;
     }
-    let since = pool.short_since().map(|since| claim.since.map_or(since, |claimed| since.max(claimed)));
-    let cause = Cause::among(pool.unwell());
+    let since = group.short_since().map(|since| claim.since.map_or(since, |claimed| since.max(claimed)));
+    let cause = Cause::among(group.unwell());
     let has_been_up = |it: &Assessment| {
         it.facts.short_since.zip(it.facts.created).is_some_and(|(short, created)| short.since(created) > PLAIN_OUTAGE)
     };
-    let is_plain = cause.as_ref().is_some_and(Cause::is_obstacle) || pool.unwell().any(has_been_up);
-    let hit = should_say(claim, State::NotReady, shortage(pool)).since_known(since).resting_on([&claim.path]);
-    let deeper = cause.filter(|cause| cause.object.is(Kind::Pod) || pool.duty == Duty::Resource);
+    let is_plain = cause.as_ref().is_some_and(Cause::is_obstacle) || group.unwell().any(has_been_up);
+    let hit = should_say(claim, State::NotReady, shortage(group)).since_known(since).resting_on([&claim.path]);
+    let deeper = cause.filter(|cause| cause.object.is(Kind::Pod) || group.role == DependentRole::CustomResource);
     Some(Hit { grace: is_plain.then_some(PLAIN_OUTAGE), ..hit }.caused_by(deeper))
 }
 
-fn belies(pool: &Pool<'_>, claim: &Signal, reading: &Reading<'_>) -> bool {
-    if !pool.is_short() {
+fn belies(group: &ReplicaGroup<'_>, claim: &Statement, parsed: &ParsedStatus<'_>) -> bool {
+    if !group.is_short() {
         return false;
     }
-    if pool.duty == Duty::Resource {
+    if group.role == DependentRole::CustomResource {
         let is_down = |it: &Assessment| matches!(it.state(), State::NotReady | State::Failed) && it.facts.ready == 0;
-        return pool.unwell().any(is_down) && (claim.name != "Available" || pool.ready == 0);
+        return group.unwell().any(is_down) && (claim.name != "Available" || group.ready == 0);
     }
-    let admits_trouble = reading.with_role(Role::Override).any(|signal| signal.meaning.is_bad());
+    let admits_trouble = parsed.with_role(Role::Override).any(|statement| statement.meaning.is_bad());
     match claim.role {
         Role::Aspect => true,
         // One part of many may be down while the whole says, rightly, that it is available and degraded.
         _ if claim.name == "Available" && admits_trouble => false,
-        _ if claim.name == "Available" || !claim.is_healthy() => pool.ready == 0,
+        _ if claim.name == "Available" || !claim.is_healthy() => group.ready == 0,
         // A Deployment's default allowance during a rollout is a quarter.
-        _ => pool.ready * 4 < pool.wanted * 3,
+        _ => group.ready * 4 < group.wanted * 3,
     }
 }
 
@@ -129,61 +129,64 @@ pub(crate) static UNREADY_OVER_READY: Rule = rule! {
     },
 };
 
-fn unready_over_ready(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let signal = reading
+fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let statement = parsed
         .deciding()
         .filter(|it| it.meaning.is_bad() || matches!(it.meaning, Meaning::Waiting | Meaning::Starting))?;
-    if !reading.is_in_force()
-        || !reading.needs_dependents()
-        || reading.outcome().is_some()
-        || signal.path.starts_with("spec.")
+    if !parsed.is_in_force()
+        || !parsed.needs_dependents()
+        || parsed.outcome().is_some()
+        || statement.path.starts_with("spec.")
     {
         return None;
     }
-    let is_about_whole = |it: &&Signal| it.role != Role::Detail && !it.meaning.is_good();
-    if !reading.signals.iter().filter(is_about_whole).all(|it| blames_workloads(it, reading))
+    let is_about_whole = |it: &&Statement| it.role != Role::Detail && !it.meaning.is_good();
+    if !parsed.statements.iter().filter(is_about_whole).all(|it| blames_workloads(it, parsed))
         || tree.dependents.has_unknown()
     {
         return None;
     }
     let dependents = &tree.assessment().dependents;
-    let pools = pools::of(reading, dependents);
+    let groups = replica_groups::of(parsed, dependents);
     let is_settled =
-        |it: &Assessment| matches!(it.state(), State::Ready | State::Succeeded) || it.facts.duty == Duty::None;
-    if pools.is_empty() || !dependents.iter().all(is_settled) {
+        |it: &Assessment| matches!(it.state(), State::Ready | State::Succeeded) || it.facts.role == DependentRole::None;
+    if groups.is_empty() || !dependents.iter().all(is_settled) {
         return None;
     }
     // It may be waiting for one that it has not managed to create.
-    let ready: i64 = pools.iter().map(|pool| pool.ready).sum();
-    let has_only_resources = pools.iter().all(|pool| pool.duty == Duty::Resource);
-    match reading.counts.wanted() {
+    let ready: i64 = groups.iter().map(|group| group.ready).sum();
+    let has_only_resources = groups.iter().all(|group| group.role == DependentRole::CustomResource);
+    match parsed.counts.wanted() {
         Some(wanted) if ready < wanted.value => return None,
         None if has_only_resources => return None,
         _ => {}
     }
-    let why = match &pools[..] {
-        [only] if only.duty == Duty::Workload => shortage(only),
-        [only] if only.duty == Duty::Resource => {
+    let why = match &groups[..] {
+        [only] if only.role == DependentRole::Workload => shortage(only),
+        [only] if only.role == DependentRole::CustomResource => {
             format!("all {ready} of kind {} that it owns are ready", only.members[0].object.kind)
         }
         _ => "everything that it runs is ready".to_owned(),
     };
-    let derived = if reading.runs_to_completion { "Running" } else { "Ready" };
-    Some(should_say(signal, derived, why).since_both(settled_since(dependents), tree.cx.object))
+    let derived = if parsed.runs_to_completion { "Running" } else { "Ready" };
+    Some(should_say(statement, derived, why).since_both(settled_since(dependents), tree.cx.object))
 }
 
-fn blames_workloads(signal: &Signal, reading: &Reading<'_>) -> bool {
-    let kind = &reading.custom.kind;
+fn blames_workloads(statement: &Statement, parsed: &ParsedStatus<'_>) -> bool {
+    let kind = &parsed.custom.kind;
     let is_vague = |text: &str| vocabulary::blames_workloads(text, kind);
-    match (signal.is_condition, signal.role) {
+    match (statement.is_condition, statement.role) {
         // The type of a condition on one aspect says what it is about.
         (true, Role::Aspect) => {
-            is_vague(&signal.name)
-                || vocabulary::meaning(&signal.reason) == Some(Meaning::Starting)
-                || signal.name == "Healthy"
+            is_vague(&statement.name)
+                || vocabulary::meaning(&statement.reason) == Some(Meaning::Starting)
+                || statement.name == "Healthy"
         }
-        (true, _) if !signal.reason.is_empty() => is_vague(&signal.reason),
-        _ => is_vague(&signal.message) && (is_vague(&signal.value) || signal.meaning.is_bad() || signal.is_condition),
+        (true, _) if !statement.reason.is_empty() => is_vague(&statement.reason),
+        _ => {
+            is_vague(&statement.message)
+                && (is_vague(&statement.value) || statement.meaning.is_bad() || statement.is_condition)
+        }
     }
 }
 
@@ -208,17 +211,20 @@ pub(crate) static SUSPENDED_OVER_RUNNING: Rule = rule! {
     },
 };
 
-fn suspended_over_running(reading: &Reading<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let signal =
-        reading.deciding().filter(|signal| signal.meaning == Meaning::Stopped && !signal.path.starts_with("spec."))?;
-    if !reading.needs_dependents() {
+fn suspended_over_running(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    let statement = parsed
+        .deciding()
+        .filter(|statement| statement.meaning == Meaning::Stopped && !statement.path.starts_with("spec."))?;
+    if !parsed.needs_dependents() {
         return None;
     }
-    let is_own_work =
-        |it: &&Assessment| it.facts.duty == Duty::Server || (it.facts.duty == Duty::Task && reading.runs_to_completion);
+    let is_own_work = |it: &&Assessment| {
+        it.facts.role == DependentRole::LongRunningPod
+            || (it.facts.role == DependentRole::RunOnce && parsed.runs_to_completion)
+    };
     let own_work = tree.assessment().dependents.iter().filter(is_own_work).flat_map(Assessment::all);
     let running: Vec<_> = own_work.filter(|it| it.object.is(Kind::Pod) && it.state() == State::Ready).collect();
     let why = format!("pod {} is running and ready", running.first()?.object.name);
     let since = running.iter().filter_map(|pod| pod.since).min();
-    Some(should_say(signal, "Running", why).since_both(since, tree.cx.object))
+    Some(should_say(statement, "Running", why).since_both(since, tree.cx.object))
 }

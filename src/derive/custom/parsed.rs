@@ -3,11 +3,11 @@
 use super::counts::Counts;
 use super::mapped::{self, Decision};
 use super::parts::{self, Part};
-use super::signal::{Reader, Role, Signal, deciding};
+use super::statement::{Reader, Role, Statement, deciding};
 use crate::derive::freshness::Freshness;
 use crate::mapping::conventions::is_blank;
 use crate::mapping::vocabulary::{self, Meaning};
-use crate::mapping::{Contract, DependentsPolicy, Scope};
+use crate::mapping::{DependentsPolicy, KindSchema, Scope};
 use crate::model::batch::COMPLETE;
 use crate::model::condition::{Condition, Conditions};
 use crate::model::custom::{Custom, time_of};
@@ -26,65 +26,66 @@ const EXPIRY_FIELDS: [&str; 7] =
     ["notAfter", "expiresAt", "expiry", "expiryTime", "expirationTime", "expirationTimestamp", "validUntil"];
 const PRINTED_STATES: [&str; 5] = ["ready", "status", "state", "phase", "health"];
 
-pub(crate) struct Reading<'a> {
+/// The statements, counters and parts of one custom resource's status.
+pub(crate) struct ParsedStatus<'a> {
     pub custom: &'a Custom,
-    pub contract: Contract<'a>,
-    pub signals: Vec<Signal>,
+    pub schema: KindSchema<'a>,
+    pub statements: Vec<Statement>,
     /// What the mapping makes of it.
     pub decision: Option<Decision>,
     pub counts: Counts,
     pub parts: Vec<Part<'a>>,
     pub runs_to_completion: bool,
-    /// That of the statement which decides the state.
+    /// The freshness of the statement that decides the state.
     pub freshness: Freshness,
 }
 
-impl<'a> Reading<'a> {
-    pub fn of(custom: &'a Custom, contract: Contract<'a>) -> Self {
+impl<'a> ParsedStatus<'a> {
+    pub fn of(custom: &'a Custom, schema: KindSchema<'a>) -> Self {
         let runs_to_completion =
             vocabulary::names_one_off(&custom.kind) || (has_run_times(custom) && !has_readiness(custom));
-        Self::read(custom, contract, runs_to_completion)
+        Self::read(custom, schema, runs_to_completion)
     }
 
-    /// As [`Reading::of`], where what it owns can show that it runs to completion too.
-    pub fn among(custom: &'a Custom, contract: Contract<'a>, dependents: &Dependents<'_>) -> Self {
-        let reading = Self::of(custom, contract);
+    /// As [`ParsedStatus::of`], where what it owns can show that it runs to completion too.
+    pub fn among(custom: &'a Custom, schema: KindSchema<'a>, dependents: &Dependents<'_>) -> Self {
+        let parsed = Self::of(custom, schema);
         let is_run_word =
-            |it: &Signal| it.role == Role::Word && matches!(it.meaning, Meaning::Running | Meaning::Succeeded);
-        let may_be_run = !reading.runs_to_completion
-            && reading.decision.is_none()
+            |it: &Statement| it.role == Role::Word && matches!(it.meaning, Meaning::Running | Meaning::Succeeded);
+        let may_be_run = !parsed.runs_to_completion
+            && parsed.decision.is_none()
             && !has_readiness(custom)
             && custom.spec.get("schedule").is_none()
-            && reading.deciding().is_some_and(is_run_word);
-        if may_be_run && owns_only_unsuccessful_jobs(dependents) { Self::read(custom, contract, true) } else { reading }
+            && parsed.deciding().is_some_and(is_run_word);
+        if may_be_run && owns_only_unsuccessful_jobs(dependents) { Self::read(custom, schema, true) } else { parsed }
     }
 
-    fn read(custom: &'a Custom, contract: Contract<'a>, runs_to_completion: bool) -> Self {
+    fn read(custom: &'a Custom, schema: KindSchema<'a>, runs_to_completion: bool) -> Self {
         let list_keys =
-            |list: &str| contract.definition.and_then(|it| it.status_field(list)).map_or(&[][..], |it| &it.list_keys);
-        let mut reading = Self {
+            |list: &str| schema.definition.and_then(|it| it.status_field(list)).map_or(&[][..], |it| &it.list_keys);
+        let mut parsed = Self {
             custom,
-            contract,
-            signals: signals(custom, contract, runs_to_completion),
-            decision: contract.mapping.and_then(|mapping| mapped::decide(custom, mapping)),
-            counts: Counts::of(custom, contract),
+            schema,
+            statements: statements(custom, schema, runs_to_completion),
+            decision: schema.mapping.and_then(|mapping| mapped::decide(custom, mapping)),
+            counts: Counts::of(custom, schema),
             parts: parts::of(custom, runs_to_completion, list_keys),
             runs_to_completion,
-            freshness: Freshness::of_status(custom, contract),
+            freshness: Freshness::of_status(custom, schema),
         };
-        if let Some(decision) = &reading.decision {
-            reading.signals.retain(|signal| signal.path != decision.signal.path);
-            reading.signals.insert(0, decision.signal.clone());
+        if let Some(decision) = &parsed.decision {
+            parsed.statements.retain(|statement| statement.path != decision.statement.path);
+            parsed.statements.insert(0, decision.statement.clone());
         }
-        reading.freshness = reading.freshness_of_summary().or(reading.freshness).or(reading.freshness_of_details());
-        reading
+        parsed.freshness = parsed.freshness_of_summary().or(parsed.freshness).or(parsed.freshness_of_details());
+        parsed
     }
 
     /// Several writers keep conditions at generations of their own, so only the one that decides is asked.
     fn freshness_of_summary(&self) -> Freshness {
         let asked = self.deciding().into_iter().chain(self.with_role(Role::Summary));
         let conditions = asked.filter(|it| it.is_condition).filter_map(|it| self.custom.conditions.get(&it.name));
-        let answers = conditions.map(|condition| Freshness::of_condition(condition, self.custom, self.contract));
+        let answers = conditions.map(|condition| Freshness::of_condition(condition, self.custom, self.schema));
         let stated: Vec<_> = answers.filter(|answer| *answer != Freshness::Unstated).collect();
         stated.iter().find(|answer| answer.is_current()).or(stated.first()).copied().unwrap_or(Freshness::Unstated)
     }
@@ -93,7 +94,7 @@ impl<'a> Reading<'a> {
     fn freshness_of_details(&self) -> Freshness {
         let of_newest = |conditions: &Conditions| {
             let newest = conditions.iter().max_by_key(|condition| condition.observed_generation)?;
-            Some(Freshness::of_condition(newest, self.custom, self.contract))
+            Some(Freshness::of_condition(newest, self.custom, self.schema))
         };
         if self.with_role(Role::Summary).any(|summary| summary.is_condition) {
             return Freshness::Unstated;
@@ -104,20 +105,20 @@ impl<'a> Reading<'a> {
     }
 
     /// The statement that decides the state.
-    pub fn deciding(&self) -> Option<&Signal> {
+    pub fn deciding(&self) -> Option<&Statement> {
         match &self.decision {
-            Some(decision) => Some(&decision.signal),
-            None => deciding(&self.signals),
+            Some(decision) => Some(&decision.statement),
+            None => deciding(&self.statements),
         }
     }
 
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Signal> {
-        self.signals.iter().filter(move |signal| signal.role == role)
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Statement> {
+        self.statements.iter().filter(move |statement| statement.role == role)
     }
 
     /// Whether the state must wait for the controller to report on the present spec.
     pub fn is_behind(&self) -> bool {
-        self.freshness.is_behind() && !self.contract.mapping.is_some_and(|mapping| mapping.generation_lags)
+        self.freshness.is_behind() && !self.schema.mapping.is_some_and(|mapping| mapping.generation_lags)
     }
 
     /// What asks for a pause, as a sentence names it.
@@ -128,7 +129,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn is_suspended(&self) -> bool {
-        self.pause_request().is_some() || self.deciding().is_some_and(|signal| signal.state == State::Suspended)
+        self.pause_request().is_some() || self.deciding().is_some_and(|statement| statement.state == State::Suspended)
     }
 
     /// Whether its statements are meant to hold now: it is not paused, and not known to describe an older spec.
@@ -137,29 +138,30 @@ impl<'a> Reading<'a> {
     }
 
     pub fn needs_dependents(&self) -> bool {
-        self.contract.mapping.is_none_or(|mapping| mapping.dependents == DependentsPolicy::Needed)
+        self.schema.mapping.is_none_or(|mapping| mapping.dependents == DependentsPolicy::Needed)
     }
 
     /// The statements that tell a reader that the object works, the most telling first.
-    pub fn ready_claims(&self) -> impl Iterator<Item = &Signal> {
+    pub fn ready_claims(&self) -> impl Iterator<Item = &Statement> {
         // Where a mapping says otherwise, its Ready condition means something else.
-        let is_overruled = self.decision.as_ref().is_some_and(|decision| decision.signal.state != State::Ready);
-        let is_claim = move |signal: &&Signal| match signal.role {
-            _ if signal.path.starts_with("spec.") => false,
-            Role::Summary => signal.state == State::Ready && signal.meaning == Meaning::Healthy && !is_overruled,
-            Role::Word if signal.state == State::Succeeded => !self.runs_to_completion,
-            Role::Word => signal.state == State::Ready && signal.meaning != Meaning::Established,
-            Role::Aspect => signal.state == State::Ready && vocabulary::vouches_for_workloads(&signal.name),
+        let is_overruled = self.decision.as_ref().is_some_and(|decision| decision.statement.state != State::Ready);
+        let is_claim = move |statement: &&Statement| match statement.role {
+            _ if statement.path.starts_with("spec.") => false,
+            Role::Summary => statement.state == State::Ready && statement.meaning == Meaning::Healthy && !is_overruled,
+            Role::Word if statement.state == State::Succeeded => !self.runs_to_completion,
+            Role::Word => statement.state == State::Ready && statement.meaning != Meaning::Established,
+            Role::Aspect => statement.state == State::Ready && vocabulary::vouches_for_workloads(&statement.name),
             _ => false,
         };
-        let claims = move || self.signals.iter().filter(is_claim);
+        let claims = move || self.statements.iter().filter(is_claim);
         claims().filter(|it| it.role == Role::Summary).chain(claims().filter(|it| it.role != Role::Summary))
     }
 
     /// The statement that tells a reader that the work is still going on.
-    pub fn live_claim(&self) -> Option<&Signal> {
-        let is_live = |signal: &&Signal| signal.state == State::Progressing && !signal.path.starts_with("spec.");
-        let running = self.signals.iter().filter(is_live).find(|signal| signal.meaning == Meaning::Running);
+    pub fn live_claim(&self) -> Option<&Statement> {
+        let is_live =
+            |statement: &&Statement| statement.state == State::Progressing && !statement.path.starts_with("spec.");
+        let running = self.statements.iter().filter(is_live).find(|statement| statement.meaning == Meaning::Running);
         running.or(self.deciding().filter(is_live))
     }
 
@@ -177,24 +179,24 @@ impl<'a> Reading<'a> {
     }
 
     /// The statement that it has ended for good.
-    pub fn outcome(&self) -> Option<&Signal> {
-        let signal = self.deciding()?;
+    pub fn outcome(&self) -> Option<&Statement> {
+        let statement = self.deciding()?;
         if self.decision.as_ref().is_some_and(|decision| decision.is_final) {
-            return Some(signal);
+            return Some(statement);
         }
-        let is_mapped = self.contract.mapping.is_some_and(|mapping| !mapping.states.is_empty());
-        let has_ended = match signal.state {
+        let is_mapped = self.schema.mapping.is_some_and(|mapping| !mapping.states.is_empty());
+        let has_ended = match statement.state {
             State::Succeeded => self.runs_to_completion,
             // Where a mapping knows the states and does not call this one final, a retry may follow.
             State::Failed | State::NotReady => !is_mapped && self.runs_to_completion && self.end().is_some(),
             _ => false,
         };
-        has_ended.then_some(signal)
+        has_ended.then_some(statement)
     }
 
     /// Whether the controller has yet to write anything: the status is absent, or as the CRD's defaults leave it.
     pub fn is_unreported(&self) -> bool {
-        match self.contract.mapping.and_then(|mapping| mapping.unreported.as_ref()) {
+        match self.schema.mapping.and_then(|mapping| mapping.unreported.as_ref()) {
             Some(test) => test.holds(Scope::of(self.custom, None)) == Some(true),
             None => is_blank(&self.custom.status),
         }
@@ -232,8 +234,8 @@ pub(crate) fn expiry(custom: &Custom) -> Option<(&'static str, Time)> {
     time_field(custom, &EXPIRY_FIELDS)
 }
 
-fn signals(custom: &Custom, contract: Contract<'_>, runs_to_completion: bool) -> Vec<Signal> {
-    let columns = contract.definition.iter().flat_map(|definition| &definition.additional_printer_columns);
+fn statements(custom: &Custom, schema: KindSchema<'_>, runs_to_completion: bool) -> Vec<Statement> {
+    let columns = schema.definition.iter().flat_map(|definition| &definition.additional_printer_columns);
     let printed = columns.filter(|column| PRINTED_STATES.contains(&column.name.to_lowercase().as_str()));
     let printed_summary = printed.clone().find_map(|column| printed_condition(&column.json_path));
     let reader = Reader {
@@ -243,19 +245,20 @@ fn signals(custom: &Custom, contract: Contract<'_>, runs_to_completion: bool) ->
         runs_to_completion,
         printed_summary,
     };
-    let mut signals = reader.signals();
+    let mut statements = reader.statements();
     for key in printed.filter_map(|column| column.json_path.strip_prefix(".status.")) {
         let Ok(path) = key.parse::<FieldPath>() else { continue };
-        let is_new = path.0.iter().all(|step| matches!(step, Step::Key(_))) && signals.iter().all(|it| it.name != key);
+        let is_new =
+            path.0.iter().all(|step| matches!(step, Step::Key(_))) && statements.iter().all(|it| it.name != key);
         if let Some(value) = path.find(&custom.status).filter(|_| is_new) {
-            signals.extend(reader.word(key, Role::Detail, &custom.status, value));
+            statements.extend(reader.word(key, Role::Detail, &custom.status, value));
         }
     }
-    for word in contract.mapping.iter().flat_map(|mapping| mapped::words(custom, mapping)) {
-        signals.retain(|signal| signal.path != word.path);
-        signals.push(word);
+    for word in schema.mapping.iter().flat_map(|mapping| mapped::words(custom, mapping)) {
+        statements.retain(|statement| statement.path != word.path);
+        statements.push(word);
     }
-    signals
+    statements
 }
 
 /// The type in `.status.conditions[?(@.type=="Up")].status`.

@@ -60,8 +60,9 @@ pub(crate) enum Role {
     Detail,
 }
 
+/// One condition, or one word such as a phase, with what it means.
 #[derive(Clone, Debug)]
-pub(crate) struct Signal {
+pub(crate) struct Statement {
     pub role: Role,
     pub meaning: Meaning,
     pub state: State,
@@ -75,14 +76,14 @@ pub(crate) struct Signal {
     pub is_condition: bool,
 }
 
-impl Signal {
-    /// `Ready is True`.
-    pub fn statement(&self) -> String {
+impl Statement {
+    /// The statement as a clause, such as `Ready is True`.
+    pub fn clause(&self) -> String {
         format!("{} is {}", self.name, self.value)
     }
 
-    /// The state that it stands for, explained by `statement` and its own message.
-    pub fn verdict(&self, statement: &str) -> Derived {
+    /// The state that it stands for, explained by `clause` and its own message.
+    pub fn verdict(&self, clause: &str) -> Derived {
         let is_one_word = self.value.chars().all(char::is_alphabetic)
             && !["true", "false", "set", "absent"].contains(&self.value.as_str());
         let own_word = if !self.reason.is_empty() {
@@ -103,7 +104,7 @@ impl Signal {
         } else {
             format!(": {}", clipped(&self.message, MESSAGE_BYTES))
         };
-        Derived::new(self.state, word, format!("{statement}{detail}")).because(reason)
+        Derived::new(self.state, word, format!("{clause}{detail}")).because(reason)
     }
 
     /// Whether it says in as many words that the object works, as `Ready=True` does and `Created` does not.
@@ -123,22 +124,23 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn signals(&self) -> Vec<Signal> {
-        let mut signals = self.words();
+    pub fn statements(&self) -> Vec<Statement> {
+        let mut statements = self.words();
         if self.conditions.0.is_empty() {
-            return signals;
+            return statements;
         }
         let has_status = |name: &&str| self.conditions.get(name).is_some_and(|it| it.status != Truth::Absent);
         let summary = SUMMARIES[..2].iter().copied().chain(self.printed_summary).chain(SUMMARIES).find(has_status);
-        signals.extend(newest_of_each_type(self.conditions).filter_map(|condition| self.condition(condition, summary)));
-        signals
+        statements
+            .extend(newest_of_each_type(self.conditions).filter_map(|condition| self.condition(condition, summary)));
+        statements
     }
 
-    fn condition(&self, condition: &Condition, summary: Option<&str>) -> Option<Signal> {
+    fn condition(&self, condition: &Condition, summary: Option<&str>) -> Option<Statement> {
         let (role, meaning) = self.classify(condition, summary)?;
         // Accepted is not ready, but a kind that has nothing more to say is as ready as it gets.
         let state = meaning.state(self.runs_to_completion && role != Role::Summary);
-        Some(Signal {
+        Some(Statement {
             role,
             meaning,
             state,
@@ -195,33 +197,33 @@ impl Reader<'_> {
         }
     }
 
-    fn words(&self) -> Vec<Signal> {
-        let mut signals = Vec::new();
+    fn words(&self) -> Vec<Statement> {
+        let mut statements = Vec::new();
         for (key, value) in self.status.as_object().into_iter().flatten() {
             let is_main = WORD_FIELDS.contains(&key.as_str());
             let is_detail = WORD_FIELD_ENDINGS.iter().any(|ending| key.ends_with(ending))
                 && (key.starts_with("lastOperation") || !OTHER_TIMES.iter().any(|start| key.starts_with(start)));
             let role = if is_main { Role::Word } else { Role::Detail };
             match value {
-                Value::String(_) if is_main || is_detail => signals.extend(self.word(key, role, self.status, value)),
+                Value::String(_) if is_main || is_detail => statements.extend(self.word(key, role, self.status, value)),
                 Value::Object(_) if is_main || (is_detail && key.ends_with("State")) => {
                     for inner in WORD_FIELDS {
-                        signals.extend(self.word(&format!("{key}.{inner}"), role, value, &value[inner]));
+                        statements.extend(self.word(&format!("{key}.{inner}"), role, value, &value[inner]));
                     }
                 }
                 Value::Bool(_) | Value::String(_)
                     if ["ready", "healthy", "available", "readyToUse"].contains(&key.as_str()) =>
                 {
-                    signals.extend(self.word(key, Role::Word, self.status, value));
+                    statements.extend(self.word(key, Role::Word, self.status, value));
                 }
                 _ => {}
             }
         }
-        signals
+        statements
     }
 
     /// `beside` holds the field, and perhaps its explanation.
-    pub fn word(&self, key: &str, role: Role, beside: &Value, value: &Value) -> Option<Signal> {
+    pub fn word(&self, key: &str, role: Role, beside: &Value, value: &Value) -> Option<Statement> {
         let text = match value {
             Value::String(text) if !is_elided(value) => read_part(text).to_owned(),
             Value::Bool(flag) => flag.to_string(),
@@ -238,7 +240,7 @@ impl Reader<'_> {
         let is_done =
             meaning.is_progress() && !message.contains(' ') && vocabulary::meaning(message) == Some(Meaning::Succeeded);
         let meaning = if is_done { Meaning::Established } else { meaning };
-        Some(Signal {
+        Some(Statement {
             role,
             meaning,
             state: meaning.state(self.runs_to_completion),
@@ -312,43 +314,43 @@ fn activity(condition: &Condition) -> Option<Meaning> {
 }
 
 /// The statement that decides the state. Bad news outranks good, so that nothing is Ready against other evidence.
-pub(super) fn deciding(signals: &[Signal]) -> Option<&Signal> {
-    let speaks_for_whole = |signal: &Signal| !matches!(signal.role, Role::Aspect | Role::Detail);
-    let has_summary = signals.iter().any(|it| matches!(it.role, Role::Summary | Role::Word | Role::Outcome));
-    let candidates = || signals.iter().filter(|signal| !has_summary || speaks_for_whole(signal));
+pub(super) fn deciding(statements: &[Statement]) -> Option<&Statement> {
+    let speaks_for_whole = |statement: &Statement| !matches!(statement.role, Role::Aspect | Role::Detail);
+    let has_summary = statements.iter().any(|it| matches!(it.role, Role::Summary | Role::Word | Role::Outcome));
+    let candidates = || statements.iter().filter(|statement| !has_summary || speaks_for_whole(statement));
     let is_in_service = candidates()
         .any(|it| it.role != Role::Outcome && it.state != State::Succeeded && it.role != Role::Summary)
         && candidates().any(|it| it.role == Role::Word);
-    let rank = |signal: &&Signal| {
-        let by_state = match signal.state {
+    let rank = |statement: &&Statement| {
+        let by_state = match statement.state {
             State::Failed => 0,
             // Beside a phase that says otherwise, Completed is about one rollout.
-            State::Succeeded if signal.role == Role::Outcome && is_in_service => 8,
-            State::Succeeded if matches!(signal.role, Role::Outcome | Role::Word) && !has_trouble(signals) => 1,
+            State::Succeeded if statement.role == Role::Outcome && is_in_service => 8,
+            State::Succeeded if matches!(statement.role, Role::Outcome | Role::Word) && !has_trouble(statements) => 1,
             State::Suspended => 2,
-            State::NotReady if is_specific(signal) => 3,
-            State::Progressing if signal.meaning.is_progress() => 4,
+            State::NotReady if is_specific(statement) => 3,
+            State::Progressing if statement.meaning.is_progress() => 4,
             State::NotReady => 5,
-            State::Ready if signal.is_healthy() => 6,
+            State::Ready if statement.is_healthy() => 6,
             State::Progressing => 7,
             _ => 8,
         };
-        (by_state, signal.role != Role::Summary, signal.role != Role::Word)
+        (by_state, statement.role != Role::Summary, statement.role != Role::Word)
     };
     candidates().min_by_key(rank)
 }
 
-fn has_trouble(signals: &[Signal]) -> bool {
-    signals
+fn has_trouble(statements: &[Statement]) -> bool {
+    statements
         .iter()
         .any(|it| it.role != Role::Aspect && it.role != Role::Detail && it.state == State::NotReady && is_specific(it))
 }
 
 /// Whether it names trouble. A bare `Ready=False` is also what starting looks like.
-fn is_specific(signal: &Signal) -> bool {
-    let is_bare_flag = !signal.is_condition && signal.value.eq_ignore_ascii_case("false");
-    let is_denial = signal.is_condition && signal.value != "True";
-    let names_trouble = vocabulary::words(&signal.reason).iter().any(|word| {
+fn is_specific(statement: &Statement) -> bool {
+    let is_bare_flag = !statement.is_condition && statement.value.eq_ignore_ascii_case("false");
+    let is_denial = statement.is_condition && statement.value != "True";
+    let names_trouble = vocabulary::words(&statement.reason).iter().any(|word| {
         !["unavailable", "unready", "notready"].contains(&word.as_str())
             && vocabulary::meaning(word).is_some_and(Meaning::is_bad)
     });

@@ -1,20 +1,21 @@
 //! The dependents that a custom resource needs in order to be ready, grouped by which can stand in for which.
 
-use super::assessment::{Assessment, Duty};
-use crate::derive::custom::reading::Reading;
+use super::assessment::{Assessment, DependentRole};
+use crate::derive::custom::parsed::ParsedStatus;
 use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::model::time::Time;
 
-/// One workload, all ReplicaSets, all bare pods, or the custom resources of one kind.
-pub(crate) struct Pool<'a> {
-    pub duty: Duty,
+/// Dependents that are counted together: one workload, all ReplicaSets, all bare pods, or
+/// the custom resources of one kind.
+pub(crate) struct ReplicaGroup<'a> {
+    pub role: DependentRole,
     pub members: Vec<&'a Assessment>,
     pub ready: i64,
     pub wanted: i64,
 }
 
-impl<'a> Pool<'a> {
+impl<'a> ReplicaGroup<'a> {
     pub fn is_short(&self) -> bool {
         self.ready < self.wanted
     }
@@ -30,53 +31,55 @@ impl<'a> Pool<'a> {
     }
 }
 
-pub(crate) fn of<'a>(reading: &Reading<'_>, dependents: &'a [Assessment]) -> Vec<Pool<'a>> {
+pub(crate) fn of<'a>(parsed: &ParsedStatus<'_>, dependents: &'a [Assessment]) -> Vec<ReplicaGroup<'a>> {
     let staying = || dependents.iter().filter(|it| it.state() != State::Terminating);
-    let with_duty = |duty: Duty| Vec::from_iter(staying().filter(|it| it.facts.duty == duty));
+    let with_role = |role: DependentRole| Vec::from_iter(staying().filter(|it| it.facts.role == role));
     let desired =
-        reading.counts.desired.as_ref().filter(|count| count.path.starts_with("spec.")).map(|count| count.value);
-    let mut pools = Vec::new();
-    for workload in with_duty(Duty::Workload) {
-        pools.push(pool(Duty::Workload, vec![workload], None));
+        parsed.counts.desired.as_ref().filter(|count| count.path.starts_with("spec.")).map(|count| count.value);
+    let mut groups = Vec::new();
+    for workload in with_role(DependentRole::Workload) {
+        groups.push(group(DependentRole::Workload, vec![workload], None));
     }
 
     // A canary or a surge pod comes on top of what is wanted.
-    let revisions = with_duty(Duty::Revision);
+    let revisions = with_role(DependentRole::Revision);
     let largest = revisions.iter().map(|revision| revision.facts.wanted).max();
-    pools.push(pool(Duty::Revision, revisions, desired.or(largest)));
-    let mut pods = with_duty(Duty::Server);
-    if pods.is_empty() && pools.iter().all(|pool| pool.wanted == 0) && !reading.runs_to_completion {
+    groups.push(group(DependentRole::Revision, revisions, desired.or(largest)));
+    let mut pods = with_role(DependentRole::LongRunningPod);
+    if pods.is_empty() && groups.iter().all(|group| group.wanted == 0) && !parsed.runs_to_completion {
         // Some operators replace pods themselves, and so have them never restart.
-        pods.extend(with_duty(Duty::Task).into_iter().filter(|it| it.object.is(Kind::Pod) && !it.has_ended()));
+        pods.extend(
+            with_role(DependentRole::RunOnce).into_iter().filter(|it| it.object.is(Kind::Pod) && !it.has_ended()),
+        );
     }
-    pools.push(pool(Duty::Server, pods, desired.filter(|desired| *desired > 0)));
+    groups.push(group(DependentRole::LongRunningPod, pods, desired.filter(|desired| *desired > 0)));
 
     // What came after the claim was not needed for it, as a request to renew a certificate that is still valid.
-    let claimed = reading.ready_claims().next().and_then(|claim| claim.since);
+    let claimed = parsed.ready_claims().next().and_then(|claim| claim.since);
     let came_later = |it: &Assessment| {
         it.facts.wanted == 0 && claimed.zip(it.facts.created).is_some_and(|(claimed, created)| created > claimed)
     };
-    let mut resources = with_duty(Duty::Resource);
+    let mut resources = with_role(DependentRole::CustomResource);
     resources.retain(|resource| !came_later(resource));
     for same_kind in resources.chunk_by(|a, b| a.object.group_kind() == b.object.group_kind()) {
         let are_alternatives = same_kind[0].object.kind.ends_with("Revision");
         let ready = same_kind.iter().filter(|it| it.is_well()).count().try_into().unwrap_or(i64::MAX);
         let wanted = if are_alternatives { 1 } else { same_kind.len().try_into().unwrap_or(i64::MAX) };
-        pools.push(Pool { duty: Duty::Resource, members: same_kind.to_vec(), ready, wanted });
+        groups.push(ReplicaGroup { role: DependentRole::CustomResource, members: same_kind.to_vec(), ready, wanted });
     }
-    pools.retain(|pool| pool.wanted > 0);
-    pools
+    groups.retain(|group| group.wanted > 0);
+    groups
 }
 
-fn pool(duty: Duty, members: Vec<&Assessment>, most_wanted: Option<i64>) -> Pool<'_> {
+fn group(role: DependentRole, members: Vec<&Assessment>, most_wanted: Option<i64>) -> ReplicaGroup<'_> {
     let ready = members.iter().map(|member| member.facts.ready).sum();
     let wanted: i64 = members.iter().map(|member| member.facts.wanted).sum();
-    Pool { duty, members, ready, wanted: wanted.min(most_wanted.unwrap_or(i64::MAX)) }
+    ReplicaGroup { role, members, ready, wanted: wanted.min(most_wanted.unwrap_or(i64::MAX)) }
 }
 
 /// Its Jobs, and whatever else it runs once.
 pub(crate) fn tasks(dependents: &[Assessment]) -> Vec<&Assessment> {
-    dependents.iter().filter(|it| it.facts.duty == Duty::Task && it.state() != State::Terminating).collect()
+    dependents.iter().filter(|it| it.facts.role == DependentRole::RunOnce && it.state() != State::Terminating).collect()
 }
 
 /// The Jobs that belie a claim to have succeeded: there are some, and none of them has.

@@ -11,7 +11,7 @@ use crate::snapshot::{Id, Namespaces, Snapshot};
 
 /// What is to be judged, and what else is known of it.
 #[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
+pub(crate) struct Input<'a> {
     pub object: &'a Object,
     pub now: Option<Time>,
     /// Who is known to have written the status.
@@ -32,7 +32,7 @@ pub(crate) struct Write<'a> {
     pub at: Option<Time>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> Input<'a> {
     /// An object as it is stored, alone.
     pub fn stored(object: &'a Object, now: Option<Time>) -> Self {
         let writer = object.header().sole_status_manager();
