@@ -3,7 +3,7 @@
 use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Reports, Rule, USUAL_GRACE};
 use crate::mapping::{Claim, Comparison, Scope};
 use crate::model::kind::Kind;
 
@@ -54,15 +54,13 @@ pub(crate) static UNSUPPORTED: Rule = rule! {
     reports: Reports::EachField,
     explained_by: &[&super::counters::NEGATIVE, &super::counters::ORDER, &super::conditions::TERMINAL_REVERTED],
     check: Check::Status(|cx| cx.read(|parsed, cx| broken(cx.mapping.map_or(&[], |it| &it.claims), parsed, cx))),
-    doc: Explanation {
-        means: "A phase or condition says something that other fields rule out, such as Ready beside a failed dependent.",
-        matters: "GitOps tools and people read the summary field and never the details.",
-        causes: "A controller that sets the summary on one code path and the details on another.",
-        action: "Compute the summary from the other fields as the last step before writing.",
-        silent: "Kinds without `claims` in a mapping; comparisons with a spec that the status has not observed.",
-        upstream: "Each shipped mapping names its source, such as CalculateRolloutPhase in argoproj/argo-rollouts.",
-        links: &["https://github.com/argoproj/argo-rollouts/blob/v1.8.0/utils/rollout/rolloututil.go"],
-    },
+    means: "A phase or condition says something that other fields rule out, such as Ready beside a failed dependent.",
+    matters: "GitOps tools and people read the summary field and never the details.",
+    causes: "A controller that sets the summary on one code path and the details on another.",
+    action: "Compute the summary from the other fields as the last step before writing.",
+    silent: "Kinds without `claims` in a mapping; comparisons with a spec that the status has not observed.",
+    upstream: "Each shipped mapping names its source, such as CalculateRolloutPhase in argoproj/argo-rollouts.",
+    links: &["https://github.com/argoproj/argo-rollouts/blob/v1.8.0/utils/rollout/rolloututil.go"],
 };
 
 pub(crate) static EXPECTATION_UNMET: Rule = rule! {
@@ -73,17 +71,15 @@ pub(crate) static EXPECTATION_UNMET: Rule = rule! {
     reports: Reports::EachField,
     explained_by: &[&super::counters::NEGATIVE, &super::counters::ORDER, &UNSUPPORTED],
     check: Check::Status(|cx| cx.read(expectation_unmet)),
-    doc: Explanation {
-        means: "A phase or condition has outlasted what a mapping says that it goes with.",
-        matters: "People and tools act on the summary field, which is no longer true.",
-        causes: "A controller that sets a field when something happens, and has no path that takes it back.",
-        action: "Compute the field afresh on every reconcile.",
-        silent: "Kinds without `expectations` in a mapping; a paused object; the moments before the next reconcile.",
-        upstream: "Each shipped mapping names its source, such as calculateStatus in ray-project/kuberay.",
-        links: &[
-            "https://github.com/ray-project/kuberay/blob/v1.4.0/ray-operator/controllers/ray/raycluster_controller.go",
-        ],
-    },
+    means: "A phase or condition has outlasted what a mapping says that it goes with.",
+    matters: "People and tools act on the summary field, which is no longer true.",
+    causes: "A controller that sets a field when something happens, and has no path that takes it back.",
+    action: "Compute the field afresh on every reconcile.",
+    silent: "Kinds without `expectations` in a mapping; a paused object; the moments before the next reconcile.",
+    upstream: "Each shipped mapping names its source, such as calculateStatus in ray-project/kuberay.",
+    links: &[
+        "https://github.com/ray-project/kuberay/blob/v1.4.0/ray-operator/controllers/ray/raycluster_controller.go",
+    ],
 };
 
 fn expectation_unmet(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<Hit> {

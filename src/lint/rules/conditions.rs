@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::contracts;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Hit, Reports, Rule};
 use crate::model::condition::{self, Condition, Truth};
 use crate::model::header::Header;
 use crate::model::kind::Kind;
@@ -15,17 +15,15 @@ pub(crate) static DUPLICATE_TYPE: Rule = rule! {
     class: Class::Contradiction,
     kinds: Kind::ALL,
     check: Check::Status(|cx| cx.judge(duplicate_type)),
-    doc: Explanation {
-        means: "Two conditions have the same type.",
-        matters: "`kubectl wait` and most libraries read the first and others the last, so the object has two answers.",
-        causes: "A controller that appends a condition where it should replace it.",
-        action: "Update conditions by type, and mark the list `x-kubernetes-list-type: map` in the CRD.",
-        silent: "On a custom kind: entries without a status; entries that agree in status and differ in text, which is \
-                 how some kinds list warnings; a kind mapped with `conditionHistory`. It is only misleading \
-                 where no mapping holds the kind to the convention.",
-        upstream: "ValidateConditions in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
-        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
-    },
+    means: "Two conditions have the same type.",
+    matters: "`kubectl wait` and most libraries read the first and others the last, so the object has two answers.",
+    causes: "A controller that appends a condition where it should replace it.",
+    action: "Update conditions by type, and mark the list `x-kubernetes-list-type: map` in the CRD.",
+    silent: "On a custom kind: entries without a status; entries that agree in status and differ in text, which is \
+             how some kinds list warnings; a kind mapped with `conditionHistory`. It is only misleading \
+             where no mapping holds the kind to the convention.",
+    upstream: "ValidateConditions in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
+    links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
 };
 
 fn duplicate_type(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
@@ -61,17 +59,15 @@ pub(crate) static STATUS_INVALID: Rule = rule! {
     kinds: Kind::ALL,
     reports: Reports::EachField,
     check: Check::Status(|cx| cx.judge(status_invalid)),
-    doc: Explanation {
-        means: "A condition's status is not True, False or Unknown.",
-        matters: "Readers compare with those exact words, so the condition is neither true nor false to them.",
-        causes: "A boolean formatted in lower case, or a phase name used as a status.",
-        action: "Write one of the three words, and put the detail in the reason.",
-        silent: "Unquoted booleans in YAML files. On a custom kind: an entry without a status; `Degraded`, which the \
-                 Prometheus operator defines; the values of a mapping's `conditionStatuses`. It is only misleading \
-                 where no mapping holds the kind to the convention.",
-        upstream: "ValidateCondition in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
-        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
-    },
+    means: "A condition's status is not True, False or Unknown.",
+    matters: "Readers compare with those exact words, so the condition is neither true nor false to them.",
+    causes: "A boolean formatted in lower case, or a phase name used as a status.",
+    action: "Write one of the three words, and put the detail in the reason.",
+    silent: "Unquoted booleans in YAML files. On a custom kind: an entry without a status; `Degraded`, which the \
+             Prometheus operator defines; the values of a mapping's `conditionStatuses`. It is only misleading \
+             where no mapping holds the kind to the convention.",
+    upstream: "ValidateCondition in staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.",
+    links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go")],
 };
 
 fn status_invalid(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
@@ -96,20 +92,18 @@ pub(crate) static EXCLUSIVE: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::Job, Kind::LeaderWorkerSet, Kind::Custom],
     check: Check::Status(|cx| cx.judge(exclusive)),
-    doc: Explanation {
-        means: "Two conditions that exclude each other are both True, such as Complete and Failed.",
-        matters: "The outcome depends on which condition a reader looks for first.",
-        causes: "A controller that sets one condition and does not clear the other, or two controllers.",
-        action: "Clear the opposite condition in the same write, and stop reconciling once the object has finished.",
-        silent: "Custom kinds without `exclusiveConditions` in a mapping; a LeaderWorkerSet that is both Progressing \
-                 and UpdateInProgress.",
-        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; exclusiveConditionTypes in \
-                   kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
-        links: &[
-            k8s!("pkg/apis/batch/validation/validation.go"),
-            "https://github.com/kubernetes-sigs/lws/blob/v0.8.0/pkg/controllers/leaderworkerset_controller.go",
-        ],
-    },
+    means: "Two conditions that exclude each other are both True, such as Complete and Failed.",
+    matters: "The outcome depends on which condition a reader looks for first.",
+    causes: "A controller that sets one condition and does not clear the other, or two controllers.",
+    action: "Clear the opposite condition in the same write, and stop reconciling once the object has finished.",
+    silent: "Custom kinds without `exclusiveConditions` in a mapping; a LeaderWorkerSet that is both Progressing \
+             and UpdateInProgress.",
+    upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; exclusiveConditionTypes in \
+               kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
+    links: &[
+        k8s!("pkg/apis/batch/validation/validation.go"),
+        "https://github.com/kubernetes-sigs/lws/blob/v0.8.0/pkg/controllers/leaderworkerset_controller.go",
+    ],
 };
 
 fn exclusive(header: &Header, cx: &Context<'_>) -> Vec<Hit> {
@@ -135,15 +129,13 @@ pub(crate) static TERMINAL_REVERTED: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::Job, Kind::Custom],
     check: Check::Step(|step| step.judge(terminal_reverted)),
-    doc: Explanation {
-        means: "A write withdraws a condition that declares the outcome, such as Complete or Failed.",
-        matters: "Whoever waited on the object has already acted, and clean-up timers have started.",
-        causes: "A controller that works from a stale copy, or retries in place.",
-        action: "Keep the outcome; create a new object to try again.",
-        silent: "Custom kinds without `terminalConditions` in a mapping.",
-        upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
-        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
-    },
+    means: "A write withdraws a condition that declares the outcome, such as Complete or Failed.",
+    matters: "Whoever waited on the object has already acted, and clean-up timers have started.",
+    causes: "A controller that works from a stale copy, or retries in place.",
+    action: "Keep the outcome; create a new object to try again.",
+    silent: "Custom kinds without `terminalConditions` in a mapping.",
+    upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
+    links: &[k8s!("pkg/registry/batch/job/strategy.go")],
 };
 
 fn terminal_reverted(old: &Header, new: &Header, cx: &Context<'_>) -> Vec<Hit> {
@@ -168,16 +160,14 @@ pub(crate) static READY_WHILE_STALLED: Rule = rule! {
     kinds: &[Kind::Custom],
     explained_by: &[&EXCLUSIVE, &DUPLICATE_TYPE, &super::claims::UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(ready_while_stalled)),
-    doc: Explanation {
-        means: "Ready is True, and so is Stalled, Failed or Degraded.",
-        matters: "`kubectl wait` reports success, while tools that look for trouble first report failure.",
-        causes: "A controller that sets the bad condition and leaves Ready, or the reverse after recovery.",
-        action: "Compute both conditions in one place.",
-        silent: "Conditions that describe different generations; Reconciling and Progressing, which may go with Ready.",
-        upstream: "checkGenericProperties in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, reads Stalled \
-                   before Ready.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "Ready is True, and so is Stalled, Failed or Degraded.",
+    matters: "`kubectl wait` reports success, while tools that look for trouble first report failure.",
+    causes: "A controller that sets the bad condition and leaves Ready, or the reverse after recovery.",
+    action: "Compute both conditions in one place.",
+    silent: "Conditions that describe different generations; Reconciling and Progressing, which may go with Ready.",
+    upstream: "checkGenericProperties in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, reads Stalled \
+               before Ready.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn ready_while_stalled(header: &Header, _: &Context<'_>) -> Option<Hit> {

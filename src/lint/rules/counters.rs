@@ -4,7 +4,7 @@ use super::claims::broken_inequalities;
 use crate::derive::counters::{self, Counter};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::model::apps::DaemonSet;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -24,16 +24,14 @@ pub(crate) static NEGATIVE: Rule = rule! {
     class: Class::Contradiction,
     kinds: Kind::ALL,
     check: Check::Status(|cx| cx.judge(negative)),
-    doc: Explanation {
-        means: "A counter in the status is below zero.",
-        matters: "Sums, ratios and autoscalers that use it go wrong.",
-        causes: "A counter that is adjusted step by step instead of counted afresh.",
-        action: "Count from the objects on every reconcile.",
-        silent: "Exit codes; fields of a custom kind that no mapping names as a counter.",
-        upstream: "ValidateNonnegativeField, as used by pkg/apis/apps/validation and pkg/apis/batch/validation. \
-                   Nothing checks a container's restartCount.",
-        links: &[k8s!("pkg/apis/apps/validation/validation.go")],
-    },
+    means: "A counter in the status is below zero.",
+    matters: "Sums, ratios and autoscalers that use it go wrong.",
+    causes: "A counter that is adjusted step by step instead of counted afresh.",
+    action: "Count from the objects on every reconcile.",
+    silent: "Exit codes; fields of a custom kind that no mapping names as a counter.",
+    upstream: "ValidateNonnegativeField, as used by pkg/apis/apps/validation and pkg/apis/batch/validation. \
+               Nothing checks a container's restartCount.",
+    links: &[k8s!("pkg/apis/apps/validation/validation.go")],
 };
 
 fn negative(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
@@ -66,17 +64,15 @@ pub(crate) static ORDER: Rule = rule! {
     ],
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(order)),
-    doc: Explanation {
-        means: "A counter exceeds one that includes it, such as more ready replicas than replicas.",
-        matters: "Rollout checks compare these counters, and pass or hang wrongly.",
-        causes: "Counters taken from different lists or moments, or summed over clusters one by one.",
-        action: "Compute all counters in one pass over one list.",
-        silent: "More replicas than the spec wants, as after a scale-down; a DaemonSet's numberMisscheduled; custom \
-                 kinds without `inequalities` in a mapping.",
-        upstream: "ValidateDeploymentStatus and its siblings in pkg/apis/apps/validation/validation.go. For DaemonSets, \
-                   which those do not check, updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
-        links: &[k8s!("pkg/apis/apps/validation/validation.go"), k8s!("pkg/controller/daemon/daemon_controller.go")],
-    },
+    means: "A counter exceeds one that includes it, such as more ready replicas than replicas.",
+    matters: "Rollout checks compare these counters, and pass or hang wrongly.",
+    causes: "Counters taken from different lists or moments, or summed over clusters one by one.",
+    action: "Compute all counters in one pass over one list.",
+    silent: "More replicas than the spec wants, as after a scale-down; a DaemonSet's numberMisscheduled; custom \
+             kinds without `inequalities` in a mapping.",
+    upstream: "ValidateDeploymentStatus and its siblings in pkg/apis/apps/validation/validation.go. For DaemonSets, \
+               which those do not check, updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
+    links: &[k8s!("pkg/apis/apps/validation/validation.go"), k8s!("pkg/controller/daemon/daemon_controller.go")],
 };
 
 fn order(object: &Object, cx: &Context<'_>) -> Vec<Hit> {
@@ -92,16 +88,14 @@ pub(crate) static AVAILABLE_DIFFERS_FROM_READY: Rule = rule! {
     kinds: &[Kind::ReplicaSet, Kind::ReplicationController, Kind::StatefulSet, Kind::DaemonSet],
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(available_differs_from_ready)),
-    doc: Explanation {
-        means: "Fewer replicas are available than ready, although minReadySeconds is 0.",
-        matters: "Rollouts wait on the available count, and stall.",
-        causes: "A writer that fills in the ready count only.",
-        action: "Count a pod as available once it has been ready for minReadySeconds.",
-        silent: "A status that has not observed the spec; Deployments, which lag their ReplicaSets; a StatefulSet \
-                 status without the field.",
-        upstream: "IsPodAvailable in pkg/api/v1/pod/util.go, as called by each of these controllers.",
-        links: &[k8s!("pkg/api/v1/pod/util.go")],
-    },
+    means: "Fewer replicas are available than ready, although minReadySeconds is 0.",
+    matters: "Rollouts wait on the available count, and stall.",
+    causes: "A writer that fills in the ready count only.",
+    action: "Count a pod as available once it has been ready for minReadySeconds.",
+    silent: "A status that has not observed the spec; Deployments, which lag their ReplicaSets; a StatefulSet \
+             status without the field.",
+    upstream: "IsPodAvailable in pkg/api/v1/pod/util.go, as called by each of these controllers.",
+    links: &[k8s!("pkg/api/v1/pod/util.go")],
 };
 
 fn available_differs_from_ready(object: &Object, _: &Context<'_>) -> Option<Hit> {
@@ -117,15 +111,13 @@ pub(crate) static DAEMON_SET_UNAVAILABLE_SUM: Rule = rule! {
     kinds: &[Kind::DaemonSet],
     explained_by: &[&NEGATIVE, &ORDER, &AVAILABLE_DIFFERS_FROM_READY],
     check: Check::Status(|cx| cx.judge(daemon_set_unavailable_sum)),
-    doc: Explanation {
-        means: "numberUnavailable is not desiredNumberScheduled minus numberAvailable.",
-        matters: "Alerts on numberUnavailable miss an outage, or report one that is not there.",
-        causes: "An aggregating control plane that sums some counters and leaves others.",
-        action: "Compute it from the other two.",
-        silent: "Deployments, whose unavailableReplicas depends on their ReplicaSets.",
-        upstream: "updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
-        links: &[k8s!("pkg/controller/daemon/daemon_controller.go")],
-    },
+    means: "numberUnavailable is not desiredNumberScheduled minus numberAvailable.",
+    matters: "Alerts on numberUnavailable miss an outage, or report one that is not there.",
+    causes: "An aggregating control plane that sums some counters and leaves others.",
+    action: "Compute it from the other two.",
+    silent: "Deployments, whose unavailableReplicas depends on their ReplicaSets.",
+    upstream: "updateDaemonSetStatus in pkg/controller/daemon/daemon_controller.go.",
+    links: &[k8s!("pkg/controller/daemon/daemon_controller.go")],
 };
 
 fn daemon_set_unavailable_sum(set: &DaemonSet, _: &Context<'_>) -> Option<Hit> {
@@ -143,15 +135,13 @@ pub(crate) static COLLISION_COUNT_DECREASED: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::Deployment, Kind::StatefulSet, Kind::DaemonSet],
     check: Check::Step(|step| step.judge(collision_count_decreased)),
-    doc: Explanation {
-        means: "A write lowers or removes status.collisionCount.",
-        matters: "The count is part of the template's hash, so the controller returns to a name that collided.",
-        causes: "A writer that replaces the whole status. The API server refuses this.",
-        action: "Carry the count forward.",
-        silent: "A count that was zero or absent.",
-        upstream: "ValidateDeploymentStatusUpdate and its siblings in pkg/apis/apps/validation/validation.go.",
-        links: &[k8s!("pkg/apis/apps/validation/validation.go")],
-    },
+    means: "A write lowers or removes status.collisionCount.",
+    matters: "The count is part of the template's hash, so the controller returns to a name that collided.",
+    causes: "A writer that replaces the whole status. The API server refuses this.",
+    action: "Carry the count forward.",
+    silent: "A count that was zero or absent.",
+    upstream: "ValidateDeploymentStatusUpdate and its siblings in pkg/apis/apps/validation/validation.go.",
+    links: &[k8s!("pkg/apis/apps/validation/validation.go")],
 };
 
 fn collision_count_decreased(old: &Object, new: &Object, _: &Context<'_>) -> Option<Hit> {

@@ -6,7 +6,7 @@ use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::{Role, Statement};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::model::condition::Conditions;
 use crate::model::header::Header;
 use crate::model::kind::Kind;
@@ -16,19 +16,17 @@ pub(crate) static AHEAD: Rule = rule! {
     class: Class::Contradiction,
     kinds: Kind::ALL,
     check: Check::Status(|cx| cx.judge(ahead)),
-    doc: Explanation {
-        means: "The status, or one of its conditions, claims to have observed a generation that does not exist yet.",
-        matters: "After the next edit, `kubectl rollout status` and GitOps tools take the old status for the new one; \
-                  those that test for equality wait for ever.",
-        causes: "A status copied from another object or cluster, as by a federation layer or a restore from backup.",
-        action: "Write the generation of the object that the status is written to.",
-        silent: "An observed generation that lags or is a string (Argo Rollouts once stored a hash); an object without \
-                 a generation; a kind mapped with `foreignGenerations`. It is only misleading where no mapping holds \
-                 the kind to the convention.",
-        upstream: "Controllers copy metadata.generation of the object they read, as in calculateStatus of \
-                   pkg/controller/deployment/sync.go. The API server does not check it.",
-        links: &[k8s!("pkg/controller/deployment/sync.go")],
-    },
+    means: "The status, or one of its conditions, claims to have observed a generation that does not exist yet.",
+    matters: "After the next edit, `kubectl rollout status` and GitOps tools take the old status for the new one; \
+              those that test for equality wait for ever.",
+    causes: "A status copied from another object or cluster, as by a federation layer or a restore from backup.",
+    action: "Write the generation of the object that the status is written to.",
+    silent: "An observed generation that lags or is a string (Argo Rollouts once stored a hash); an object without \
+             a generation; a kind mapped with `foreignGenerations`. It is only misleading where no mapping holds \
+             the kind to the convention.",
+    upstream: "Controllers copy metadata.generation of the object they read, as in calculateStatus of \
+               pkg/controller/deployment/sync.go. The API server does not check it.",
+    links: &[k8s!("pkg/controller/deployment/sync.go")],
 };
 
 fn ahead(header: &Header, cx: &Context<'_>) -> Vec<Hit> {
@@ -56,16 +54,14 @@ pub(crate) static REGRESSED: Rule = rule! {
     class: Class::Misleading,
     kinds: Kind::ALL.split_at(1).1,
     check: Check::Step(|step| step.judge(regressed)),
-    doc: Explanation {
-        means: "A write lowers status.observedGeneration.",
-        matters: "The status now describes an older spec than it did, and a finished rollout looks unfinished.",
-        causes: "A controller with a stale cache, as just after a failover; two instances running at once.",
-        action: "If it repeats, check the controller's leader election.",
-        silent: "The repair of a value that was ahead of the generation; pods, whose status has several writers.",
-        upstream: "updateReplicaSetStatus in pkg/controller/replicaset/replica_set_utils.go puts a computed status on \
-                   a newer object after a conflict, so this is possible and not a contradiction.",
-        links: &[k8s!("pkg/controller/replicaset/replica_set_utils.go")],
-    },
+    means: "A write lowers status.observedGeneration.",
+    matters: "The status now describes an older spec than it did, and a finished rollout looks unfinished.",
+    causes: "A controller with a stale cache, as just after a failover; two instances running at once.",
+    action: "If it repeats, check the controller's leader election.",
+    silent: "The repair of a value that was ahead of the generation; pods, whose status has several writers.",
+    upstream: "updateReplicaSetStatus in pkg/controller/replicaset/replica_set_utils.go puts a computed status on \
+               a newer object after a conflict, so this is possible and not a contradiction.",
+    links: &[k8s!("pkg/controller/replicaset/replica_set_utils.go")],
 };
 
 /// Where a mapping names another field, `status.observedGeneration` may be a copy from some other object.
@@ -88,15 +84,13 @@ pub(crate) static CONDITION_STALE: Rule = rule! {
     kinds: &[Kind::Custom],
     grace: USUAL_GRACE,
     check: Check::Status(|cx| cx.read(condition_stale)),
-    doc: Explanation {
-        means: "The condition that speaks for the object, such as Ready, describes an older spec, and nothing says why.",
-        matters: "Tools that check only the top-level observedGeneration take the old readiness for the new spec's.",
-        causes: "A controller that updates a condition only when its status changes.",
-        action: "Set the condition's observedGeneration on every reconcile, or make it Unknown until it is checked.",
-        silent: "A status that is behind as a whole; a paused object; a condition without the field; a current condition that reports trouble.",
-        upstream: "checkGeneration in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, reads only the top field.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "The condition that speaks for the object, such as Ready, describes an older spec, and nothing says why.",
+    matters: "Tools that check only the top-level observedGeneration take the old readiness for the new spec's.",
+    causes: "A controller that updates a condition only when its status changes.",
+    action: "Set the condition's observedGeneration on every reconcile, or make it Unknown until it is checked.",
+    silent: "A status that is behind as a whole; a paused object; a condition without the field; a current condition that reports trouble.",
+    upstream: "checkGeneration in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, reads only the top field.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn condition_stale(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Option<Hit> {
@@ -146,15 +140,13 @@ pub(crate) static LEFT_BEHIND: Rule = rule! {
     grace: Some(Duration::from_secs(2 * 60)),
     explained_by: &[&REGRESSED],
     check: Check::State(|cx| cx.read(left_behind)),
-    doc: Explanation {
-        means: "status.observedGeneration has stayed behind the spec, and the status gives no reason.",
-        matters: "GitOps tools and `kubectl wait` take the object for still changing, for ever, or trust an old status.",
-        causes: "A controller that skips the write when nothing else changed, that is down, or that ignores the object.",
-        action: "Write the generation at the end of every reconcile, and count a change of it as a change of the status.",
-        silent: "A paused or finished object; a condition that reports trouble or work in progress; a status never written.",
-        upstream: "checkGeneration in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "status.observedGeneration has stayed behind the spec, and the status gives no reason.",
+    matters: "GitOps tools and `kubectl wait` take the object for still changing, for ever, or trust an old status.",
+    causes: "A controller that skips the write when nothing else changed, that is down, or that ignores the object.",
+    action: "Write the generation at the end of every reconcile, and count a change of it as a change of the status.",
+    silent: "A paused or finished object; a condition that reports trouble or work in progress; a status never written.",
+    upstream: "checkGeneration in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn left_behind(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Option<Hit> {

@@ -1,7 +1,7 @@
 //! The catalogue. A new rule is a static in the file of its subject, a line in its folder's list, and a file in tests/fixtures/rules.
 
-/// Declares a [`Rule`]. Unless it says otherwise, it has no grace period, reports once for an object, and is explained
-/// by no other rule.
+/// Declares a [`Rule`], with the fields of its explanation last. Unless it says otherwise, it has no grace period,
+/// reports once for an object, and is explained by no other rule.
 macro_rules! rule {
     (
         id: $id:literal,
@@ -11,7 +11,7 @@ macro_rules! rule {
         $(reports: $reports:expr,)?
         $(explained_by: $explained_by:expr,)?
         check: $check:expr,
-        doc: $doc:expr,
+        means: $($explanation:tt)*
     ) => {
         Rule {
             id: $id,
@@ -21,7 +21,7 @@ macro_rules! rule {
             reports: rule!(@given $($reports)?, else crate::lint::rule::Reports::Once),
             explained_by: rule!(@given $($explained_by)?, else &[]),
             check: $check,
-            doc: $doc,
+            doc: crate::lint::rule::Explanation { means: $($explanation)* },
         }
     };
     (@given , else $default:expr) => { $default };

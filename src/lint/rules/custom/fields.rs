@@ -6,7 +6,7 @@ use crate::derive::custom::conflicts::{self, Conflict};
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::{Role, Statement};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::lint::rules::{claims, conditions, counters};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::kind::Kind;
@@ -39,17 +39,15 @@ pub(crate) static DISAGREE: Rule = rule! {
         &conditions::READY_WHILE_STALLED,
     ],
     check: Check::Status(|cx| cx.read(disagree)),
-    doc: Explanation {
-        means: "Two fields of a status have long said opposite things, such as a healthy phase beside Ready=False.",
-        matters: "The answer depends on which field a reader looks at, and kubectl prints only one.",
-        causes: "Fields that are set on different code paths, of which one never takes its value back.",
-        action: "Compute the phase, the conditions and the counters together, as the last step of every reconcile.",
-        silent: "A phase such as Running or Deployed, which does not claim health; Available beside a degraded phase; \
-                 a paused object, or one that is behind its spec.",
-        upstream: "Condition in kubernetes/apimachinery, pkg/apis/meta/v1/types.go: a condition describes the current \
-                   state of its object. Which field is meant is a guess from names.",
-        links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/apis/meta/v1/types.go"],
-    },
+    means: "Two fields of a status have long said opposite things, such as a healthy phase beside Ready=False.",
+    matters: "The answer depends on which field a reader looks at, and kubectl prints only one.",
+    causes: "Fields that are set on different code paths, of which one never takes its value back.",
+    action: "Compute the phase, the conditions and the counters together, as the last step of every reconcile.",
+    silent: "A phase such as Running or Deployed, which does not claim health; Available beside a degraded phase; \
+             a paused object, or one that is behind its spec.",
+    upstream: "Condition in kubernetes/apimachinery, pkg/apis/meta/v1/types.go: a condition describes the current \
+               state of its object. Which field is meant is a guess from names.",
+    links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/apis/meta/v1/types.go"],
 };
 
 fn disagree(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Vec<Hit> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::derive::custom::parsed::{ParsedStatus, has_run_times};
 use crate::derive::custom::statement::Statement;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, Step};
+use crate::lint::rule::{Check, Context, Hit, Rule, Step};
 use crate::lint::rules::conditions;
 use crate::model::custom::Custom;
 use crate::model::kind::Kind;
@@ -56,18 +56,16 @@ pub(crate) static WENT_BACK: Rule = rule! {
     kinds: &[Kind::Custom],
     explained_by: &[&conditions::TERMINAL_REVERTED, &conditions::EXCLUSIVE],
     check: Check::Step(|step| after_finish(step, went_back)),
-    doc: Explanation {
-        means: "A write takes a finished object back to pending or running, or changes its outcome, and nobody asked \
-                for that.",
-        matters: "Whoever waited on it has already acted, and its work may run twice or never be seen to end.",
-        causes: "A controller that writes from a stale copy, or two that share one status.",
-        action: "Patch with the resource version as a precondition, and never leave a final phase.",
-        silent: "A retry by a person or another client; a changed spec, or an edit since the finish; a new run with a \
-                 later start; kinds that do not run to completion.",
-        upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go refuses this for pods; kinds that run to \
-                   completion are taken to do likewise.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "A write takes a finished object back to pending or running, or changes its outcome, and nobody asked \
+            for that.",
+    matters: "Whoever waited on it has already acted, and its work may run twice or never be seen to end.",
+    causes: "A controller that writes from a stale copy, or two that share one status.",
+    action: "Patch with the resource version as a precondition, and never leave a final phase.",
+    silent: "A retry by a person or another client; a changed spec, or an edit since the finish; a new run with a \
+             later start; kinds that do not run to completion.",
+    upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go refuses this for pods; kinds that run to \
+               completion are taken to do likewise.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn went_back(_: &ParsedStatus<'_>, outcome: &Statement, new: &ParsedStatus<'_>) -> Option<Hit> {
@@ -102,17 +100,15 @@ pub(crate) static RESULTS_LOST: Rule = rule! {
     kinds: &[Kind::Custom],
     explained_by: &[&WENT_BACK, &conditions::TERMINAL_REVERTED],
     check: Check::Step(|step| after_finish(step, results_lost)),
-    doc: Explanation {
-        means: "A write removes the count of successes, or the end time, from an object that has finished.",
-        matters: "The record says that it succeeded with nothing done, and reports and clean-up timers lose their \
-                  input.",
-        causes: "A controller that counts the pods which still exist, after it has deleted them.",
-        action: "Stop recounting once the object has finished.",
-        silent: "Counts of what is active or ready; a retry by a person or another client; a changed spec.",
-        upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go refuses this for Jobs; kinds that \
-                   run to completion are taken to do likewise.",
-        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
-    },
+    means: "A write removes the count of successes, or the end time, from an object that has finished.",
+    matters: "The record says that it succeeded with nothing done, and reports and clean-up timers lose their \
+              input.",
+    causes: "A controller that counts the pods which still exist, after it has deleted them.",
+    action: "Stop recounting once the object has finished.",
+    silent: "Counts of what is active or ready; a retry by a person or another client; a changed spec.",
+    upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go refuses this for Jobs; kinds that \
+               run to completion are taken to do likewise.",
+    links: &[k8s!("pkg/registry/batch/job/strategy.go")],
 };
 
 fn results_lost(old: &ParsedStatus<'_>, _: &Statement, new: &ParsedStatus<'_>) -> Option<Hit> {

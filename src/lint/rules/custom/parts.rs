@@ -7,7 +7,7 @@ use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::parts::Part;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::lint::rules::claims;
 use crate::mapping::conventions::MAX_PARTS;
 use crate::mapping::vocabulary::Meaning;
@@ -22,18 +22,16 @@ pub(crate) static SUMMARY_DISAGREES: Rule = rule! {
     grace: Some(Duration::from_secs(2 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
     check: Check::Status(|cx| cx.read(summary_disagrees)),
-    doc: Explanation {
-        means: "The summary of a status has long said something that its own shards, tasks, listeners or members do \
-                not bear out.",
-        matters: "Readers see only the summary, and miss the part that is down, or wait for work that is over.",
-        causes: "A summary taken from the first or last part alone, or one that is set once and never again.",
-        action: "Derive the summary from all parts on every reconcile.",
-        silent: "A few unwell parts among many; some beside Available or Programmed; a failed step beside one that \
-                 succeeded; lists of past events.",
-        upstream: "Condition in kubernetes/apimachinery, pkg/apis/meta/v1/types.go: a condition describes the current \
-                   state of its object. Which field is meant is a guess from names.",
-        links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/apis/meta/v1/types.go"],
-    },
+    means: "The summary of a status has long said something that its own shards, tasks, listeners or members do \
+            not bear out.",
+    matters: "Readers see only the summary, and miss the part that is down, or wait for work that is over.",
+    causes: "A summary taken from the first or last part alone, or one that is set once and never again.",
+    action: "Derive the summary from all parts on every reconcile.",
+    silent: "A few unwell parts among many; some beside Available or Programmed; a failed step beside one that \
+             succeeded; lists of past events.",
+    upstream: "Condition in kubernetes/apimachinery, pkg/apis/meta/v1/types.go: a condition describes the current \
+               state of its object. Which field is meant is a guess from names.",
+    links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/apis/meta/v1/types.go"],
 };
 
 fn summary_disagrees(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Vec<Hit> {
@@ -103,18 +101,16 @@ pub(crate) static NOT_IN_SPEC: Rule = rule! {
     // What was removed may be drained first.
     grace: Some(Duration::from_secs(5 * 60)),
     check: Check::State(|cx| cx.read(not_in_spec)),
-    doc: Explanation {
-        means: "The status still reports a listener, group or other named part as working, long after the spec has \
-                dropped it.",
-        matters: "People and tools take the part for being in service.",
-        causes: "A controller that updates the entries of a list one by one, and never removes any.",
-        action: "Build the list afresh from the spec on every reconcile.",
-        silent: "A list whose names have nothing in common with those of the spec; a part that says it is going; a \
-                 status that is behind its spec.",
-        upstream: "ListenerStatus in kubernetes-sigs/gateway-api, apis/v1/gateway_types.go, has one entry for each \
-                   listener of the spec; other kinds are taken to do likewise.",
-        links: &["https://github.com/kubernetes-sigs/gateway-api/blob/v1.3.0/apis/v1/gateway_types.go"],
-    },
+    means: "The status still reports a listener, group or other named part as working, long after the spec has \
+            dropped it.",
+    matters: "People and tools take the part for being in service.",
+    causes: "A controller that updates the entries of a list one by one, and never removes any.",
+    action: "Build the list afresh from the spec on every reconcile.",
+    silent: "A list whose names have nothing in common with those of the spec; a part that says it is going; a \
+             status that is behind its spec.",
+    upstream: "ListenerStatus in kubernetes-sigs/gateway-api, apis/v1/gateway_types.go, has one entry for each \
+               listener of the spec; other kinds are taken to do likewise.",
+    links: &["https://github.com/kubernetes-sigs/gateway-api/blob/v1.3.0/apis/v1/gateway_types.go"],
 };
 
 fn not_in_spec(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {

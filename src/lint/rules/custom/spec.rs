@@ -7,7 +7,7 @@ use crate::derive::custom::parsed::PAUSE_FIELDS;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::Statement;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
 use crate::mapping::conventions::{asks_for_pause, names_a_pause};
 use crate::model::kind::Kind;
@@ -21,18 +21,16 @@ pub(crate) static PAUSE_MISMATCH: Rule = rule! {
     grace: Some(Duration::from_secs(2 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET],
     check: Check::State(|cx| cx.read(pause_mismatch)),
-    doc: Explanation {
-        means: "The status has long said paused or suspended although nothing asks for that, or the reverse.",
-        matters: "People wait for an object that will not move, or take one for idle that is at work.",
-        causes: "A controller that clears the condition only for an explicit false, or that skips its status write \
-                 while paused.",
-        action: "Set the condition from the spec on every reconcile, and treat an absent field as false.",
-        silent: "A status that gives a reason of its own for the pause; an object that an owner may have paused; a \
-                 kind that keeps no such condition.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go sets Suspended from spec.suspend, and operators \
-                   follow it.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "The status has long said paused or suspended although nothing asks for that, or the reverse.",
+    matters: "People wait for an object that will not move, or take one for idle that is at work.",
+    causes: "A controller that clears the condition only for an explicit false, or that skips its status write \
+             while paused.",
+    action: "Set the condition from the spec on every reconcile, and treat an absent field as false.",
+    silent: "A status that gives a reason of its own for the pause; an object that an owner may have paused; a \
+             kind that keeps no such condition.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go sets Suspended from spec.suspend, and operators \
+               follow it.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn pause_mismatch(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {
@@ -103,18 +101,16 @@ pub(crate) static READY_PAST_EXPIRY: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET],
     check: Check::Status(|cx| cx.read(ready_past_expiry)),
-    doc: Explanation {
-        means: "The status says ready, although its own notAfter or expiry time has passed.",
-        matters: "Alerts and dashboards show a certificate, token or lease as good while its users are refused.",
-        causes: "A controller that looks at the object only when it changes, and sets no timer for the expiry.",
-        action: "Requeue the object for its expiry, and compute Ready from the clock.",
-        silent: "A paused object; an object without such a time, or that says it is not ready.",
-        upstream: "The readiness policies of cert-manager/cert-manager, \
-                   internal/controller/certificates/policies/checks.go, count an expired certificate as not ready.",
-        links: &[
-            "https://github.com/cert-manager/cert-manager/blob/v1.18.0/internal/controller/certificates/policies/checks.go",
-        ],
-    },
+    means: "The status says ready, although its own notAfter or expiry time has passed.",
+    matters: "Alerts and dashboards show a certificate, token or lease as good while its users are refused.",
+    causes: "A controller that looks at the object only when it changes, and sets no timer for the expiry.",
+    action: "Requeue the object for its expiry, and compute Ready from the clock.",
+    silent: "A paused object; an object without such a time, or that says it is not ready.",
+    upstream: "The readiness policies of cert-manager/cert-manager, \
+               internal/controller/certificates/policies/checks.go, count an expired certificate as not ready.",
+    links: &[
+        "https://github.com/cert-manager/cert-manager/blob/v1.18.0/internal/controller/certificates/policies/checks.go",
+    ],
 };
 
 fn ready_past_expiry(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {

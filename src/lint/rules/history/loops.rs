@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::derive::reason::Reason;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::condition::split_path;
 use crate::model::kind::Kind;
@@ -80,17 +80,15 @@ pub(crate) static WRITERS_FIGHT: Rule = rule! {
     class: Class::Misleading,
     kinds: Kind::ALL,
     check: Check::History(writers_fight),
-    doc: Explanation {
-        means: "Two writers keep undoing each other's change to one field of a status.",
-        matters: "The status says whatever was written last, and both writers and the API server are kept busy.",
-        causes: "Two installs of one operator; two controllers that each rewrite a shared list in their own order.",
-        action: "Remove one of them, or have each change only its own entries and keep their order.",
-        silent: "Writers that each change a field or entry of their own; a hand-over that is not undone at once; \
-                 fewer than three rounds.",
-        upstream: "Server-side apply, in staging/src/k8s.io/apimachinery/pkg/util/managedfields, gives each field one \
-                   manager and calls a second a conflict.",
-        links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/util/managedfields/fieldmanager.go")],
-    },
+    means: "Two writers keep undoing each other's change to one field of a status.",
+    matters: "The status says whatever was written last, and both writers and the API server are kept busy.",
+    causes: "Two installs of one operator; two controllers that each rewrite a shared list in their own order.",
+    action: "Remove one of them, or have each change only its own entries and keep their order.",
+    silent: "Writers that each change a field or entry of their own; a hand-over that is not undone at once; \
+             fewer than three rounds.",
+    upstream: "Server-side apply, in staging/src/k8s.io/apimachinery/pkg/util/managedfields, gives each field one \
+               manager and calls a second a conflict.",
+    links: &[k8s!("staging/src/k8s.io/apimachinery/pkg/util/managedfields/fieldmanager.go")],
 };
 
 fn writers_fight(history: &History, _: &Context<'_>) -> Option<Hit> {
@@ -121,18 +119,16 @@ pub(crate) static HOT_LOOP: Rule = rule! {
     kinds: Kind::ALL,
     explained_by: &[&WRITERS_FIGHT],
     check: Check::History(hot_loop),
-    doc: Explanation {
-        means: "A status is written again and again with nothing changed but timestamps or order.",
-        matters: "Each write wakes every watcher, the writer included, and loads the API server and etcd. A \
-                  transition time that moves hides how long a state has lasted.",
-        causes: "A timestamp set on every pass; a list built from a map, in random order.",
-        action: "Sort lists, move lastTransitionTime only when the status changes, and skip the write if nothing else \
-                 differs.",
-        silent: "Heartbeats more than four seconds apart; writes in which any value changes; retries that back off.",
-        upstream: "SetStatusCondition in kubernetes/apimachinery, pkg/api/meta/conditions.go, moves the time only on \
-                   a transition, and tells whether anything changed.",
-        links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/api/meta/conditions.go"],
-    },
+    means: "A status is written again and again with nothing changed but timestamps or order.",
+    matters: "Each write wakes every watcher, the writer included, and loads the API server and etcd. A \
+              transition time that moves hides how long a state has lasted.",
+    causes: "A timestamp set on every pass; a list built from a map, in random order.",
+    action: "Sort lists, move lastTransitionTime only when the status changes, and skip the write if nothing else \
+             differs.",
+    silent: "Heartbeats more than four seconds apart; writes in which any value changes; retries that back off.",
+    upstream: "SetStatusCondition in kubernetes/apimachinery, pkg/api/meta/conditions.go, moves the time only on \
+               a transition, and tells whether anything changed.",
+    links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/api/meta/conditions.go"],
 };
 
 fn hot_loop(history: &History, _: &Context<'_>) -> Option<Hit> {
@@ -160,19 +156,17 @@ pub(crate) static FLAPPING: Rule = rule! {
     kinds: Kind::ALL,
     explained_by: &[&WRITERS_FIGHT],
     check: Check::History(flapping),
-    doc: Explanation {
-        means: "A condition or field keeps going back and forth, with no change of the spec or of what the object \
-                owns.",
-        matters: "Waits pass and fail by chance, alerts come and go, and no age can be trusted.",
-        causes: "A reconcile that resets the field first and sets it later; two code paths, or two installs with one \
-                 field manager, that disagree.",
-        action: "Compute the whole status in memory, and write it once at the end of a reconcile.",
-        silent: "Periodic passes through Unknown or Reconciling; measurements; fields that follow pods which come and \
-                 go; the counters and containers of built-in kinds.",
-        upstream: "SetStatusCondition in kubernetes/apimachinery, pkg/api/meta/conditions.go, records a transition \
-                   for each change of status, which readers take for a real one.",
-        links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/api/meta/conditions.go"],
-    },
+    means: "A condition or field keeps going back and forth, with no change of the spec or of what the object \
+            owns.",
+    matters: "Waits pass and fail by chance, alerts come and go, and no age can be trusted.",
+    causes: "A reconcile that resets the field first and sets it later; two code paths, or two installs with one \
+             field manager, that disagree.",
+    action: "Compute the whole status in memory, and write it once at the end of a reconcile.",
+    silent: "Periodic passes through Unknown or Reconciling; measurements; fields that follow pods which come and \
+             go; the counters and containers of built-in kinds.",
+    upstream: "SetStatusCondition in kubernetes/apimachinery, pkg/api/meta/conditions.go, records a transition \
+               for each change of status, which readers take for a real one.",
+    links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/api/meta/conditions.go"],
 };
 
 fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {

@@ -5,7 +5,7 @@ use crate::derive::counters::Counter;
 use crate::derive::indexes::Indexes;
 use crate::derive::job::{completions, finished_abruptly};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::lint::rules::conditions::TERMINAL_REVERTED;
 use crate::lint::rules::counters::{NEGATIVE, exceeds};
 use crate::model::batch::Job;
@@ -21,16 +21,14 @@ pub(crate) static READY_EXCEEDS_ACTIVE: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(ready_exceeds_active)),
-    doc: Explanation {
-        means: "The Job counts more ready pods than active ones.",
-        matters: "Queues that wait for ready pods count some that are being deleted.",
-        causes: "A controller that deletes pods and lowers only the active count. The API server refuses this from 1.32.",
-        action: "Lower both counts together.",
-        silent: "Clusters before 1.31, and Jobs that their controllers finished.",
-        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; syncJob in \
-                   pkg/controller/job/job_controller.go.",
-        links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "The Job counts more ready pods than active ones.",
+    matters: "Queues that wait for ready pods count some that are being deleted.",
+    causes: "A controller that deletes pods and lowers only the active count. The API server refuses this from 1.32.",
+    action: "Lower both counts together.",
+    silent: "Clusters before 1.31, and Jobs that their controllers finished.",
+    upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; syncJob in \
+               pkg/controller/job/job_controller.go.",
+    links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn ready_exceeds_active(job: &Job, cx: &Context<'_>) -> Option<Hit> {
@@ -46,15 +44,13 @@ pub(crate) static COUNTER_DECREASED: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&NEGATIVE, &CHANGED_AFTER_FINISH, &TERMINAL_REVERTED, &INDEXES_INVALID],
     check: Check::Step(|step| step.judge(counter_decreased)),
-    doc: Explanation {
-        means: "A write lowers the Job's count of succeeded or failed pods, or takes back a completed index.",
-        matters: "Finished work runs again, or the back-off limit is never reached.",
-        causes: "A controller that counts the pods that still exist, though the counters outlive them.",
-        action: "Add to the stored counts.",
-        silent: "Successes lost when an Indexed Job is scaled down.",
-        upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
-        links: &[k8s!("pkg/registry/batch/job/strategy.go")],
-    },
+    means: "A write lowers the Job's count of succeeded or failed pods, or takes back a completed index.",
+    matters: "Finished work runs again, or the back-off limit is never reached.",
+    causes: "A controller that counts the pods that still exist, though the counters outlive them.",
+    action: "Add to the stored counts.",
+    silent: "Successes lost when an Indexed Job is scaled down.",
+    upstream: "getStatusValidationOptions in pkg/registry/batch/job/strategy.go.",
+    links: &[k8s!("pkg/registry/batch/job/strategy.go")],
 };
 
 fn counter_decreased(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {
@@ -99,15 +95,13 @@ pub(crate) static INDEXES_INVALID: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&CHANGED_AFTER_FINISH],
     check: Check::State(|cx| cx.judge(indexes_invalid)),
-    doc: Explanation {
-        means: "completedIndexes or failedIndexes is malformed, out of range, misplaced, or shares an index with the other.",
-        matters: "The controller decides from these lists which indexes to run.",
-        causes: "A controller that builds the text by hand.",
-        action: "Write rising numbers and ranges below spec.completions, each in one list.",
-        silent: "Indexes beyond the completions of a Job that has been edited, which may just have shrunk.",
-        upstream: "validateJobStatus and validateIndexesFormat in pkg/apis/batch/validation/validation.go.",
-        links: &[k8s!("pkg/apis/batch/validation/validation.go")],
-    },
+    means: "completedIndexes or failedIndexes is malformed, out of range, misplaced, or shares an index with the other.",
+    matters: "The controller decides from these lists which indexes to run.",
+    causes: "A controller that builds the text by hand.",
+    action: "Write rising numbers and ranges below spec.completions, each in one list.",
+    silent: "Indexes beyond the completions of a Job that has been edited, which may just have shrunk.",
+    upstream: "validateJobStatus and validateIndexesFormat in pkg/apis/batch/validation/validation.go.",
+    links: &[k8s!("pkg/apis/batch/validation/validation.go")],
 };
 
 fn indexes_invalid(job: &Job, _: &Context<'_>) -> Vec<Hit> {
@@ -153,16 +147,14 @@ pub(crate) static INDEX_COUNT_MISMATCH: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&NEGATIVE, &INDEXES_INVALID, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED],
     check: Check::State(|cx| cx.judge(index_count_mismatch)),
-    doc: Explanation {
-        means: "An Indexed Job's succeeded count is not the number of its completed indexes.",
-        matters: "Progress shown to people differs from what the controller will run.",
-        causes: "A controller that counts pods, so that an index that succeeded twice counts twice.",
-        action: "Take the count from completedIndexes.",
-        silent: "Indexes beyond a just-lowered spec.completions, counted or not.",
-        upstream: "trackJobStatusAndRemoveFinalizers in pkg/controller/job/job_controller.go. The API server does not \
-                   check it.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "An Indexed Job's succeeded count is not the number of its completed indexes.",
+    matters: "Progress shown to people differs from what the controller will run.",
+    causes: "A controller that counts pods, so that an index that succeeded twice counts twice.",
+    action: "Take the count from completedIndexes.",
+    silent: "Indexes beyond a just-lowered spec.completions, counted or not.",
+    upstream: "trackJobStatusAndRemoveFinalizers in pkg/controller/job/job_controller.go. The API server does not \
+               check it.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn index_count_mismatch(job: &Job, _: &Context<'_>) -> Option<Hit> {

@@ -7,7 +7,7 @@ use super::transitions::CHANGED_AFTER_FINISH;
 use super::verdict::{FAILURE_REASON_UNSUPPORTED, SUCCESS_UNEARNED};
 use crate::derive::job::{completions, finish, finished_abruptly};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Hit, Rule, or_absent};
 use crate::lint::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
 use crate::model::batch::{COMPLETE, Job, SUSPENDED};
 use crate::model::kind::Kind;
@@ -19,16 +19,14 @@ pub(crate) static FINISHED_WITH_LIVE_PODS: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&SUCCESS_UNEARNED, &FAILURE_REASON_UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(finished_with_live_pods)),
-    doc: Explanation {
-        means: "The Job is Complete or Failed, but still counts active, terminating or uncounted pods.",
-        matters: "A finished Job is never synced again, so the count stays wrong, and queues keep its resources reserved.",
-        causes: "A writer that sets the condition and leaves the counters.",
-        action: "Finish the Job only when no pod is left, and write zero with it.",
-        silent: "Terminating pods on a Job that a controller from before 1.31 may have finished.",
-        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; enactJobFinished in \
-                   pkg/controller/job/job_controller.go.",
-        links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "The Job is Complete or Failed, but still counts active, terminating or uncounted pods.",
+    matters: "A finished Job is never synced again, so the count stays wrong, and queues keep its resources reserved.",
+    causes: "A writer that sets the condition and leaves the counters.",
+    action: "Finish the Job only when no pod is left, and write zero with it.",
+    silent: "Terminating pods on a Job that a controller from before 1.31 may have finished.",
+    upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go; enactJobFinished in \
+               pkg/controller/job/job_controller.go.",
+    links: &[k8s!("pkg/apis/batch/validation/validation.go"), k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn finished_with_live_pods(job: &Job, cx: &Context<'_>) -> Vec<Hit> {
@@ -50,18 +48,16 @@ pub(crate) static FINISHED_WITH_READY_PODS: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&FINISHED_WITH_LIVE_PODS, &READY_EXCEEDS_ACTIVE, &SUCCESS_UNEARNED, &FAILURE_REASON_UNSUPPORTED],
     check: Check::Status(|cx| cx.judge(finished_with_ready_pods)),
-    doc: Explanation {
-        means: "The Job is Complete or Failed, but still counts ready pods.",
-        matters: "A finished Job is never synced again, so dashboards and queues show pods that are long gone.",
-        causes: "A controller from before 1.31, which counts ready pods before it deletes them; a writer that sets \
-                 the condition and leaves the counters.",
-        action: "Go by the condition. In a controller, write zero with it.",
-        silent: "A Job without the count. Where a newer controller finished the Job, job-ready-exceeds-active \
-                 reports the contradiction.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go; validateJobStatus in \
-                   pkg/apis/batch/validation/validation.go.",
-        links: &[k8s!("pkg/controller/job/job_controller.go"), k8s!("pkg/apis/batch/validation/validation.go")],
-    },
+    means: "The Job is Complete or Failed, but still counts ready pods.",
+    matters: "A finished Job is never synced again, so dashboards and queues show pods that are long gone.",
+    causes: "A controller from before 1.31, which counts ready pods before it deletes them; a writer that sets \
+             the condition and leaves the counters.",
+    action: "Go by the condition. In a controller, write zero with it.",
+    silent: "A Job without the count. Where a newer controller finished the Job, job-ready-exceeds-active \
+             reports the contradiction.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go; validateJobStatus in \
+               pkg/apis/batch/validation/validation.go.",
+    links: &[k8s!("pkg/controller/job/job_controller.go"), k8s!("pkg/apis/batch/validation/validation.go")],
 };
 
 fn finished_with_ready_pods(job: &Job, _: &Context<'_>) -> Option<Hit> {
@@ -77,18 +73,16 @@ pub(crate) static UNCOUNTED_STALLED: Rule = rule! {
     // A busy controller removes finalizers at its client's rate limit.
     grace: Some(Duration::from_secs(5 * 60)),
     check: Check::Status(|cx| cx.judge(uncounted_stalled)),
-    doc: Explanation {
-        means: "Finished pods have stayed in uncountedTerminatedPods, and the status has stopped changing.",
-        matters: "They are missing from succeeded and failed, and the Job cannot finish while any is listed.",
-        causes: "The controller cannot remove its finalizer from those pods, most often because an admission webhook \
-                 refuses the patch; a controller that is down.",
-        action: "Look for pods of the Job that keep the finalizer batch.kubernetes.io/job-tracking, and read the log \
-                 of the controller manager.",
-        silent: "The moments between the two writes that count a pod; a finished Job; one that another controller \
-                 manages.",
-        upstream: "flushUncountedAndRemoveFinalizers in pkg/controller/job/job_controller.go.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "Finished pods have stayed in uncountedTerminatedPods, and the status has stopped changing.",
+    matters: "They are missing from succeeded and failed, and the Job cannot finish while any is listed.",
+    causes: "The controller cannot remove its finalizer from those pods, most often because an admission webhook \
+             refuses the patch; a controller that is down.",
+    action: "Look for pods of the Job that keep the finalizer batch.kubernetes.io/job-tracking, and read the log \
+             of the controller manager.",
+    silent: "The moments between the two writes that count a pod; a finished Job; one that another controller \
+             manages.",
+    upstream: "flushUncountedAndRemoveFinalizers in pkg/controller/job/job_controller.go.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn uncounted_stalled(job: &Job, cx: &Context<'_>) -> Option<Hit> {
@@ -109,16 +103,14 @@ pub(crate) static TIMES_INVALID: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&SUCCESS_UNEARNED, &EXCLUSIVE, &TERMINAL_REVERTED, &CHANGED_AFTER_FINISH, &FINISHED_WITH_LIVE_PODS],
     check: Check::Status(|cx| cx.judge(times_invalid)),
-    doc: Explanation {
-        means: "completionTime is missing, misplaced or before the start, or startTime is missing or changes.",
-        matters: "A CronJob takes its last success from completionTime, and run times are computed from both.",
-        causes: "A writer that stamps completionTime on failed Jobs too, or never.",
-        action: "Set completionTime together with Complete and only then.",
-        silent: "A Job that finished without ever starting: suspended, or with zero completions. A start time that \
-                 is cleared on suspension or reset on resume.",
-        upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go.",
-        links: &[k8s!("pkg/apis/batch/validation/validation.go")],
-    },
+    means: "completionTime is missing, misplaced or before the start, or startTime is missing or changes.",
+    matters: "A CronJob takes its last success from completionTime, and run times are computed from both.",
+    causes: "A writer that stamps completionTime on failed Jobs too, or never.",
+    action: "Set completionTime together with Complete and only then.",
+    silent: "A Job that finished without ever starting: suspended, or with zero completions. A start time that \
+             is cleared on suspension or reset on resume.",
+    upstream: "validateJobStatus in pkg/apis/batch/validation/validation.go.",
+    links: &[k8s!("pkg/apis/batch/validation/validation.go")],
 };
 
 fn times_invalid(job: &Job, cx: &Context<'_>) -> Vec<Hit> {

@@ -2,7 +2,7 @@
 
 use crate::derive::job::finish;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Hit, Rule, or_absent};
 use crate::lint::rules::conditions::{EXCLUSIVE, TERMINAL_REVERTED};
 use crate::model::batch::Job;
 use crate::model::kind::Kind;
@@ -13,15 +13,13 @@ pub(crate) static CHANGED_AFTER_FINISH: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&TERMINAL_REVERTED, &EXCLUSIVE],
     check: Check::Step(|step| step.judge(changed_after_finish)),
-    doc: Explanation {
-        means: "A write changes the results or times of a Job that had already finished.",
-        matters: "Whoever read the outcome has other figures than the record now shows.",
-        causes: "A controller that syncs a finished Job from a stale copy.",
-        action: "Return early once Complete or Failed is True.",
-        silent: "Added conditions; live counters falling to zero; a Job that another controller manages.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go returns at once for a finished Job.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "A write changes the results or times of a Job that had already finished.",
+    matters: "Whoever read the outcome has other figures than the record now shows.",
+    causes: "A controller that syncs a finished Job from a stale copy.",
+    action: "Return early once Complete or Failed is True.",
+    silent: "Added conditions; live counters falling to zero; a Job that another controller manages.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go returns at once for a finished Job.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn changed_after_finish(old: &Job, new: &Job, _: &Context<'_>) -> Vec<Hit> {

@@ -5,7 +5,7 @@ use super::counts::{COUNTER_DECREASED, INDEX_COUNT_MISMATCH};
 use super::transitions::CHANGED_AFTER_FINISH;
 use crate::derive::job::{completions, failure, success};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::lint::rules::conditions::EXCLUSIVE;
 use crate::lint::rules::counters::NEGATIVE;
 use crate::model::batch::{COMPLETE, Job, SUSPENDED};
@@ -22,16 +22,14 @@ pub(crate) static SUCCESS_UNEARNED: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &CHANGED_AFTER_FINISH, &COUNTER_DECREASED, &INDEX_COUNT_MISMATCH],
     check: Check::State(|cx| cx.judge(success_unearned)),
-    doc: Explanation {
-        means: "The Job is reported successful with fewer successes than it needs.",
-        matters: "Pipelines go on although part of the work never ran.",
-        causes: "A tool that marks a Job complete to unblock something.",
-        action: "Let the controller finish the Job, or give it a successPolicy.",
-        silent: "A successPolicy; a Job that another controller manages; an Indexed Job resized after its verdict; \
-                 SuccessCriteriaMet on a NonIndexed Job, which comes before the last pods are counted.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go. The API server does not check it.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "The Job is reported successful with fewer successes than it needs.",
+    matters: "Pipelines go on although part of the work never ran.",
+    causes: "A tool that marks a Job complete to unblock something.",
+    action: "Let the controller finish the Job, or give it a successPolicy.",
+    silent: "A successPolicy; a Job that another controller manages; an Indexed Job resized after its verdict; \
+             SuccessCriteriaMet on a NonIndexed Job, which comes before the last pods are counted.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go. The API server does not check it.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn success_unearned(job: &Job, cx: &Context<'_>) -> Option<Hit> {
@@ -61,16 +59,14 @@ pub(crate) static FAILURE_REASON_UNSUPPORTED: Rule = rule! {
     kinds: &[Kind::Job],
     explained_by: &[&NEGATIVE, &EXCLUSIVE, &COUNTER_DECREASED],
     check: Check::Step(|step| step.judge(failure_reason_unsupported)),
-    doc: Explanation {
-        means: "A write fails the Job for a reason that its spec or counters rule out.",
-        matters: "People tune a limit that was never reached.",
-        causes: "A tool that cancels Jobs and borrows one of the controller's reasons.",
-        action: "Use a reason of your own.",
-        silent: "Unknown reasons; restartPolicy OnFailure, under which container restarts count towards the limit; more \
-                 failures than one write records; a Job that another controller manages.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "A write fails the Job for a reason that its spec or counters rule out.",
+    matters: "People tune a limit that was never reached.",
+    causes: "A tool that cancels Jobs and borrows one of the controller's reasons.",
+    action: "Use a reason of your own.",
+    silent: "Unknown reasons; restartPolicy OnFailure, under which container restarts count towards the limit; more \
+             failures than one write records; a Job that another controller manages.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn failure_reason_unsupported(old: &Job, new: &Job, _: &Context<'_>) -> Option<Hit> {
@@ -112,15 +108,13 @@ pub(crate) static SUSPENDED_WITHOUT_REQUEST: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::Job],
     check: Check::Step(|step| step.judge(suspended_without_request)),
-    doc: Explanation {
-        means: "A write marks the Job Suspended although spec.suspend is not true.",
-        matters: "Queues and dashboards take its resources for free, while it goes on running.",
-        causes: "A tool that sets the condition instead of the spec.",
-        action: "Set spec.suspend, and let the controller report it.",
-        silent: "The condition lagging after a resume; a Job that another controller manages.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "A write marks the Job Suspended although spec.suspend is not true.",
+    matters: "Queues and dashboards take its resources for free, while it goes on running.",
+    causes: "A tool that sets the condition instead of the spec.",
+    action: "Set spec.suspend, and let the controller report it.",
+    silent: "The condition lagging after a resume; a Job that another controller manages.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn suspended_without_request(old: &Job, new: &Job, _: &Context<'_>) -> Option<Hit> {

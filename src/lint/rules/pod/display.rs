@@ -14,7 +14,7 @@ use crate::derive::pod::restart::{can_restart_all, final_exit};
 use crate::derive::pod::shapes::{is_force_failed, is_in_service};
 use crate::derive::pod::{shown, verdict};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::tree::nodes::{READY_STUCK_FALSE, node_readiness};
 use crate::model::container::{Container, RestartPolicy, Role};
 use crate::model::kind::Kind;
@@ -41,17 +41,15 @@ pub(crate) static SHOWN_COMPLETED: Rule = rule! {
         &MULTIPLE_STATES,
     ],
     check: Check::Status(|cx| cx.judge(shown_completed)),
-    doc: Explanation {
-        means: "kubectl lists the pod as Completed, but it has failed or is still running.",
-        matters: "People take Completed for success, and clean-up tools delete such pods while they work.",
-        causes: "One container exited 0 and sorts first by name, while another is unready, crashing or failed. Or the \
-                 pod was evicted or timed out, and its container exited 0 on SIGTERM.",
-        action: "Go by the phase, or by `statuslint get`. Move run-once work into an init container.",
-        silent: "A pod that is being deleted; one whose apps have all exited 0 while it is not Failed. The grace period \
-                 does not apply to a Failed pod. From 1.35 kubectl shows a failed container, so that case depends on the version.",
-        upstream: "printPod in pkg/printers/internalversion/printers.go takes the label of the first container that has one.",
-        links: &[k8s!("pkg/printers/internalversion/printers.go")],
-    },
+    means: "kubectl lists the pod as Completed, but it has failed or is still running.",
+    matters: "People take Completed for success, and clean-up tools delete such pods while they work.",
+    causes: "One container exited 0 and sorts first by name, while another is unready, crashing or failed. Or the \
+             pod was evicted or timed out, and its container exited 0 on SIGTERM.",
+    action: "Go by the phase, or by `statuslint get`. Move run-once work into an init container.",
+    silent: "A pod that is being deleted; one whose apps have all exited 0 while it is not Failed. The grace period \
+             does not apply to a Failed pod. From 1.35 kubectl shows a failed container, so that case depends on the version.",
+    upstream: "printPod in pkg/printers/internalversion/printers.go takes the label of the first container that has one.",
+    links: &[k8s!("pkg/printers/internalversion/printers.go")],
 };
 
 fn shown_completed(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -87,17 +85,15 @@ pub(crate) static COMPLETED_BLOCKS_READINESS: Rule = rule! {
         &LEFT_TERMINAL_PHASE,
     ],
     check: Check::Status(|cx| cx.judge(completed_blocks_readiness)),
-    doc: Explanation {
-        means: "One container has completed for good while another runs, so the pod can never be Ready again.",
-        matters: "The pod is alive and looks healthy, yet gets no Service traffic. Some dashboards list it as Completed.",
-        causes: "A migration or setup step declared as an app container, under restartPolicy Never or OnFailure.",
-        action: "Make the step an init container.",
-        silent: "Pods of Jobs and workflow engines (a controller, and a restart policy other than Always), where this is \
-                 routine; a pod that is being deleted.",
-        upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go needs every app to be ready, and \
-                   one that has exited never is.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "One container has completed for good while another runs, so the pod can never be Ready again.",
+    matters: "The pod is alive and looks healthy, yet gets no Service traffic. Some dashboards list it as Completed.",
+    causes: "A migration or setup step declared as an app container, under restartPolicy Never or OnFailure.",
+    action: "Make the step an init container.",
+    silent: "Pods of Jobs and workflow engines (a controller, and a restart policy other than Always), where this is \
+             routine; a pod that is being deleted.",
+    upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go needs every app to be ready, and \
+               one that has exited never is.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn completed_blocks_readiness(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -119,16 +115,14 @@ pub(crate) static FAILED_BUT_SHOWN_INITIALIZING: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&FAILED_WITHOUT_FAILURE, &TERMINAL_WITH_RUNNING, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(failed_but_shown_initializing)),
-    doc: Explanation {
-        means: "The pod has Failed, but its containers still say PodInitializing or ContainerCreating.",
-        matters: "People and dashboards wait for containers that will never run, and miss the one that failed.",
-        causes: "An init container failed under restartPolicy Never, or the pod was stopped during initialization.",
-        action: "Read the logs of the init container that the finding names, then create the pod again.",
-        silent: "A pod that is being deleted, or that garbage collection failed.",
-        upstream: "TerminatePod in pkg/kubelet/status/status_manager.go leaves the app containers of an uninitialized \
-                   pod waiting on purpose.",
-        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The pod has Failed, but its containers still say PodInitializing or ContainerCreating.",
+    matters: "People and dashboards wait for containers that will never run, and miss the one that failed.",
+    causes: "An init container failed under restartPolicy Never, or the pod was stopped during initialization.",
+    action: "Read the logs of the init container that the finding names, then create the pod again.",
+    silent: "A pod that is being deleted, or that garbage collection failed.",
+    upstream: "TerminatePod in pkg/kubelet/status/status_manager.go leaves the app containers of an uninitialized \
+               pod waiting on purpose.",
+    links: &[k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn failed_but_shown_initializing(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -150,20 +144,18 @@ pub(crate) static SHOWN_READY: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&UNREADY_WITH_READY_CONTAINERS, &LEFT_TERMINAL_PHASE, &READY_STUCK_FALSE],
     check: Check::Status(|cx| cx.judge(shown_ready)),
-    doc: Explanation {
-        means: "kubectl lists the pod as fully ready and Running, but its Ready condition is False.",
-        matters: "It gets no Service traffic and counts as unavailable, while the list looks healthy.",
-        causes: "A node that stopped reporting; a readiness gate that nothing opens; a kubelet that did not restore \
-                 Ready after its node came back.",
-        action: "Check the gate's controller or the node. If both are well, restart the kubelet or delete the pod.",
-        silent: "A pod that is being deleted or stopped; the first moments after a node or gate changes.",
-        upstream: "printPod in pkg/printers/internalversion/printers.go counts containers and ignores Ready; \
-                   MarkPodsNotReady in pkg/controller/util/node/controller_utils.go changes only Ready.",
-        links: &[
-            k8s!("pkg/printers/internalversion/printers.go"),
-            k8s!("pkg/controller/util/node/controller_utils.go"),
-        ],
-    },
+    means: "kubectl lists the pod as fully ready and Running, but its Ready condition is False.",
+    matters: "It gets no Service traffic and counts as unavailable, while the list looks healthy.",
+    causes: "A node that stopped reporting; a readiness gate that nothing opens; a kubelet that did not restore \
+             Ready after its node came back.",
+    action: "Check the gate's controller or the node. If both are well, restart the kubelet or delete the pod.",
+    silent: "A pod that is being deleted or stopped; the first moments after a node or gate changes.",
+    upstream: "printPod in pkg/printers/internalversion/printers.go counts containers and ignores Ready; \
+               MarkPodsNotReady in pkg/controller/util/node/controller_utils.go changes only Ready.",
+    links: &[
+        k8s!("pkg/printers/internalversion/printers.go"),
+        k8s!("pkg/controller/util/node/controller_utils.go"),
+    ],
 };
 
 fn shown_ready(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -200,15 +192,13 @@ pub(crate) static SHOWN_INITIALIZING: Rule = rule! {
         &RESTART_OVERDUE,
     ],
     check: Check::Status(|cx| cx.judge(shown_initializing)),
-    doc: Explanation {
-        means: "kubectl lists the pod as Init:..., but its app is running and only a sidecar is down.",
-        matters: "People assume that the app has not started, while it is running without its sidecar.",
-        causes: "A sidecar that crashes, or fails its startup probe, after the pod has initialized.",
-        action: "Read the logs of the sidecar that the finding names.",
-        silent: "A Pending pod; one that is being deleted or stopped; a sidecar that comes back within the grace period.",
-        upstream: "printPod in pkg/printers/internalversion/printers.go labels any sidecar that is not started as Init.",
-        links: &[k8s!("pkg/printers/internalversion/printers.go")],
-    },
+    means: "kubectl lists the pod as Init:..., but its app is running and only a sidecar is down.",
+    matters: "People assume that the app has not started, while it is running without its sidecar.",
+    causes: "A sidecar that crashes, or fails its startup probe, after the pod has initialized.",
+    action: "Read the logs of the sidecar that the finding names.",
+    silent: "A Pending pod; one that is being deleted or stopped; a sidecar that comes back within the grace period.",
+    upstream: "printPod in pkg/printers/internalversion/printers.go labels any sidecar that is not started as Init.",
+    links: &[k8s!("pkg/printers/internalversion/printers.go")],
 };
 
 fn shown_initializing(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {

@@ -10,7 +10,7 @@ use super::startup::PROGRESS_WITHOUT_NODE;
 use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::shapes::{is_failure_message, is_failure_reason};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Hit, Reports, Rule};
 use crate::model::kind::Kind;
 use crate::model::pod::{CONTAINERS_READY, INITIALIZED, Pod, READY, SCHEDULED};
 
@@ -20,16 +20,14 @@ pub(crate) static STALE_REASON: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(stale_reason)),
-    doc: Explanation {
-        means: "A live pod carries a status.reason or status.message that belongs to another phase.",
-        matters: "kubectl prints the reason in place of the phase, so a working pod is listed as Evicted or Terminated, \
-                  and clean-up scripts delete it.",
-        causes: "A writer that changes the phase and keeps the rest.",
-        action: "Clear the reason and message whenever the phase changes.",
-        silent: "Reasons that a kubelet does not tie to failure, unless a write carries one into a new phase.",
-        upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go keeps both only while the phase is unchanged.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "A live pod carries a status.reason or status.message that belongs to another phase.",
+    matters: "kubectl prints the reason in place of the phase, so a working pod is listed as Evicted or Terminated, \
+              and clean-up scripts delete it.",
+    causes: "A writer that changes the phase and keeps the rest.",
+    action: "Clear the reason and message whenever the phase changes.",
+    silent: "Reasons that a kubelet does not tie to failure, unless a write carries one into a new phase.",
+    upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go keeps both only while the phase is unchanged.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn stale_reason(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
@@ -71,15 +69,13 @@ pub(crate) static CONDITION_STALE_REASON: Rule = rule! {
         &PROGRESS_WITHOUT_NODE,
     ],
     check: Check::Status(|cx| cx.judge(condition_stale_reason)),
-    doc: Explanation {
-        means: "A pod condition is True, with a reason that explains why it is False.",
-        matters: "Dashboards print the reason, and kubectl lists a scheduled pod as SchedulingGated by it.",
-        causes: "A patch that sets the status of a condition and leaves its other fields.",
-        action: "Clear the reason and message in the same patch.",
-        silent: "Initialized with reason PodCompleted; reasons and condition types that Kubernetes does not write.",
-        upstream: "pkg/kubelet/status/generate.go builds each condition anew.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "A pod condition is True, with a reason that explains why it is False.",
+    matters: "Dashboards print the reason, and kubectl lists a scheduled pod as SchedulingGated by it.",
+    causes: "A patch that sets the status of a condition and leaves its other fields.",
+    action: "Clear the reason and message in the same patch.",
+    silent: "Initialized with reason PodCompleted; reasons and condition types that Kubernetes does not write.",
+    upstream: "pkg/kubelet/status/generate.go builds each condition anew.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn condition_stale_reason(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -108,15 +104,13 @@ pub(crate) static IP_MISMATCH: Rule = rule! {
     kinds: &[Kind::Pod],
     reports: Reports::EachField,
     check: Check::Status(|cx| cx.judge(ip_mismatch)),
-    doc: Explanation {
-        means: "podIP differs from podIPs[0], or hostIP from hostIPs[0].",
-        matters: "Older and newer clients connect to different addresses.",
-        causes: "A file that was edited, or an aggregating control plane. The API server repairs or refuses this.",
-        action: "Write both fields from one list.",
-        silent: "Either side absent; two spellings of one address.",
-        upstream: "pkg/apis/core/v1/conversion.go; validateHostIPs in pkg/apis/core/validation/validation.go.",
-        links: &[k8s!("pkg/apis/core/v1/conversion.go"), k8s!("pkg/apis/core/validation/validation.go")],
-    },
+    means: "podIP differs from podIPs[0], or hostIP from hostIPs[0].",
+    matters: "Older and newer clients connect to different addresses.",
+    causes: "A file that was edited, or an aggregating control plane. The API server repairs or refuses this.",
+    action: "Write both fields from one list.",
+    silent: "Either side absent; two spellings of one address.",
+    upstream: "pkg/apis/core/v1/conversion.go; validateHostIPs in pkg/apis/core/validation/validation.go.",
+    links: &[k8s!("pkg/apis/core/v1/conversion.go"), k8s!("pkg/apis/core/validation/validation.go")],
 };
 
 fn ip_mismatch(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {

@@ -5,7 +5,7 @@ use super::startup::RAN_BEFORE_INIT;
 use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::conditions::initialized;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::model::condition::Truth;
 use crate::model::kind::Kind;
 use crate::model::pod::{INITIALIZED, Pod};
@@ -20,16 +20,14 @@ pub(crate) static INITIALIZED_MISMATCH: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&RAN_BEFORE_INIT, &RUNNING_WITH_UNSTARTED, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(initialized_mismatch)),
-    doc: Explanation {
-        means: "Initialized is False after initialization, or True before it.",
-        matters: "kubectl decides by this condition whether to count the app containers, and scripts wait on it.",
-        causes: "A writer that sets the condition once and never again.",
-        action: "Make it True once every init container has succeeded or any app runs, and not before.",
-        silent: "Whatever only a sidecar's `started` flag would decide; False while app and sidecar both back off; \
-                 finished pods. From 1.35, True kept from an earlier initialization.",
-        upstream: "GeneratePodInitializedCondition in pkg/kubelet/status/generate.go.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "Initialized is False after initialization, or True before it.",
+    matters: "kubectl decides by this condition whether to count the app containers, and scripts wait on it.",
+    causes: "A writer that sets the condition once and never again.",
+    action: "Make it True once every init container has succeeded or any app runs, and not before.",
+    silent: "Whatever only a sidecar's `started` flag would decide; False while app and sidecar both back off; \
+             finished pods. From 1.35, True kept from an earlier initialization.",
+    upstream: "GeneratePodInitializedCondition in pkg/kubelet/status/generate.go.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn initialized_mismatch(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {

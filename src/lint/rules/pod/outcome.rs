@@ -6,7 +6,7 @@ use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::restart::restarts_after;
 use crate::derive::pod::shapes::{disruption, is_failure_message, is_failure_reason};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule};
+use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::model::kind::Kind;
 use crate::model::pod::{Phase, Pod};
 
@@ -23,16 +23,14 @@ pub(crate) static SUCCEEDED_BUT_WAS_KILLED: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &WRONG_PHASE,
     check: Check::Status(|cx| cx.judge(succeeded_but_was_killed)),
-    doc: Explanation {
-        means: "The pod is Succeeded, but it was stopped rather than done.",
-        matters: "A Job counts interrupted work as complete, and an eviction leaves no trace.",
-        causes: "An eviction or node shutdown of containers that exit 0 on SIGTERM; a child process killed for memory.",
-        action: "Check whether the work was finished. Make the program exit non-zero when it is interrupted.",
-        silent: "A pod that is being deleted, for which this is the ordinary end.",
-        upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go lets the computed phase replace the eviction's, \
-                   and drops the reason with it.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "The pod is Succeeded, but it was stopped rather than done.",
+    matters: "A Job counts interrupted work as complete, and an eviction leaves no trace.",
+    causes: "An eviction or node shutdown of containers that exit 0 on SIGTERM; a child process killed for memory.",
+    action: "Check whether the work was finished. Make the program exit non-zero when it is interrupted.",
+    silent: "A pod that is being deleted, for which this is the ordinary end.",
+    upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go lets the computed phase replace the eviction's, \
+               and drops the reason with it.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn succeeded_but_was_killed(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -67,15 +65,13 @@ pub(crate) static SUCCEEDED_WITH_FAILURE_REASON: Rule = rule! {
         &SUCCEEDED_BUT_WAS_KILLED,
     ],
     check: Check::Status(|cx| cx.judge(succeeded_with_failure_reason)),
-    doc: Explanation {
-        means: "The pod is Succeeded, with a reason or message that means failure.",
-        matters: "Tools that show the reason report a failure, and those that show the phase a success.",
-        causes: "activeDeadlineSeconds passing, or the node shutting down, just after the pod finished.",
-        action: "Believe the phase. If it is the deadline, leave the pod more room.",
-        silent: "A pod that is being deleted.",
-        upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go restores the stored phase after it has set the reason.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "The pod is Succeeded, with a reason or message that means failure.",
+    matters: "Tools that show the reason report a failure, and those that show the phase a success.",
+    causes: "activeDeadlineSeconds passing, or the node shutting down, just after the pod finished.",
+    action: "Believe the phase. If it is the deadline, leave the pod more room.",
+    silent: "A pod that is being deleted.",
+    upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go restores the stored phase after it has set the reason.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn succeeded_with_failure_reason(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {

@@ -8,7 +8,7 @@ use crate::derive::pod::phase::{admitted, against_success, failed_init};
 use crate::derive::pod::restart::is_restarting_all;
 use crate::derive::pod::shapes::{has_outside_cause, held_phase, is_force_failed, is_outdated_mirror};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::model::container::{Exit, Role};
 use crate::model::kind::Kind;
 use crate::model::pod::{CONTAINERS_READY, Phase, Pod, READY};
@@ -29,15 +29,13 @@ pub(crate) static INVALID: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(invalid)),
-    doc: Explanation {
-        means: "The phase is not one of Pending, Running, Succeeded, Failed and Unknown.",
-        matters: "Controllers treat such a pod as alive and never as running, and typed clients may fail to read it.",
-        causes: "A provider that passes its own state names through, or a writer that replaces the status with a partial one.",
-        action: "Map the provider's state to a phase, and put the detail in status.reason.",
-        silent: "A manifest, or a status with neither a phase nor container statuses.",
-        upstream: "PodPhase in staging/src/k8s.io/api/core/v1/types.go. ValidatePodStatusUpdate does not check it.",
-        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go")],
-    },
+    means: "The phase is not one of Pending, Running, Succeeded, Failed and Unknown.",
+    matters: "Controllers treat such a pod as alive and never as running, and typed clients may fail to read it.",
+    causes: "A provider that passes its own state names through, or a writer that replaces the status with a partial one.",
+    action: "Map the provider's state to a phase, and put the detail in status.reason.",
+    silent: "A manifest, or a status with neither a phase nor container statuses.",
+    upstream: "PodPhase in staging/src/k8s.io/api/core/v1/types.go. ValidatePodStatusUpdate does not check it.",
+    links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go")],
 };
 
 fn invalid(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -61,18 +59,16 @@ pub(crate) static TERMINAL_WITH_RUNNING: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &REVIVED],
     check: Check::Status(|cx| cx.judge(terminal_with_running)),
-    doc: Explanation {
-        means: "The phase is Succeeded or Failed while a container is running.",
-        matters: "The scheduler and quota give the pod's resources away, and its controller starts a replacement beside it.",
-        causes: "A virtual kubelet or operator that sets the phase without stopping or updating the containers.",
-        action: "Write the terminal phase only after every container has stopped, together with their final states.",
-        silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC); ephemeral containers. The grace \
-                 period applies only to a write that keeps the phase, and to a pod that has Failed with a reason or \
-                 in an init container: a busy kubelet can send that with container states from before it stopped them.",
-        upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go holds the phase back while containers may \
-                   run; syncPod there asks that only when it sends the status.",
-        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The phase is Succeeded or Failed while a container is running.",
+    matters: "The scheduler and quota give the pod's resources away, and its controller starts a replacement beside it.",
+    causes: "A virtual kubelet or operator that sets the phase without stopping or updating the containers.",
+    action: "Write the terminal phase only after every container has stopped, together with their final states.",
+    silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC); ephemeral containers. The grace \
+             period applies only to a write that keeps the phase, and to a pod that has Failed with a reason or \
+             in an init container: a busy kubelet can send that with container states from before it stopped them.",
+    upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go holds the phase back while containers may \
+               run; syncPod there asks that only when it sends the status.",
+    links: &[k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn terminal_with_running(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -100,16 +96,14 @@ pub(crate) static SUCCEEDED_WITH_UNSUCCESSFUL: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&TERMINAL_WITH_RUNNING, &MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN],
     check: Check::Status(|cx| cx.judge(succeeded_with_unsuccessful)),
-    doc: Explanation {
-        means: "The phase is Succeeded, but an app or init container failed or never ran.",
-        matters: "A Job counts the pod as a success, and pipelines go on without its work.",
-        causes: "A writer that takes every stopped pod for a success, or reads only the first container.",
-        action: "Write Succeeded only when every app container has exited 0.",
-        silent: "Sidecars, which are killed at the end; ephemeral containers; earlier runs; the exit code 137 that a \
-                 kubelet makes up for a container it can no longer find; a write that keeps the phase, as it must.",
-        upstream: "getPhase in pkg/kubelet/kubelet_pods.go; TerminatePod in pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The phase is Succeeded, but an app or init container failed or never ran.",
+    matters: "A Job counts the pod as a success, and pipelines go on without its work.",
+    causes: "A writer that takes every stopped pod for a success, or reads only the first container.",
+    action: "Write Succeeded only when every app container has exited 0.",
+    silent: "Sidecars, which are killed at the end; ephemeral containers; earlier runs; the exit code 137 that a \
+             kubelet makes up for a container it can no longer find; a write that keeps the phase, as it must.",
+    upstream: "getPhase in pkg/kubelet/kubelet_pods.go; TerminatePod in pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn succeeded_with_unsuccessful(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -126,17 +120,15 @@ pub(crate) static FAILED_WITHOUT_FAILURE: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&TERMINAL_WITH_RUNNING, &MULTIPLE_STATES, &LEFT_TERMINAL_PHASE, &EXIT_CODE_REWRITTEN],
     check: Check::Status(|cx| cx.judge(failed_without_failure)),
-    doc: Explanation {
-        means: "The phase is Failed, but no container has failed and the status gives no other cause.",
-        matters: "A Job counts a failure and runs finished work again, and nobody can tell why.",
-        causes: "A writer that fails a pod without setting status.reason.",
-        action: "Write the phase that the containers imply, or name the cause in status.reason.",
-        silent: "Any status.reason or message; DisruptionTarget; a pod that is being deleted; mirror pods; a write \
-                 that keeps the phase, as it must.",
-        upstream: "getPhase and generateAPIPodStatus in pkg/kubelet/kubelet_pods.go. Evictions, deadlines and \
-                   rejections all set a reason.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "The phase is Failed, but no container has failed and the status gives no other cause.",
+    matters: "A Job counts a failure and runs finished work again, and nobody can tell why.",
+    causes: "A writer that fails a pod without setting status.reason.",
+    action: "Write the phase that the containers imply, or name the cause in status.reason.",
+    silent: "Any status.reason or message; DisruptionTarget; a pod that is being deleted; mirror pods; a write \
+             that keeps the phase, as it must.",
+    upstream: "getPhase and generateAPIPodStatus in pkg/kubelet/kubelet_pods.go. Evictions, deadlines and \
+               rejections all set a reason.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn failed_without_failure(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -159,16 +151,14 @@ pub(crate) static RUNNING_WITH_UNSTARTED: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&LEFT_TERMINAL_PHASE, &STATUS_VANISHED, &READY_BUT_NOT_RUNNING],
     check: Check::Status(|cx| cx.judge(running_with_unstarted)),
-    doc: Explanation {
-        means: "The phase is Running, but an app container has never started.",
-        matters: "Tools that wait for Running then fail to exec into the pod or read its logs.",
-        causes: "A writer that reports Running as soon as the sandbox or the first container is up.",
-        action: "Keep the pod Pending until every app container has started once.",
-        silent: "Containers that wait for a restart; a pod that is being deleted or whose terminal phase is held back. \
-                 The grace period covers a phase held back during an eviction, and does not apply to a write that sets it.",
-        upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The phase is Running, but an app container has never started.",
+    matters: "Tools that wait for Running then fail to exec into the pod or read its logs.",
+    causes: "A writer that reports Running as soon as the sandbox or the first container is up.",
+    action: "Keep the pod Pending until every app container has started once.",
+    silent: "Containers that wait for a restart; a pod that is being deleted or whose terminal phase is held back. \
+             The grace period covers a phase held back during an eviction, and does not apply to a write that sets it.",
+    upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn running_with_unstarted(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -182,18 +172,16 @@ pub(crate) static PENDING_BUT_STARTED: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(pending_but_started)),
-    doc: Explanation {
-        means: "The phase is Pending, although initialization is over and every app container has started.",
-        matters: "A StatefulSet does not count the pod, it may be evicted whatever its disruption budget, and alerts \
-                  blame scheduling for a crash loop.",
-        causes: "A writer that takes restart back-off for Pending. Kubelets of 1.31 and 1.32 do so for a crash-looping \
-                 pod with a sidecar.",
-        action: "Keep the pod Running once its containers have started; upgrade the kubelet.",
-        silent: "A pod that initializes again after a reboot or a lost sandbox; one that is being deleted or whose \
-                 terminal phase is held back. The grace period does not apply to a write that sets the phase.",
-        upstream: "getPhase in pkg/kubelet/kubelet_pods.go, whose podHasInitialized argument exists to prevent this.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "The phase is Pending, although initialization is over and every app container has started.",
+    matters: "A StatefulSet does not count the pod, it may be evicted whatever its disruption budget, and alerts \
+              blame scheduling for a crash loop.",
+    causes: "A writer that takes restart back-off for Pending. Kubelets of 1.31 and 1.32 do so for a crash-looping \
+             pod with a sidecar.",
+    action: "Keep the pod Running once its containers have started; upgrade the kubelet.",
+    silent: "A pod that initializes again after a reboot or a lost sandbox; one that is being deleted or whose \
+             terminal phase is held back. The grace period does not apply to a write that sets the phase.",
+    upstream: "getPhase in pkg/kubelet/kubelet_pods.go, whose podHasInitialized argument exists to prevent this.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn pending_but_started(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -213,17 +201,15 @@ pub(crate) static FINISHED_BUT_NOT_TERMINAL: Rule = rule! {
         &OUTCOME_WITHOUT_RUN,
     ],
     check: Check::Status(|cx| cx.judge(finished_but_not_terminal)),
-    doc: Explanation {
-        means: "The containers have ended for good, but the phase is still Pending or Running.",
-        matters: "The pod keeps its resources, and its Job never finishes.",
-        causes: "A writer that updates container states and forgets the phase.",
-        action: "Write Succeeded or Failed once nothing runs and nothing will restart.",
-        silent: "A kubelet that is still cleaning up, which sets Ready's reason to PodCompleted or PodFailed; a running \
-                 sidecar; a restart of all containers; mirror pods; a pod that is being deleted. The grace period does \
-                 not apply to a write that sets the phase.",
-        upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The containers have ended for good, but the phase is still Pending or Running.",
+    matters: "The pod keeps its resources, and its Job never finishes.",
+    causes: "A writer that updates container states and forgets the phase.",
+    action: "Write Succeeded or Failed once nothing runs and nothing will restart.",
+    silent: "A kubelet that is still cleaning up, which sets Ready's reason to PodCompleted or PodFailed; a running \
+             sidecar; a restart of all containers; mirror pods; a pod that is being deleted. The grace period does \
+             not apply to a write that sets the phase.",
+    upstream: "getPhase in pkg/kubelet/kubelet_pods.go; mergePodStatus in pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn finished_but_not_terminal(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {

@@ -6,7 +6,7 @@ use super::transitions::{LEFT_TERMINAL_PHASE, STATUS_VANISHED};
 use crate::derive::pod::conditions::{all_containers_ready, closed_gate, unready_container};
 use crate::derive::pod::shapes::{held_phase, is_force_failed};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::conditions::STATUS_INVALID;
 use crate::model::condition::{Condition, Truth};
 use crate::model::kind::Kind;
@@ -28,15 +28,13 @@ pub(crate) static TERMINAL_BUT_READY: Rule = rule! {
         &LEFT_TERMINAL_PHASE,
     ],
     check: Check::Status(|cx| cx.judge(terminal_but_ready)),
-    doc: Explanation {
-        means: "The pod has finished, but Ready or ContainersReady is True.",
-        matters: "Whatever reads only Ready, such as a load balancer's controller or `kubectl wait`, uses a dead pod.",
-        causes: "A writer that sets the phase and leaves the conditions, as kwok and virtual-kubelet do.",
-        action: "Set both conditions to False in the write that ends the pod.",
-        silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC), which changes only the phase.",
-        upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go forces both to False.",
-        links: &[k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "The pod has finished, but Ready or ContainersReady is True.",
+    matters: "Whatever reads only Ready, such as a load balancer's controller or `kubectl wait`, uses a dead pod.",
+    causes: "A writer that sets the phase and leaves the conditions, as kwok and virtual-kubelet do.",
+    action: "Set both conditions to False in the write that ends the pod.",
+    silent: "A pod that garbage collection failed (deleting, or DeletionByPodGC), which changes only the phase.",
+    upstream: "mergePodStatus in pkg/kubelet/status/status_manager.go forces both to False.",
+    links: &[k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn terminal_but_ready(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -54,17 +52,15 @@ pub(crate) static UNKNOWN_BUT_READY: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&LEFT_TERMINAL_PHASE, &READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY],
     check: Check::Status(|cx| cx.judge(unknown_but_ready)),
-    doc: Explanation {
-        means: "The phase is Unknown, but Ready is True.",
-        matters: "Services and most controllers read only Ready, so they go on using a pod that nobody can vouch \
-                  for.",
-        causes: "A provider or syncing controller that loses sight of a pod and changes only its phase.",
-        action: "Set Ready to False in the same write, as the node controller does for the pods of a lost node.",
-        silent: "Phase Unknown with Ready False or Unknown; a pod that is being deleted.",
-        upstream: "PodUnknown in staging/src/k8s.io/api/core/v1/types.go says that the pod's state could not be \
-                   obtained; MarkPodsNotReady in pkg/controller/util/node/controller_utils.go.",
-        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/controller/util/node/controller_utils.go")],
-    },
+    means: "The phase is Unknown, but Ready is True.",
+    matters: "Services and most controllers read only Ready, so they go on using a pod that nobody can vouch \
+              for.",
+    causes: "A provider or syncing controller that loses sight of a pod and changes only its phase.",
+    action: "Set Ready to False in the same write, as the node controller does for the pods of a lost node.",
+    silent: "Phase Unknown with Ready False or Unknown; a pod that is being deleted.",
+    upstream: "PodUnknown in staging/src/k8s.io/api/core/v1/types.go says that the pod's state could not be \
+               obtained; MarkPodsNotReady in pkg/controller/util/node/controller_utils.go.",
+    links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/controller/util/node/controller_utils.go")],
 };
 
 fn unknown_but_ready(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -81,15 +77,13 @@ pub(crate) static READY_WITH_UNREADY_CONTAINER: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&STATUS_VANISHED, &UNDECLARED_OR_DUPLICATE, &LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(ready_with_unready_container)),
-    doc: Explanation {
-        means: "Ready or ContainersReady is True, but an app or sidecar is not ready.",
-        matters: "Services send traffic to the pod, and rollouts go on as if it worked.",
-        causes: "A writer that sets Ready from the phase, or leaves sidecars out.",
-        action: "Make both conditions False unless every app and sidecar is ready.",
-        silent: "Init containers that are not sidecars; ephemeral containers; a status without any container statuses.",
-        upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "Ready or ContainersReady is True, but an app or sidecar is not ready.",
+    matters: "Services send traffic to the pod, and rollouts go on as if it worked.",
+    causes: "A writer that sets Ready from the phase, or leaves sidecars out.",
+    action: "Make both conditions False unless every app and sidecar is ready.",
+    silent: "Init containers that are not sidecars; ephemeral containers; a status without any container statuses.",
+    upstream: "GenerateContainersReadyCondition in pkg/kubelet/status/generate.go.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn ready_with_unready_container(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -107,16 +101,14 @@ pub(crate) static UNREADY_WITH_READY_CONTAINERS: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::Status(|cx| cx.judge(unready_with_ready_containers)),
-    doc: Explanation {
-        means: "A condition says that containers are not ready, but every app and sidecar is running and ready.",
-        matters: "A healthy pod gets no traffic, and its rollout stalls.",
-        causes: "A writer that updates container statuses and leaves the conditions.",
-        action: "Generate both conditions again whenever a container's readiness changes.",
-        silent: "Ready turned False for any other reason, as by the node controller or a readiness gate; a pod that has \
-                 finished or whose terminal phase is held back.",
-        upstream: "GenerateContainersReadyCondition and GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "A condition says that containers are not ready, but every app and sidecar is running and ready.",
+    matters: "A healthy pod gets no traffic, and its rollout stalls.",
+    causes: "A writer that updates container statuses and leaves the conditions.",
+    action: "Generate both conditions again whenever a container's readiness changes.",
+    silent: "Ready turned False for any other reason, as by the node controller or a readiness gate; a pod that has \
+             finished or whose terminal phase is held back.",
+    upstream: "GenerateContainersReadyCondition and GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn unready_with_ready_containers(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -135,15 +127,13 @@ pub(crate) static READY_WITHOUT_CONTAINERS_READY: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &UNREADY_WITH_READY_CONTAINERS, &STATUS_INVALID],
     check: Check::Status(|cx| cx.judge(ready_without_containers_ready)),
-    doc: Explanation {
-        means: "Ready is True while ContainersReady is not.",
-        matters: "Ready is ContainersReady plus the readiness gates, so one of the two is wrong, and Services follow Ready.",
-        causes: "A readiness-gate controller or provider that sets Ready itself.",
-        action: "Write only your own condition and let the kubelet set Ready, or derive Ready from ContainersReady.",
-        silent: "A status without ContainersReady; Ready False beside ContainersReady True, which is normal.",
-        upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
-        links: &[k8s!("pkg/kubelet/status/generate.go")],
-    },
+    means: "Ready is True while ContainersReady is not.",
+    matters: "Ready is ContainersReady plus the readiness gates, so one of the two is wrong, and Services follow Ready.",
+    causes: "A readiness-gate controller or provider that sets Ready itself.",
+    action: "Write only your own condition and let the kubelet set Ready, or derive Ready from ContainersReady.",
+    silent: "A status without ContainersReady; Ready False beside ContainersReady True, which is normal.",
+    upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go.",
+    links: &[k8s!("pkg/kubelet/status/generate.go")],
 };
 
 fn ready_without_containers_ready(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -162,16 +152,14 @@ pub(crate) static READY_WITH_CLOSED_GATE: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY],
     check: Check::State(|cx| cx.judge(ready_with_closed_gate)),
-    doc: Explanation {
-        means: "Ready has stayed True although a readiness gate is absent or not True.",
-        matters: "The pod gets traffic that the gate's controller meant to keep from it.",
-        causes: "A kubelet that is down, or a provider that ignores readiness gates.",
-        action: "Check the node. In a provider, make Ready False until every gate is True.",
-        silent: "The moments after a gate closes: its controller writes only its own condition, and the kubelet follows.",
-        upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go; NeedToReconcilePodReadiness in \
-                   pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/status/generate.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "Ready has stayed True although a readiness gate is absent or not True.",
+    matters: "The pod gets traffic that the gate's controller meant to keep from it.",
+    causes: "A kubelet that is down, or a provider that ignores readiness gates.",
+    action: "Check the node. In a provider, make Ready False until every gate is True.",
+    silent: "The moments after a gate closes: its controller writes only its own condition, and the kubelet follows.",
+    upstream: "GeneratePodReadyCondition in pkg/kubelet/status/generate.go; NeedToReconcilePodReadiness in \
+               pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/status/generate.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn ready_with_closed_gate(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -190,17 +178,15 @@ pub(crate) static READY_WITHOUT_IP: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&READY_WITH_UNREADY_CONTAINER, &READY_WITHOUT_CONTAINERS_READY, &UNREADY_WITH_READY_CONTAINERS],
     check: Check::Status(|cx| cx.judge(ready_without_ip)),
-    doc: Explanation {
-        means: "The pod is Running and Ready, but has no IP.",
-        matters: "It counts as available, yet no Service has an endpoint for it.",
-        causes: "A kubelet that lost the sandbox's address over a restart, or a provider that never reports one.",
-        action: "Delete the pod so that it gets a new sandbox. In a provider, report the IP no later than readiness.",
-        silent: "A pod that is being deleted. The grace period applies only to a host-network pod, which waits for the \
-                 node's address, to a mirror pod, and while PodReadyToStartContainers is False.",
-        upstream: "convertStatusToAPIStatus in pkg/kubelet/kubelet_pods.go reads IPs and containers from one snapshot \
-                   of the runtime, and no container starts before its sandbox has a network.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "The pod is Running and Ready, but has no IP.",
+    matters: "It counts as available, yet no Service has an endpoint for it.",
+    causes: "A kubelet that lost the sandbox's address over a restart, or a provider that never reports one.",
+    action: "Delete the pod so that it gets a new sandbox. In a provider, report the IP no later than readiness.",
+    silent: "A pod that is being deleted. The grace period applies only to a host-network pod, which waits for the \
+             node's address, to a mirror pod, and while PodReadyToStartContainers is False.",
+    upstream: "convertStatusToAPIStatus in pkg/kubelet/kubelet_pods.go reads IPs and containers from one snapshot \
+               of the runtime, and no container starts before its sandbox has a network.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn ready_without_ip(pod: &Pod, _: &Context<'_>) -> Option<Hit> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::derive::pod::restart::is_restarting_all;
 use crate::derive::pod::shapes::is_outdated_mirror;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Reports, Rule, USUAL_GRACE};
 use crate::model::container::{Container, ContainerState};
 use crate::model::kind::Kind;
 use crate::model::pod::Pod;
@@ -20,16 +20,14 @@ pub(crate) static MULTIPLE_STATES: Rule = rule! {
     kinds: &[Kind::Pod],
     reports: Reports::EachField,
     check: Check::Status(|cx| cx.judge(multiple_states)),
-    doc: Explanation {
-        means: "A container is in more than one of the states waiting, running and terminated.",
-        matters: "Each reader tests the states in its own order: kubectl sees it terminated, the kubelet running.",
-        causes: "A writer that sets the new state without clearing the old, or a merge patch that does.",
-        action: "Replace `state` as a whole.",
-        silent: "No state at all, which is read as waiting.",
-        upstream: "ContainerState in staging/src/k8s.io/api/core/v1/types.go; convertToAPIContainerStatuses in \
-                   pkg/kubelet/kubelet_pods.go.",
-        links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "A container is in more than one of the states waiting, running and terminated.",
+    matters: "Each reader tests the states in its own order: kubectl sees it terminated, the kubelet running.",
+    causes: "A writer that sets the new state without clearing the old, or a merge patch that does.",
+    action: "Replace `state` as a whole.",
+    silent: "No state at all, which is read as waiting.",
+    upstream: "ContainerState in staging/src/k8s.io/api/core/v1/types.go; convertToAPIContainerStatuses in \
+               pkg/kubelet/kubelet_pods.go.",
+    links: &[k8s!("staging/src/k8s.io/api/core/v1/types.go"), k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn multiple_states(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -51,16 +49,14 @@ pub(crate) static UNDECLARED_OR_DUPLICATE: Rule = rule! {
     kinds: &[Kind::Pod],
     reports: Reports::EachField,
     check: Check::Status(|cx| cx.judge(undeclared_or_duplicate)),
-    doc: Explanation {
-        means: "A list of container statuses names a container twice, or one that the spec does not declare there.",
-        matters: "kubectl counts the entries, so it shows 2/1 ready, and lookups by name or position go wrong.",
-        causes: "A virtual cluster that copies the status of a pod into which the host injected a container.",
-        action: "Report one status for each declared container, and no others.",
-        silent: "Missing statuses, as on an unscheduled or rejected pod or for a new ephemeral container; a mirror pod \
-                 with other containers, which a kubelet reports on while it replaces the mirror of an edited manifest.",
-        upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go builds each list from the spec.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "A list of container statuses names a container twice, or one that the spec does not declare there.",
+    matters: "kubectl counts the entries, so it shows 2/1 ready, and lookups by name or position go wrong.",
+    causes: "A virtual cluster that copies the status of a pod into which the host injected a container.",
+    action: "Report one status for each declared container, and no others.",
+    silent: "Missing statuses, as on an unscheduled or rejected pod or for a new ephemeral container; a mirror pod \
+             with other containers, which a kubelet reports on while it replaces the mirror of an edited manifest.",
+    upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go builds each list from the spec.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn undeclared_or_duplicate(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {
@@ -93,17 +89,15 @@ pub(crate) static READY_BUT_NOT_RUNNING: Rule = rule! {
     grace: USUAL_GRACE,
     reports: Reports::EachField,
     check: Check::Status(|cx| cx.judge(ready_but_not_running)),
-    doc: Explanation {
-        means: "An app or sidecar is marked ready or started, but is not running.",
-        matters: "Ready is computed from these flags, so the pod can get traffic with nothing listening.",
-        causes: "A writer that changes the state and leaves the flags.",
-        action: "Clear `ready` and `started` whenever the container stops.",
-        silent: "Init containers, which are ready once they exit 0; finished and deleting pods. The grace period \
-                 applies only to a container with a probe, whose late result can set the flag for a moment.",
-        upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go; SetContainerReadiness and TerminatePod in \
-                   pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/prober/prober_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "An app or sidecar is marked ready or started, but is not running.",
+    matters: "Ready is computed from these flags, so the pod can get traffic with nothing listening.",
+    causes: "A writer that changes the state and leaves the flags.",
+    action: "Clear `ready` and `started` whenever the container stops.",
+    silent: "Init containers, which are ready once they exit 0; finished and deleting pods. The grace period \
+             applies only to a container with a probe, whose late result can set the flag for a moment.",
+    upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go; SetContainerReadiness and TerminatePod in \
+               pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/prober/prober_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 /// Whether the kubelet still keeps the `ready` and `started` flags of the containers that the spec declares.
@@ -144,18 +138,16 @@ pub(crate) static READY_BUT_NOT_STARTED: Rule = rule! {
     grace: USUAL_GRACE,
     reports: Reports::EachField,
     check: Check::State(|cx| cx.judge(ready_but_not_started)),
-    doc: Explanation {
-        means: "A running app or sidecar is marked ready, but not started.",
-        matters: "The pod gets traffic before its startup probe has passed, or its flags are simply wrong.",
-        causes: "A writer that sets `ready` and leaves `started` at its zero value.",
-        action: "Set `started` once the container runs and has passed any startup probe, and `ready` only after \
-                 that.",
-        silent: "A status without `started`; finished and deleting pods. With a startup probe it counts only once it has \
-                 lasted, since a kubelet that restarts clears `started` first.",
-        upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go looks at readiness only for a started \
-                   container.",
-        links: &[k8s!("pkg/kubelet/prober/prober_manager.go")],
-    },
+    means: "A running app or sidecar is marked ready, but not started.",
+    matters: "The pod gets traffic before its startup probe has passed, or its flags are simply wrong.",
+    causes: "A writer that sets `ready` and leaves `started` at its zero value.",
+    action: "Set `started` once the container runs and has passed any startup probe, and `ready` only after \
+             that.",
+    silent: "A status without `started`; finished and deleting pods. With a startup probe it counts only once it has \
+             lasted, since a kubelet that restarts clears `started` first.",
+    upstream: "UpdatePodStatus in pkg/kubelet/prober/prober_manager.go looks at readiness only for a started \
+               container.",
+    links: &[k8s!("pkg/kubelet/prober/prober_manager.go")],
 };
 
 fn ready_but_not_started(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
@@ -179,16 +171,14 @@ pub(crate) static TIMES_IMPOSSIBLE: Rule = rule! {
     reports: Reports::EachField,
     explained_by: &[&MULTIPLE_STATES],
     check: Check::Status(|cx| cx.judge(times_impossible)),
-    doc: Explanation {
-        means: "A container finished without having started, or before it started.",
-        matters: "Run times, back-off and billing computed from the record are nonsense.",
-        causes: "A provider that fills in only the end of a run; a node whose clock was set back.",
-        action: "Carry startedAt over from the running state. Check the node's clock.",
-        silent: "A container that failed to start, which runtimes date to 1970; an exit with neither time, as the \
-                 kubelet makes up; a difference of up to five seconds.",
-        upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go copies both times from the runtime.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "A container finished without having started, or before it started.",
+    matters: "Run times, back-off and billing computed from the record are nonsense.",
+    causes: "A provider that fills in only the end of a run; a node whose clock was set back.",
+    action: "Carry startedAt over from the running state. Check the node's clock.",
+    silent: "A container that failed to start, which runtimes date to 1970; an exit with neither time, as the \
+             kubelet makes up; a difference of up to five seconds.",
+    upstream: "convertToAPIContainerStatuses in pkg/kubelet/kubelet_pods.go copies both times from the runtime.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn times_impossible(pod: &Pod, _: &Context<'_>) -> Vec<Hit> {

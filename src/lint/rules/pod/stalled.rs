@@ -10,7 +10,7 @@ use super::transitions::LEFT_TERMINAL_PHASE;
 use crate::derive::pod::restart::{final_exit, is_restarting_all, restarts_after};
 use crate::derive::pod::shapes::{disruption, held_phase, is_in_service, is_outdated_mirror};
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Reports, Rule};
+use crate::lint::rule::{Check, Context, Hit, Reports, Rule};
 use crate::model::container::Role;
 use crate::model::kind::Kind;
 use crate::model::pod::{Pod, SANDBOX_READY};
@@ -32,19 +32,17 @@ pub(crate) static RESTART_OVERDUE: Rule = rule! {
         &LEFT_TERMINAL_PHASE,
     ],
     check: Check::State(|cx| cx.judge(restart_overdue)),
-    doc: Explanation {
-        means: "A container that must be restarted has stayed terminated for longer than any back-off lasts.",
-        matters: "The status shows neither a restart nor a reason to wait. Either the container is down for good, or \
-                  it runs and the status is frozen.",
-        causes: "A kubelet that discards its own updates, as some did once a sidecar had exited under restartPolicy \
-                 Never; one that is down, or cannot mount the pod's volumes.",
-        action: "Read the pod's Events and the kubelet's log, then delete the pod.",
-        silent: "A pod that is being deleted or stopped, has no sandbox, or whose apps have all finished; a \
-                 container that waits for an init container or sidecar to go first.",
-        upstream: "computePodActions and doBackOff in pkg/kubelet/kuberuntime/kuberuntime_manager.go; \
-                   checkContainerStateTransition in pkg/kubelet/status/status_manager.go.",
-        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
-    },
+    means: "A container that must be restarted has stayed terminated for longer than any back-off lasts.",
+    matters: "The status shows neither a restart nor a reason to wait. Either the container is down for good, or \
+              it runs and the status is frozen.",
+    causes: "A kubelet that discards its own updates, as some did once a sidecar had exited under restartPolicy \
+             Never; one that is down, or cannot mount the pod's volumes.",
+    action: "Read the pod's Events and the kubelet's log, then delete the pod.",
+    silent: "A pod that is being deleted or stopped, has no sandbox, or whose apps have all finished; a \
+             container that waits for an init container or sidecar to go first.",
+    upstream: "computePodActions and doBackOff in pkg/kubelet/kuberuntime/kuberuntime_manager.go; \
+               checkContainerStateTransition in pkg/kubelet/status/status_manager.go.",
+    links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go"), k8s!("pkg/kubelet/status/status_manager.go")],
 };
 
 fn restart_overdue(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
@@ -92,19 +90,17 @@ pub(crate) static RESIZE_STALLED: Rule = rule! {
     grace: Some(Duration::from_secs(3 * 60)),
     explained_by: &[&LEFT_TERMINAL_PHASE],
     check: Check::State(|cx| cx.judge(resize_stalled)),
-    doc: Explanation {
-        means: "A resize was accepted and has stayed in progress, with no error given.",
-        matters: "The node has set the new resources aside, while the containers may still run with the old. \
-                  Autoscalers wait for the end of it.",
-        causes: "A kubelet that does not notice that the runtime has applied the change; a runtime that cannot \
-                 report resources.",
-        action: "Compare the resources in the container statuses with the spec. If they differ, read the kubelet's \
-                 log or replace the pod.",
-        silent: "A resize that is deferred, infeasible or reports an error; a pod with a container that is not \
-                 running, or that is being deleted or stopped.",
-        upstream: "computePodResizeAction and doPodResizeAction in pkg/kubelet/kuberuntime/kuberuntime_manager.go.",
-        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
-    },
+    means: "A resize was accepted and has stayed in progress, with no error given.",
+    matters: "The node has set the new resources aside, while the containers may still run with the old. \
+              Autoscalers wait for the end of it.",
+    causes: "A kubelet that does not notice that the runtime has applied the change; a runtime that cannot \
+             report resources.",
+    action: "Compare the resources in the container statuses with the spec. If they differ, read the kubelet's \
+             log or replace the pod.",
+    silent: "A resize that is deferred, infeasible or reports an error; a pod with a container that is not \
+             running, or that is being deleted or stopped.",
+    upstream: "computePodResizeAction and doPodResizeAction in pkg/kubelet/kuberuntime/kuberuntime_manager.go.",
+    links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
 };
 
 fn resize_stalled(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {

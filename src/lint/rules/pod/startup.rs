@@ -4,7 +4,7 @@ use super::records::{CLOCK_SLACK, MULTIPLE_STATES, TIMES_IMPOSSIBLE};
 use super::transitions::{EXIT_CODE_REWRITTEN, REVIVED};
 use crate::derive::pod::restart::can_restart_all;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::model::condition::Truth;
 use crate::model::container::{Container, Exit, RestartPolicy, Role};
 use crate::model::kind::Kind;
@@ -15,16 +15,14 @@ pub(crate) static PROGRESS_WITHOUT_NODE: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::Pod],
     check: Check::State(|cx| cx.judge(progress_without_node)),
-    doc: Explanation {
-        means: "The pod is reported scheduled, running or succeeded, but spec.nodeName is empty.",
-        matters: "Nothing runs it, and the scheduler may still place it.",
-        causes: "A test or a syncing controller that copies a status onto a pod that was never bound.",
-        action: "Bind the pod before reporting progress.",
-        silent: "Failed without a node, which garbage collection writes on an unscheduled pod that is being deleted.",
-        upstream: "A binding sets nodeName and PodScheduled together (pkg/registry/core/pod/storage/storage.go), and a \
-                   kubelet sees only the pods bound to it.",
-        links: &[k8s!("pkg/registry/core/pod/storage/storage.go")],
-    },
+    means: "The pod is reported scheduled, running or succeeded, but spec.nodeName is empty.",
+    matters: "Nothing runs it, and the scheduler may still place it.",
+    causes: "A test or a syncing controller that copies a status onto a pod that was never bound.",
+    action: "Bind the pod before reporting progress.",
+    silent: "Failed without a node, which garbage collection writes on an unscheduled pod that is being deleted.",
+    upstream: "A binding sets nodeName and PodScheduled together (pkg/registry/core/pod/storage/storage.go), and a \
+               kubelet sees only the pods bound to it.",
+    links: &[k8s!("pkg/registry/core/pod/storage/storage.go")],
 };
 
 fn progress_without_node(pod: &Pod, cx: &Context<'_>) -> Vec<Hit> {
@@ -52,15 +50,13 @@ pub(crate) static UNSCHEDULED_BUT_STARTED: Rule = rule! {
     kinds: &[Kind::Pod],
     grace: USUAL_GRACE,
     check: Check::Status(|cx| cx.judge(unscheduled_but_started)),
-    doc: Explanation {
-        means: "PodScheduled is False, but the pod is bound and its node reports on its containers.",
-        matters: "Dashboards and alerts report a placed pod as unschedulable.",
-        causes: "A provider that copies an old condition forward, or a second scheduler.",
-        action: "Set PodScheduled to True in every status that the node writes.",
-        silent: "A scheduler's late write, which the kubelet repairs within the grace period; a finished pod.",
-        upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go always writes PodScheduled as True.",
-        links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
-    },
+    means: "PodScheduled is False, but the pod is bound and its node reports on its containers.",
+    matters: "Dashboards and alerts report a placed pod as unschedulable.",
+    causes: "A provider that copies an old condition forward, or a second scheduler.",
+    action: "Set PodScheduled to True in every status that the node writes.",
+    silent: "A scheduler's late write, which the kubelet repairs within the grace period; a finished pod.",
+    upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go always writes PodScheduled as True.",
+    links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn unscheduled_but_started(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
@@ -79,18 +75,16 @@ pub(crate) static WAIT_UNDATED: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&UNSCHEDULED_BUT_STARTED],
     check: Check::State(|cx| cx.judge(wait_undated)),
-    doc: Explanation {
-        means: "The scheduler has found no node for the pod, and PodScheduled does not say since when.",
-        matters: "Whatever acts on how long a pod has been unschedulable reads no time, or the year 1.",
-        causes: "A pod created with a scheduling gate on an older API server, which left the time out. The scheduler \
-                 changes the reason and keeps the missing time, since the status stays False.",
-        action: "Go by the pod's creation, and upgrade the control plane. In a scheduler, set the time when there is \
-                 none.",
-        silent: "A pod that is still gated, or being deleted; a file from which the creation time was trimmed too.",
-        upstream: "applySchedulingGatedCondition in pkg/registry/core/pod/strategy.go; UpdatePodCondition in \
-                   pkg/api/v1/pod/util.go.",
-        links: &[k8s!("pkg/registry/core/pod/strategy.go"), k8s!("pkg/api/v1/pod/util.go")],
-    },
+    means: "The scheduler has found no node for the pod, and PodScheduled does not say since when.",
+    matters: "Whatever acts on how long a pod has been unschedulable reads no time, or the year 1.",
+    causes: "A pod created with a scheduling gate on an older API server, which left the time out. The scheduler \
+             changes the reason and keeps the missing time, since the status stays False.",
+    action: "Go by the pod's creation, and upgrade the control plane. In a scheduler, set the time when there is \
+             none.",
+    silent: "A pod that is still gated, or being deleted; a file from which the creation time was trimmed too.",
+    upstream: "applySchedulingGatedCondition in pkg/registry/core/pod/strategy.go; UpdatePodCondition in \
+               pkg/api/v1/pod/util.go.",
+    links: &[k8s!("pkg/registry/core/pod/strategy.go"), k8s!("pkg/api/v1/pod/util.go")],
 };
 
 fn wait_undated(pod: &Pod, cx: &Context<'_>) -> Option<Hit> {
@@ -112,18 +106,16 @@ pub(crate) static RAN_BEFORE_INIT: Rule = rule! {
     kinds: &[Kind::Pod],
     explained_by: &[&MULTIPLE_STATES, &TIMES_IMPOSSIBLE, &EXIT_CODE_REWRITTEN, &REVIVED],
     check: Check::Status(|cx| cx.judge(ran_before_init)),
-    doc: Explanation {
-        means: "An app container started before an init container had succeeded.",
-        matters: "Either the app ran without its setup, or the record of the setup is false.",
-        causes: "A provider that starts all containers at once or never updates init statuses. A kubelet that has lost \
-                 an init container's record.",
-        action: "Run init containers to success, in order, before any app, and keep their final states.",
-        silent: "Sidecars; an app's exit from before a reboot, after which init containers run again; exits that the \
-                 kubelet made up; init containers without a status; mirror pods; pods that can restart all containers.",
-        upstream: "computePodActions in pkg/kubelet/kuberuntime/kuberuntime_manager.go starts no app until \
-                   initialization is over, and stops all of them before it starts again.",
-        links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
-    },
+    means: "An app container started before an init container had succeeded.",
+    matters: "Either the app ran without its setup, or the record of the setup is false.",
+    causes: "A provider that starts all containers at once or never updates init statuses. A kubelet that has lost \
+             an init container's record.",
+    action: "Run init containers to success, in order, before any app, and keep their final states.",
+    silent: "Sidecars; an app's exit from before a reboot, after which init containers run again; exits that the \
+             kubelet made up; init containers without a status; mirror pods; pods that can restart all containers.",
+    upstream: "computePodActions in pkg/kubelet/kuberuntime/kuberuntime_manager.go starts no app until \
+               initialization is over, and stops all of them before it starts again.",
+    links: &[k8s!("pkg/kubelet/kuberuntime/kuberuntime_manager.go")],
 };
 
 fn ran_before_init(pod: &Pod, _: &Context<'_>) -> Option<Hit> {

@@ -12,7 +12,7 @@ use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::replica_groups;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
+use crate::lint::rule::{Check, Hit, Rule, Tree};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::lint::rules::custom::fields;
 use crate::mapping::vocabulary;
@@ -35,18 +35,16 @@ pub(crate) static UNSUPPORTED: Rule = rule! {
         &fields::DISAGREE,
     ],
     check: Check::Tree(|tree| tree.read(unsupported)),
-    doc: Explanation {
-        means: "A custom resource has long counted more or fewer replicas, or finished Jobs, than what it owns bears \
-                out.",
-        matters: "Autoscalers, rollout checks and dashboards act on capacity or progress that is not there.",
-        causes: "An operator that does not watch what it owns, or that stops counting once it is done.",
-        action: "Count afresh on every reconcile, and reconcile whenever a dependent changes.",
-        silent: "A count that fits any one workload, their sum, the pods, or the custom resources of one kind; a low \
-                 count that a condition explains; a paused object, or one that is behind its spec.",
-        upstream: "calculateStatus in pkg/controller/deployment/sync.go sums the ReplicaSets on every pass, and \
-                   operators follow it.",
-        links: &[k8s!("pkg/controller/deployment/sync.go")],
-    },
+    means: "A custom resource has long counted more or fewer replicas, or finished Jobs, than what it owns bears \
+            out.",
+    matters: "Autoscalers, rollout checks and dashboards act on capacity or progress that is not there.",
+    causes: "An operator that does not watch what it owns, or that stops counting once it is done.",
+    action: "Count afresh on every reconcile, and reconcile whenever a dependent changes.",
+    silent: "A count that fits any one workload, their sum, the pods, or the custom resources of one kind; a low \
+             count that a condition explains; a paused object, or one that is behind its spec.",
+    upstream: "calculateStatus in pkg/controller/deployment/sync.go sums the ReplicaSets on every pass, and \
+               operators follow it.",
+    links: &[k8s!("pkg/controller/deployment/sync.go")],
 };
 
 fn unsupported(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Vec<Hit> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::derive::job::finish;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE, or_absent};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE, or_absent};
 use crate::model::batch::{COMPLETE, CronJob, Job};
 use crate::model::kind::Kind;
 use crate::model::link::Reference;
@@ -16,15 +16,13 @@ pub(crate) static ACTIVE_JOB_GONE: Rule = rule! {
     kinds: &[Kind::CronJob],
     grace: USUAL_GRACE,
     check: Check::Tree(|tree| tree.cx.judge(active_job_gone)),
-    doc: Explanation {
-        means: "status.active lists a Job that has finished or no longer exists.",
-        matters: "Under concurrencyPolicy Forbid no further run starts.",
-        causes: "A controller that is down, or whose status writes fail.",
-        action: "Read the log of the controller manager.",
-        silent: "A Job that a file may have left out; an unfinished Job that is not listed, as one started by hand.",
-        upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
-    },
+    means: "status.active lists a Job that has finished or no longer exists.",
+    matters: "Under concurrencyPolicy Forbid no further run starts.",
+    causes: "A controller that is down, or whose status writes fail.",
+    action: "Read the log of the controller manager.",
+    silent: "A Job that a file may have left out; an unfinished Job that is not listed, as one started by hand.",
+    upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
+    links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
 };
 
 fn active_job_gone(cron: &CronJob, cx: &Context<'_>) -> Vec<Hit> {
@@ -59,15 +57,13 @@ pub(crate) static SUCCESS_UNRECORDED: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&ACTIVE_JOB_GONE],
     check: Check::Tree(|tree| tree.cx.judge(success_unrecorded)),
-    doc: Explanation {
-        means: "A Job of the CronJob completed later than lastSuccessfulTime says.",
-        matters: "Alerts on the last success fire for work that was done.",
-        causes: "A controller that is down, or whose status writes fail; a status restored from a backup.",
-        action: "Read the log of the controller manager.",
-        silent: "Failed Jobs; a CronJob that has never scheduled a run; one from before batch/v1 without the field.",
-        upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
-    },
+    means: "A Job of the CronJob completed later than lastSuccessfulTime says.",
+    matters: "Alerts on the last success fire for work that was done.",
+    causes: "A controller that is down, or whose status writes fail; a status restored from a backup.",
+    action: "Read the log of the controller manager.",
+    silent: "Failed Jobs; a CronJob that has never scheduled a run; one from before batch/v1 without the field.",
+    upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
+    links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
 };
 
 fn success_unrecorded(cron: &CronJob, cx: &Context<'_>) -> Option<Hit> {

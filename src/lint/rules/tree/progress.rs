@@ -9,7 +9,7 @@ use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::replica_groups;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
+use crate::lint::rule::{Check, Hit, Rule, Tree};
 use crate::lint::rules::claims;
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
@@ -25,18 +25,16 @@ pub(crate) static RUNNING_OVER_ENDED: Rule = rule! {
     grace: Some(Duration::from_secs(5 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
     check: Check::Tree(|tree| tree.read(running_over_ended)),
-    doc: Explanation {
-        means: "A custom resource says that it is running or setting up, long after all its Jobs and pods have ended \
-                or gone.",
-        matters: "Whoever waits for it waits for ever, and it keeps its place in every queue and quota.",
-        causes: "An operator that missed the last event, or that has no case for a Job that fails.",
-        action: "Derive the outcome from the Jobs and pods on every reconcile, and report a failure as one.",
-        silent: "Any dependent that still runs; a step that waits on purpose; a service whose setup Jobs succeeded; a \
-                 paused object, or one that is behind its spec.",
-        upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-                   and so believes it.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "A custom resource says that it is running or setting up, long after all its Jobs and pods have ended \
+            or gone.",
+    matters: "Whoever waits for it waits for ever, and it keeps its place in every queue and quota.",
+    causes: "An operator that missed the last event, or that has no case for a Job that fails.",
+    action: "Derive the outcome from the Jobs and pods on every reconcile, and report a failure as one.",
+    silent: "Any dependent that still runs; a step that waits on purpose; a service whose setup Jobs succeeded; a \
+             paused object, or one that is behind its spec.",
+    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
+               and so believes it.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn running_over_ended(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
@@ -92,18 +90,16 @@ pub(crate) static SUCCEEDED_OVER_UNSUCCESSFUL: Rule = rule! {
     grace: Some(Duration::from_secs(5 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
     check: Check::Tree(|tree| tree.read(succeeded_over_unsuccessful)),
-    doc: Explanation {
-        means: "A custom resource says that it succeeded, while every Job that it made has failed or is still \
-                running.",
-        matters: "Pipelines go on, and backups are trusted, although the work was not done.",
-        causes: "An operator that takes a Job that exists, or one that has ended, for one that succeeded.",
-        action: "Report success only once the Job has the condition Complete.",
-        silent: "Any Job or pod that succeeded; bare pods, of which successful ones are often removed; Jobs that are \
-                 being deleted.",
-        upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-                   and so believes it.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "A custom resource says that it succeeded, while every Job that it made has failed or is still \
+            running.",
+    matters: "Pipelines go on, and backups are trusted, although the work was not done.",
+    causes: "An operator that takes a Job that exists, or one that has ended, for one that succeeded.",
+    action: "Report success only once the Job has the condition Complete.",
+    silent: "Any Job or pod that succeeded; bare pods, of which successful ones are often removed; Jobs that are \
+             being deleted.",
+    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
+               and so believes it.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn succeeded_over_unsuccessful(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
@@ -139,19 +135,17 @@ pub(crate) static STUCK: Rule = rule! {
         &parts::SUMMARY_DISAGREES,
     ],
     check: Check::Tree(|tree| tree.read(stuck)),
-    doc: Explanation {
-        means: "A status has said for far too long that something is being created, changed or reconciled, and \
-                nothing under it explains that.",
-        matters: "Whoever waits for it waits for ever, and nobody is told of a failure.",
-        causes: "A controller that was interrupted and does not resume, or that returns on an error without reporting \
-                 it.",
-        action: "Give every operation a deadline, and report its failure in the status.",
-        silent: "A job that is running; waiting that names what it waits for; a dependent that is unwell or at work; \
-                 a paused object, or one that is behind its spec. Upgrades and moves of data get two hours.",
-        upstream: "The Deployment controller gives a rollout progressDeadlineSeconds, in \
-                   pkg/controller/deployment/progress.go.",
-        links: &[k8s!("pkg/controller/deployment/progress.go")],
-    },
+    means: "A status has said for far too long that something is being created, changed or reconciled, and \
+            nothing under it explains that.",
+    matters: "Whoever waits for it waits for ever, and nobody is told of a failure.",
+    causes: "A controller that was interrupted and does not resume, or that returns on an error without reporting \
+             it.",
+    action: "Give every operation a deadline, and report its failure in the status.",
+    silent: "A job that is running; waiting that names what it waits for; a dependent that is unwell or at work; \
+             a paused object, or one that is behind its spec. Upgrades and moves of data get two hours.",
+    upstream: "The Deployment controller gives a rollout progressDeadlineSeconds, in \
+               pkg/controller/deployment/progress.go.",
+    links: &[k8s!("pkg/controller/deployment/progress.go")],
 };
 
 fn stuck(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
@@ -202,18 +196,16 @@ pub(crate) static NEVER_WRITTEN: Rule = rule! {
     // Some operators report only after their first full pass.
     grace: Some(Duration::from_secs(5 * 60)),
     check: Check::Tree(|tree| tree.read(never_written)),
-    doc: Explanation {
-        means: "An object has no status, or only the defaults, long after its controller has acted on it.",
-        matters: "Nothing can tell whether it works: kstatus takes it for ready, and `kubectl wait` runs out.",
-        causes: "A controller that fails, or returns, before its status write; one that lacks the right to write the \
-                 status.",
-        action: "Write the status on every path out of a reconcile, and look in the log for a refused write.",
-        silent: "An object that owns no workload, unless a mapping says that a status is owed; a kind whose CRD \
-                 declares none; a paused object.",
-        upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-                   and so believes it.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "An object has no status, or only the defaults, long after its controller has acted on it.",
+    matters: "Nothing can tell whether it works: kstatus takes it for ready, and `kubectl wait` runs out.",
+    causes: "A controller that fails, or returns, before its status write; one that lacks the right to write the \
+             status.",
+    action: "Write the status on every path out of a reconcile, and look in the log for a refused write.",
+    silent: "An object that owns no workload, unless a mapping says that a status is owed; a kind whose CRD \
+             declares none; a paused object.",
+    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
+               and so believes it.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {

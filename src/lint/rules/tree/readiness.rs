@@ -11,7 +11,7 @@ use crate::derive::tree::custom::shortage;
 use crate::derive::tree::replica_groups;
 use crate::derive::tree::replica_groups::ReplicaGroup;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Explanation, Hit, Rule, Tree};
+use crate::lint::rule::{Check, Hit, Rule, Tree};
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
 use crate::lint::rules::{claims, conditions};
@@ -42,20 +42,18 @@ pub(crate) static READY_OVER_UNREADY: Rule = rule! {
         &conditions::READY_WHILE_STALLED,
     ],
     check: Check::Tree(|tree| tree.read(ready_over_unready)),
-    doc: Explanation {
-        means: "A custom resource says that it is ready while what it runs has long been down, short of pods, or \
-                gone.",
-        matters: "GitOps tools and `kubectl wait` report success for a service that is down.",
-        causes: "An operator that sets Ready once, or means only that it has reconciled, or does not watch what it \
-                 owns.",
-        action: "Look at the workload. In the operator, derive Ready from the available replicas of what it owns.",
-        silent: "Up to a quarter of the pods unready, or any beside Available; a workload scaled to zero; a canary or \
-                 surge pod; Jobs; a paused object, or one that is behind its spec; `dependents: ignored` in a \
-                 mapping. Pods that are stuck, or had been up, get two minutes of grace.",
-        upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-                   and so believes it.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "A custom resource says that it is ready while what it runs has long been down, short of pods, or \
+            gone.",
+    matters: "GitOps tools and `kubectl wait` report success for a service that is down.",
+    causes: "An operator that sets Ready once, or means only that it has reconciled, or does not watch what it \
+             owns.",
+    action: "Look at the workload. In the operator, derive Ready from the available replicas of what it owns.",
+    silent: "Up to a quarter of the pods unready, or any beside Available; a workload scaled to zero; a canary or \
+             surge pod; Jobs; a paused object, or one that is behind its spec; `dependents: ignored` in a \
+             mapping. Pods that are stuck, or had been up, get two minutes of grace.",
+    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
+               and so believes it.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn ready_over_unready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
@@ -115,18 +113,16 @@ pub(crate) static UNREADY_OVER_READY: Rule = rule! {
     grace: Some(Duration::from_secs(5 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
     check: Check::Tree(|tree| tree.read(unready_over_ready)),
-    doc: Explanation {
-        means: "A custom resource says that it is unready, starting or failed for want of pods, long after all that \
-                it runs is ready.",
-        matters: "Pipelines wait and alerts fire for a service that works, and people learn to ignore the status.",
-        causes: "An operator that does not watch what it owns, or has no path that clears a failure.",
-        action: "Watch the owned workloads, and compute the status afresh on every reconcile.",
-        silent: "A reason or message that names something else, such as a bad configuration; any dependent that is \
-                 not well; fewer pods than the spec wants; a paused object, or one that is behind its spec.",
-        upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-                   and so believes it.",
-        links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-    },
+    means: "A custom resource says that it is unready, starting or failed for want of pods, long after all that \
+            it runs is ready.",
+    matters: "Pipelines wait and alerts fire for a service that works, and people learn to ignore the status.",
+    causes: "An operator that does not watch what it owns, or has no path that clears a failure.",
+    action: "Watch the owned workloads, and compute the status afresh on every reconcile.",
+    silent: "A reason or message that names something else, such as a bad configuration; any dependent that is \
+             not well; fewer pods than the spec wants; a paused object, or one that is behind its spec.",
+    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
+               and so believes it.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
 fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
@@ -197,18 +193,16 @@ pub(crate) static SUSPENDED_OVER_RUNNING: Rule = rule! {
     // Pods may be drained or checkpointed first.
     grace: Some(Duration::from_secs(5 * 60)),
     check: Check::Tree(|tree| tree.read(suspended_over_running)),
-    doc: Explanation {
-        means: "A custom resource says that it is suspended or stopped, while its own pods or Jobs have long kept \
-                running.",
-        matters: "Queues and people take its resources for free, and its work for halted.",
-        causes: "An operator that returns early once its status says suspended, and so never removes pods made since.",
-        action: "Keep removing pods for as long as the object is suspended, and report it only once none is left.",
-        silent: "Paused, which stops only the controller; Deployments and other workloads under a suspended object; \
-                 pods that are going; kinds that make Jobs on a schedule.",
-        upstream: "syncJob in pkg/controller/job/job_controller.go deletes the pods of a suspended Job, and operators \
-                   follow it.",
-        links: &[k8s!("pkg/controller/job/job_controller.go")],
-    },
+    means: "A custom resource says that it is suspended or stopped, while its own pods or Jobs have long kept \
+            running.",
+    matters: "Queues and people take its resources for free, and its work for halted.",
+    causes: "An operator that returns early once its status says suspended, and so never removes pods made since.",
+    action: "Keep removing pods for as long as the object is suspended, and report it only once none is left.",
+    silent: "Paused, which stops only the controller; Deployments and other workloads under a suspended object; \
+             pods that are going; kinds that make Jobs on a schedule.",
+    upstream: "syncJob in pkg/controller/job/job_controller.go deletes the pods of a suspended Job, and operators \
+               follow it.",
+    links: &[k8s!("pkg/controller/job/job_controller.go")],
 };
 
 fn suspended_over_running(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, or_absent};
+use crate::lint::rule::{Check, Context, Hit, Rule, or_absent};
 use crate::model::batch::CronJob;
 use crate::model::kind::Kind;
 
@@ -16,15 +16,13 @@ pub(crate) static ACTIVE_DUPLICATE: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
     check: Check::Status(|cx| cx.judge(active_duplicate)),
-    doc: Explanation {
-        means: "status.active lists the same Job twice.",
-        matters: "kubectl and alerts count more runs than there are.",
-        causes: "A writer that appends on every retry.",
-        action: "Check for the Job's uid before adding it.",
-        silent: "Two Jobs of one name with different uids.",
-        upstream: "syncCronJob and inActiveList in pkg/controller/cronjob.",
-        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go"), k8s!("pkg/controller/cronjob/utils.go")],
-    },
+    means: "status.active lists the same Job twice.",
+    matters: "kubectl and alerts count more runs than there are.",
+    causes: "A writer that appends on every retry.",
+    action: "Check for the Job's uid before adding it.",
+    silent: "Two Jobs of one name with different uids.",
+    upstream: "syncCronJob and inActiveList in pkg/controller/cronjob.",
+    links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go"), k8s!("pkg/controller/cronjob/utils.go")],
 };
 
 fn active_duplicate(cron: &CronJob, _: &Context<'_>) -> Option<Hit> {
@@ -40,15 +38,13 @@ pub(crate) static CONCURRENCY_EXCEEDED: Rule = rule! {
     kinds: &[Kind::CronJob],
     explained_by: &[&ACTIVE_DUPLICATE],
     check: Check::State(|cx| cx.judge(concurrency_exceeded)),
-    doc: Explanation {
-        means: "A second Job becomes active although concurrencyPolicy is Forbid or Replace.",
-        matters: "Work that must not overlap does, or a stale entry blocks every later run.",
-        causes: "A tool that adds manually started Jobs to the list; two controllers.",
-        action: "Leave status.active to the CronJob controller.",
-        silent: "Jobs that were already active when the policy was changed.",
-        upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
-    },
+    means: "A second Job becomes active although concurrencyPolicy is Forbid or Replace.",
+    matters: "Work that must not overlap does, or a stale entry blocks every later run.",
+    causes: "A tool that adds manually started Jobs to the list; two controllers.",
+    action: "Leave status.active to the CronJob controller.",
+    silent: "Jobs that were already active when the policy was changed.",
+    upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
+    links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
 };
 
 fn concurrency_exceeded(cron: &CronJob, cx: &Context<'_>) -> Option<Hit> {
@@ -70,16 +66,14 @@ pub(crate) static TIME_REGRESSED: Rule = rule! {
     class: Class::Contradiction,
     kinds: &[Kind::CronJob],
     check: Check::Step(|step| step.judge(time_regressed)),
-    doc: Explanation {
-        means: "A write moves lastScheduleTime or lastSuccessfulTime back, or removes it.",
-        matters: "The controller finds missed runs from lastScheduleTime, so it may start one again. Alerts on the last \
-                  success fire.",
-        causes: "A writer that replaces the status with an older or partial copy.",
-        action: "Only ever move these times forward.",
-        silent: "The repair of a time that lay in the future; a restored object, which has a new uid.",
-        upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
-        links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
-    },
+    means: "A write moves lastScheduleTime or lastSuccessfulTime back, or removes it.",
+    matters: "The controller finds missed runs from lastScheduleTime, so it may start one again. Alerts on the last \
+              success fire.",
+    causes: "A writer that replaces the status with an older or partial copy.",
+    action: "Only ever move these times forward.",
+    silent: "The repair of a time that lay in the future; a restored object, which has a new uid.",
+    upstream: "syncCronJob in pkg/controller/cronjob/cronjob_controllerv2.go.",
+    links: &[k8s!("pkg/controller/cronjob/cronjob_controllerv2.go")],
 };
 
 fn time_regressed(old: &CronJob, new: &CronJob, cx: &Context<'_>) -> Vec<Hit> {

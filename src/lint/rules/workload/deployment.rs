@@ -3,7 +3,7 @@
 use crate::derive::deployment::{is_complete, minimum_available, tally, timeout};
 use crate::derive::freshness::Freshness;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::counters::{NEGATIVE, ORDER};
 use crate::model::apps::Deployment;
 use crate::model::condition::{Condition, Truth};
@@ -25,16 +25,14 @@ pub(crate) static AVAILABLE_MISMATCH: Rule = rule! {
     kinds: &[Kind::Deployment],
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(available_mismatch)),
-    doc: Explanation {
-        means: "The Available condition disagrees with the number of available pods.",
-        matters: "`kubectl wait --for=condition=Available` passes during an outage, or hangs on a healthy Deployment.",
-        causes: "An aggregating control plane that sums the counters and copies one member's conditions.",
-        action: "Make it True exactly when availableReplicas is at least replicas minus maxUnavailable.",
-        silent: "A status that has not observed the spec. Percentages round as the controller rounds them.",
-        upstream: "calculateStatus in pkg/controller/deployment/sync.go; MaxUnavailable and ResolveFenceposts in \
-                   pkg/controller/deployment/util/deployment_util.go.",
-        links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/util/deployment_util.go")],
-    },
+    means: "The Available condition disagrees with the number of available pods.",
+    matters: "`kubectl wait --for=condition=Available` passes during an outage, or hangs on a healthy Deployment.",
+    causes: "An aggregating control plane that sums the counters and copies one member's conditions.",
+    action: "Make it True exactly when availableReplicas is at least replicas minus maxUnavailable.",
+    silent: "A status that has not observed the spec. Percentages round as the controller rounds them.",
+    upstream: "calculateStatus in pkg/controller/deployment/sync.go; MaxUnavailable and ResolveFenceposts in \
+               pkg/controller/deployment/util/deployment_util.go.",
+    links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/util/deployment_util.go")],
 };
 
 fn available_mismatch(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {
@@ -54,15 +52,13 @@ pub(crate) static REASON_MISMATCH: Rule = rule! {
     kinds: &[Kind::Deployment],
     explained_by: &[&AVAILABLE_MISMATCH, &crate::lint::rules::conditions::STATUS_INVALID],
     check: Check::Status(|cx| cx.judge(reason_mismatch)),
-    doc: Explanation {
-        means: "A condition has a reason that the controller writes only with another status.",
-        matters: "`kubectl rollout status` and Argo CD go by the reason, and `kubectl wait` by the status.",
-        causes: "A writer that changes one of the two fields.",
-        action: "Replace the condition as a whole.",
-        silent: "Reasons that the stock controller does not write.",
-        upstream: "The calls of NewDeploymentCondition in pkg/controller/deployment/sync.go and progress.go.",
-        links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/progress.go")],
-    },
+    means: "A condition has a reason that the controller writes only with another status.",
+    matters: "`kubectl rollout status` and Argo CD go by the reason, and `kubectl wait` by the status.",
+    causes: "A writer that changes one of the two fields.",
+    action: "Replace the condition as a whole.",
+    silent: "Reasons that the stock controller does not write.",
+    upstream: "The calls of NewDeploymentCondition in pkg/controller/deployment/sync.go and progress.go.",
+    links: &[k8s!("pkg/controller/deployment/sync.go"), k8s!("pkg/controller/deployment/progress.go")],
 };
 
 fn reason_mismatch(deployment: &Deployment, _: &Context<'_>) -> Vec<Hit> {
@@ -91,19 +87,17 @@ pub(crate) static COMPLETE_PREMATURE: Rule = rule! {
     kinds: &[Kind::Deployment],
     explained_by: &[&NEGATIVE, &ORDER],
     check: Check::Step(|step| step.judge(complete_premature)),
-    doc: Explanation {
-        means: "A write declares the rollout finished before every pod is updated and available.",
-        matters: "The progress deadline stops running, so a rollout that hangs is never reported as failed.",
-        causes: "A writer that sets NewReplicaSetAvailable as soon as the new pods exist.",
-        action: "Set it only when replicas, updatedReplicas and availableReplicas all equal the spec.",
-        silent: "The reason staying on after a finished rollout, through crashes and scaling.",
-        upstream: "syncRolloutStatus in pkg/controller/deployment/progress.go; DeploymentComplete in \
-                   pkg/controller/deployment/util/deployment_util.go.",
-        links: &[
-            k8s!("pkg/controller/deployment/progress.go"),
-            k8s!("pkg/controller/deployment/util/deployment_util.go"),
-        ],
-    },
+    means: "A write declares the rollout finished before every pod is updated and available.",
+    matters: "The progress deadline stops running, so a rollout that hangs is never reported as failed.",
+    causes: "A writer that sets NewReplicaSetAvailable as soon as the new pods exist.",
+    action: "Set it only when replicas, updatedReplicas and availableReplicas all equal the spec.",
+    silent: "The reason staying on after a finished rollout, through crashes and scaling.",
+    upstream: "syncRolloutStatus in pkg/controller/deployment/progress.go; DeploymentComplete in \
+               pkg/controller/deployment/util/deployment_util.go.",
+    links: &[
+        k8s!("pkg/controller/deployment/progress.go"),
+        k8s!("pkg/controller/deployment/util/deployment_util.go"),
+    ],
 };
 
 fn complete_premature(old: &Deployment, new: &Deployment, _: &Context<'_>) -> Option<Hit> {
@@ -121,15 +115,13 @@ pub(crate) static PAUSE_MISMATCH: Rule = rule! {
     kinds: &[Kind::Deployment],
     explained_by: &[&REASON_MISMATCH, &COMPLETE_PREMATURE],
     check: Check::State(|cx| cx.judge(pause_mismatch)),
-    doc: Explanation {
-        means: "The Progressing condition says paused and the spec does not, or the reverse.",
-        matters: "Readers wait for a rollout that will not move, or ignore one that is stuck.",
-        causes: "A writer that raises observedGeneration without updating the conditions.",
-        action: "Update the condition no later than the observed generation.",
-        silent: "A status that has not observed the spec; a Deployment without a progress deadline, or past it.",
-        upstream: "checkPausedConditions in pkg/controller/deployment/sync.go.",
-        links: &[k8s!("pkg/controller/deployment/sync.go")],
-    },
+    means: "The Progressing condition says paused and the spec does not, or the reverse.",
+    matters: "Readers wait for a rollout that will not move, or ignore one that is stuck.",
+    causes: "A writer that raises observedGeneration without updating the conditions.",
+    action: "Update the condition no later than the observed generation.",
+    silent: "A status that has not observed the spec; a Deployment without a progress deadline, or past it.",
+    upstream: "checkPausedConditions in pkg/controller/deployment/sync.go.",
+    links: &[k8s!("pkg/controller/deployment/sync.go")],
 };
 
 fn pause_mismatch(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {
@@ -151,15 +143,13 @@ pub(crate) static AVAILABLE_WITH_NO_PODS: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&AVAILABLE_MISMATCH],
     check: Check::State(|cx| cx.judge(available_with_no_pods)),
-    doc: Explanation {
-        means: "Available is True although pods are wanted and none is available.",
-        matters: "Waits and alerts on the condition see a healthy Deployment during a full outage.",
-        causes: "A maxUnavailable as large as the number of replicas, most often 1 and 1.",
-        action: "Lower maxUnavailable to 0, or watch availableReplicas instead.",
-        silent: "A Deployment scaled to zero; the first minute of a start or rollout.",
-        upstream: "calculateStatus in pkg/controller/deployment/sync.go needs only replicas minus maxUnavailable.",
-        links: &[k8s!("pkg/controller/deployment/sync.go")],
-    },
+    means: "Available is True although pods are wanted and none is available.",
+    matters: "Waits and alerts on the condition see a healthy Deployment during a full outage.",
+    causes: "A maxUnavailable as large as the number of replicas, most often 1 and 1.",
+    action: "Lower maxUnavailable to 0, or watch availableReplicas instead.",
+    silent: "A Deployment scaled to zero; the first minute of a start or rollout.",
+    upstream: "calculateStatus in pkg/controller/deployment/sync.go needs only replicas minus maxUnavailable.",
+    links: &[k8s!("pkg/controller/deployment/sync.go")],
 };
 
 fn available_with_no_pods(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {
@@ -186,15 +176,13 @@ pub(crate) static DEADLINE_STALE: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&REASON_MISMATCH, &NEGATIVE, &ORDER],
     check: Check::State(|cx| cx.judge(deadline_stale)),
-    doc: Explanation {
-        means: "Progressing says ProgressDeadlineExceeded, but the rollout has since finished.",
-        matters: "`kubectl rollout status` fails, and Argo CD shows Degraded, on a healthy Deployment.",
-        causes: "The Deployment was paused after its deadline had passed, and its pods then recovered.",
-        action: "Resume it, so that the controller updates the condition.",
-        silent: "A rollout that is not complete; the moment between its completion and the next write.",
-        upstream: "checkPausedConditions in pkg/controller/deployment/sync.go never overwrites a timeout.",
-        links: &[k8s!("pkg/controller/deployment/sync.go")],
-    },
+    means: "Progressing says ProgressDeadlineExceeded, but the rollout has since finished.",
+    matters: "`kubectl rollout status` fails, and Argo CD shows Degraded, on a healthy Deployment.",
+    causes: "The Deployment was paused after its deadline had passed, and its pods then recovered.",
+    action: "Resume it, so that the controller updates the condition.",
+    silent: "A rollout that is not complete; the moment between its completion and the next write.",
+    upstream: "checkPausedConditions in pkg/controller/deployment/sync.go never overwrites a timeout.",
+    links: &[k8s!("pkg/controller/deployment/sync.go")],
 };
 
 fn deadline_stale(deployment: &Deployment, _: &Context<'_>) -> Option<Hit> {

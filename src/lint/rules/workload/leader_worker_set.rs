@@ -4,7 +4,7 @@ use crate::derive::counters::Counter;
 use crate::derive::freshness::Freshness;
 use crate::derive::replicas::leader_worker_tally;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Context, Explanation, Hit, Rule, USUAL_GRACE};
+use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::conditions::EXCLUSIVE;
 use crate::lint::rules::counters::{NEGATIVE, exceeds};
 use crate::model::condition::Truth;
@@ -18,16 +18,14 @@ pub(crate) static AVAILABLE_MISMATCH: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&NEGATIVE, &EXCLUSIVE],
     check: Check::State(|cx| cx.judge(available_mismatch)),
-    doc: Explanation {
-        means: "Available is True with groups that are not ready, or False with all of them updated and ready.",
-        matters: "Whatever waits on the condition sends traffic to a broken group, or waits for ever.",
-        causes: "A writer that sets the condition and the counters separately.",
-        action: "Make it True exactly when every wanted group is updated and ready.",
-        silent: "A status that may describe an older spec. The grace period applies only to False, since surge groups \
-                 count as ready too.",
-        upstream: "updateConditions in kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
-        links: &["https://github.com/kubernetes-sigs/lws/blob/v0.9.0/pkg/controllers/leaderworkerset_controller.go"],
-    },
+    means: "Available is True with groups that are not ready, or False with all of them updated and ready.",
+    matters: "Whatever waits on the condition sends traffic to a broken group, or waits for ever.",
+    causes: "A writer that sets the condition and the counters separately.",
+    action: "Make it True exactly when every wanted group is updated and ready.",
+    silent: "A status that may describe an older spec. The grace period applies only to False, since surge groups \
+             count as ready too.",
+    upstream: "updateConditions in kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
+    links: &["https://github.com/kubernetes-sigs/lws/blob/v0.9.0/pkg/controllers/leaderworkerset_controller.go"],
 };
 
 fn available_mismatch(set: &LeaderWorkerSet, cx: &Context<'_>) -> Option<Hit> {
@@ -54,15 +52,13 @@ pub(crate) static COUNTER_ORDER: Rule = rule! {
     grace: USUAL_GRACE,
     explained_by: &[&NEGATIVE],
     check: Check::Status(|cx| cx.judge(counter_order)),
-    doc: Explanation {
-        means: "More groups are ready or updated than exist.",
-        matters: "Autoscalers and rollout checks overrate the capacity.",
-        causes: "A controller that has stalled, or leader pods that outlived their StatefulSet.",
-        action: "Check the controller, and look for leader pods without an owner.",
-        silent: "A short disagreement: replicas comes from the leader StatefulSet's status, the others from the pods.",
-        upstream: "updateStatus in kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
-        links: &["https://github.com/kubernetes-sigs/lws/blob/v0.9.0/pkg/controllers/leaderworkerset_controller.go"],
-    },
+    means: "More groups are ready or updated than exist.",
+    matters: "Autoscalers and rollout checks overrate the capacity.",
+    causes: "A controller that has stalled, or leader pods that outlived their StatefulSet.",
+    action: "Check the controller, and look for leader pods without an owner.",
+    silent: "A short disagreement: replicas comes from the leader StatefulSet's status, the others from the pods.",
+    upstream: "updateStatus in kubernetes-sigs/lws, pkg/controllers/leaderworkerset_controller.go.",
+    links: &["https://github.com/kubernetes-sigs/lws/blob/v0.9.0/pkg/controllers/leaderworkerset_controller.go"],
 };
 
 fn counter_order(set: &LeaderWorkerSet, _: &Context<'_>) -> Vec<Hit> {
