@@ -81,8 +81,7 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
 /// The objects, and whether they are one with everything under it.
 fn from_cluster(args: &Args, config: Config) -> anyhow::Result<(Listing, bool)> {
     let now = args.now.map_or_else(clock, Now::time);
-    let access = args.selection.cluster.configure()?;
-    let request = args.selection.request(&access)?;
+    let (access, request) = args.selection.configure()?;
     let goal = match (args.problems, request.is_single()) {
         // To say that nothing is unwell takes as close a look as to say that nothing is wrong.
         (true, _) => Goal::Verdict { allows_unseen: args.allow == Some(Allowed::Unseen) },

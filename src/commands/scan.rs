@@ -78,8 +78,8 @@ fn choose_config(args: &Args, given: Config) -> anyhow::Result<Config> {
 }
 
 fn survey(args: &Args, config: Config, trace: TraceOptions) -> anyhow::Result<Survey> {
-    let access = args.selection.cluster.configure()?;
+    let (access, request) = args.selection.configure()?;
     let goal = Goal::Verdict { allows_unseen: args.allow == Some(Allowed::Unseen) };
     let linter = |version| args.judging.linter_for(config, version).with_trace(trace);
-    Survey::take(&access, args.selection.request(&access)?, goal, linter)
+    Survey::take(&access, request, goal, linter)
 }

@@ -27,8 +27,15 @@ impl Selection {
         self.namespace.as_deref().unwrap_or(&access.default_namespace)
     }
 
-    pub fn request(&self, access: &cluster::Config) -> anyhow::Result<Request> {
-        let namespace = (!self.all_namespaces).then(|| self.namespace(access));
+    /// The cluster, and what to ask of it. A mistake in the words is told even where no cluster is configured.
+    pub fn configure(&self) -> anyhow::Result<(cluster::Config, Request)> {
+        let access = self.cluster.configure();
+        let request = self.request(access.as_ref().map_or("default", |access| self.namespace(access)))?;
+        Ok((access?, request))
+    }
+
+    pub fn request(&self, namespace: &str) -> anyhow::Result<Request> {
+        let namespace = (!self.all_namespaces).then_some(namespace);
         Request::parse(&self.words, namespace, self.selector.as_deref().filter(|selector| !selector.is_empty()))
     }
 }

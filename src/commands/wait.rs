@@ -58,7 +58,7 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
     anyhow::ensure!(args.selection.selector.as_deref() != Some(""), "the selector is empty");
     let access = args.selection.cluster.configure()?;
     let mut request = if args.paths.is_empty() {
-        args.selection.request(&access)?
+        args.selection.request(args.selection.namespace(&access))?
     } else {
         manifests::read(&args.paths, args.selection.namespace(&access))?
     };

@@ -71,6 +71,21 @@ fn every_folder_has_a_place_in_the_order() {
 }
 
 #[test]
+fn commands_are_flat_and_neither_they_nor_the_output_read_the_snapshot() {
+    for (file, text) in ["commands", "output"].into_iter().flat_map(|folder| code(&project("src").join(folder))) {
+        assert!(!imports(&file, &text).contains(&"snapshot"), "{}", file.display());
+        assert!(!file.parent().unwrap().parent().unwrap().ends_with("commands"), "{}", file.display());
+    }
+}
+
+#[test]
+fn the_core_holds_no_lock() {
+    for (file, text) in CORE.iter().flat_map(|folder| code(&project("src").join(folder))) {
+        assert!(!text.contains("Mutex") && !text.contains("RwLock"), "{}", file.display());
+    }
+}
+
+#[test]
 fn the_core_does_no_io_and_reads_no_clock() {
     for (file, text) in CORE.iter().flat_map(|folder| code(&project("src").join(folder))) {
         assert_eq!(IMPURE.iter().find(|name| text.contains(**name)), None, "{}", file.display());
@@ -85,8 +100,7 @@ fn no_dead_code_is_allowed() {
 }
 
 /// A module of `lint` may import only from those before it.
-const LINT: [&str; 10] =
-    ["hit", "finding", "rule", "rules", "config", "linter", "summary", "fragment", "render", "library"];
+const LINT: [&str; 9] = ["hit", "finding", "rule", "rules", "config", "linter", "summary", "fragment", "render"];
 
 #[test]
 fn a_module_of_lint_imports_only_from_those_before_it() {

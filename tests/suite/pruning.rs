@@ -58,7 +58,7 @@ fn parts(random: &mut Rng) -> Value {
     if random.bool() { parts.into() } else { parts.into_values().collect() }
 }
 
-fn large_object(seed: u64) -> Value {
+pub fn large_object(seed: u64) -> Value {
     let random = &mut Rng::with_seed(seed);
     let mut status = json!({"observedGeneration": 2, "details": ballast(random)});
     let mut spec = json!({"replicas": 2, "values": ballast(random), "paused": false});

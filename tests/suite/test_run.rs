@@ -213,3 +213,41 @@ fn mistakes_are_refused_before_the_tests_run() {
         assert!(output.code == 2 && output.stdout.is_empty() && output.stderr.contains(cause), "{}", output.stderr);
     }
 }
+
+#[test]
+fn a_last_write_that_the_watch_never_brings_is_still_judged() {
+    let api = api_with_widgets();
+    let run = TestRun::begin(&api, &["--fail-on", "misleading"]);
+    live(&api, "late", &[ready("True")]);
+    api.stall_watches();
+    api.apply(&widget("late", ready("Yes")));
+    assert_eq!(run.end().listed("findings"), ["condition-status-invalid late"]);
+}
+
+#[test]
+fn the_kinds_under_test_get_their_watches_first() {
+    let api = api_with_widgets();
+    for number in 0..40 {
+        api.apply(&crd("a.example.org", &format!("K{number}")));
+    }
+    let folder = Scratch::new();
+    let script =
+        r#"ulimit -n 80 && exec "$0" watch --kubeconfig "$1" --group example.com --ready-file "$2" --report "$3""#;
+    let words = [BINARY, &api.kubeconfig(), &folder.path("ready"), &folder.path("report.json")];
+    let mut process = Command::new("sh").args(["-c", script]).args(words).stdout(Stdio::null()).spawn().unwrap();
+    until("the ready file", || Path::new(&folder.path("ready")).exists());
+    live(&api, "fine", &[ready("False"), ready("True")]);
+    assert!(Command::new("kill").arg(process.id().to_string()).status().unwrap().success());
+    assert_eq!(process.wait().unwrap().code(), Some(0));
+    let report = std::fs::read_to_string(folder.path("report.json")).unwrap();
+    assert!(report.contains("too many kinds to watch them all"), "{report}");
+}
+
+#[test]
+fn the_ready_file_of_an_earlier_run_is_removed_at_once() {
+    let (api, scratch) = (api_with_widgets(), Scratch::new());
+    let stale = scratch.file("ready", "");
+    api.inject(Fault::status(403).on("list", "widgets"));
+    assert_eq!(with_command(&api, &["--ready-file", &stale]).code, 2);
+    assert!(!Path::new(&stale).exists());
+}

@@ -83,8 +83,9 @@ fn a_mistyped_namespace_is_an_error_and_an_empty_one_is_not() {
     expect(&api, "scan", 0, "no workloads found in namespace default");
     expect(&api, "get pods -n empty", 0, "no objects found in namespace empty");
 
-    api.inject(Fault::status(403).on("get", "namespaces").times(1));
-    expect(&api, "scan -n emtpy", 0, r#"forbidden to get namespace "emtpy", so it may be that it does not exist"#);
+    api.inject(Fault::status(403).on("get", "namespaces").times(2));
+    expect(&api, "scan -n emtpy", 2, r#"found nothing, and cannot tell whether namespace "emtpy" exists"#);
+    expect(&api, "scan -n emtpy --allow unseen", 0, "so it may be that it does not exist");
     api.inject(Fault::status(500).on("get", "namespaces"));
     expect(&api, "scan -n emtpy", 2, r#"cannot tell whether namespace "emtpy" exists"#);
 }
@@ -109,15 +110,43 @@ fn failed_discovery_is_an_error_and_the_rest_is_still_judged() {
         api.apply(&crd("example.com", "Widget"));
         api.apply(&faulty_pod("web"));
         api.inject(Fault::status(503).on("discover", "example.com"));
-        for (words, code) in [("scan", 2), ("scan pod/web", 2), ("get", 2), ("get widgets", 2), ("get pods", 0)] {
-            expect(&api, words, code, "cannot discover example.com");
+        for words in ["scan", "get", "get widgets"] {
+            expect(&api, words, 2, "cannot discover example.com");
         }
+        expect(&api, "scan pod/web", 1, "Pod default/web");
+        expect(&api, "get pods", 0, "web");
         assert_eq!(flagged_pods(&api, "-A"), ["web"]);
 
         api.inject(Fault::status(403).on("discover", "*"));
         expect(&api, "scan", 2, "cannot discover");
         assert_eq!(flagged_pods(&api, "pods"), ["web"]);
     }
+}
+
+#[test]
+fn a_dead_group_without_anything_to_judge_is_a_note() {
+    let api = ApiServer::start();
+    api.apply(&faulty_pod("web"));
+    api.inject(Fault::status(503).on("discover", "policy"));
+    expect(&api, "scan", 1, "note: cannot read policy");
+    assert_eq!(run_on(&api, "scan -o json").json()["summary"]["unread"][0]["resource"], "policy");
+}
+
+#[test]
+fn a_verdict_that_rests_on_what_is_forbidden_is_an_error_unless_that_is_allowed() {
+    let api = ApiServer::start();
+    api.apply(&crd("example.com", "Widget"));
+    let mut widget = custom("Widget", "w");
+    widget["status"] = json!({"conditions": [{"type": "Ready", "status": "True"}]});
+    api.apply(&widget);
+    api.inject(Fault::status(403).on("list", "deployments"));
+    for command in ["scan widget/w", "get widget/w --problems"] {
+        expect(&api, command, 2, "forbidden to list deployments.apps in namespace default; the verdict rests on them");
+        expect(&api, &format!("{command} --allow unseen"), 0, "checks that need them were skipped");
+    }
+    assert_eq!(run_on(&api, "get widget/w -o json").json()["unread"][0]["resource"], "deployments.apps");
+    let junit = run_on(&api, "scan widget/w --allow unseen -o junit").stdout;
+    assert!(junit.contains("deployments.apps") && junit.contains("<skipped"), "{junit}");
 }
 
 #[test]
@@ -191,7 +220,7 @@ fn a_scan_takes_every_kind_with_a_status_and_never_a_secret() {
 }
 
 #[test]
-fn one_note_names_the_kinds_that_may_not_be_read() {
+fn a_note_for_each_place_names_the_kinds_that_may_not_be_read() {
     let api = ApiServer::start();
     api.apply(&crd("example.com", "Widget"));
     api.apply(&faulty_pod("web"));
@@ -199,15 +228,19 @@ fn one_note_names_the_kinds_that_may_not_be_read() {
         api.inject(Fault::status(403).on("list", resource));
     }
     let output = run_on(&api, "scan");
-    let kinds = "nodes, persistentvolumeclaims, widgets.example.com";
-    assert_eq!(output.stderr, format!("note: forbidden to list {kinds}, so checks that need them were skipped\n"));
+    let notes = [
+        "customresourcedefinitions.apiextensions.k8s.io, nodes in the whole cluster",
+        "persistentvolumeclaims, widgets.example.com in namespace default",
+    ];
+    let notes = notes.map(|kinds| format!("note: forbidden to list {kinds}; checks that need them were skipped\n"));
+    assert_eq!(output.stderr, notes.concat());
     assert_eq!(output.code, 1);
     expect(&api, "scan widgets", 2, "cannot list widgets.example.com");
 
     api.clear_faults();
     api.inject(Fault::status(400).on("list", "widgets"));
-    expect(&api, "scan pod/web", 2, "cannot list widgets.example.com");
-    expect(&api, "get pod/web", 0, "note: cannot list widgets.example.com");
+    expect(&api, "scan", 2, "cannot list widgets.example.com");
+    expect(&api, "scan pod/web", 1, "Pod default/web");
     api.clear_faults();
     api.inject(Fault::status(403).on("list", "pods"));
     expect(&api, "scan", 2, "cannot list pods");

@@ -2,6 +2,7 @@
 
 mod objects;
 mod running;
+mod unseen;
 
 use serde_json::{Value, json};
 
@@ -186,10 +187,11 @@ fn manifests_name_the_objects_and_only_their_namespace_is_read() {
     assert_eq!((&result["items"][0]["status"], &result["items"][1]["state"]), (&json!("Exists"), &json!("Ready")));
     assert!(output.stderr.contains("left out 1 Secret"), "{}", output.stderr);
     let lists = api.requests("list", "*");
-    assert!(lists.iter().all(|request| request.namespace.as_deref() == Some("default")));
+    assert!(lists.iter().all(|request| request.namespace.as_deref() == Some("default") || request.resource == "nodes"));
     let mut kinds: Vec<_> = lists.iter().map(|request| request.resource.as_str()).collect();
     kinds.sort_unstable();
-    assert_eq!(kinds, ["configmaps", "deployments", "pods", "replicasets"]);
+    kinds.dedup();
+    assert_eq!(kinds, ["configmaps", "deployments", "nodes", "pods", "replicasets"]);
 }
 
 #[test]
@@ -228,14 +230,6 @@ fn a_lost_watch_is_taken_up_again_and_never_passes_for_a_timeout() {
     api.inject(Fault::status(503));
     api.cut_watches("*");
     assert!(waiting.ends(2, "gave up").contains("lost the watch"));
-}
-
-#[test]
-fn being_refused_the_objects_is_an_error_and_being_refused_their_pods_is_told() {
-    let api = cluster(&rollout(ready_pod("p"), 1));
-    api.inject(Fault::status(403).on("*", "pods"));
-    assert!(wait(&api, "deploy/web").ends(0, "by its own word").contains("forbidden to list and watch pods"));
-    assert!(wait(&api, "pod/p").ends(2, "").contains("cannot list and watch pods"));
 }
 
 #[test]

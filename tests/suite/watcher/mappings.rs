@@ -8,7 +8,7 @@ use crate::support::api_server::crd;
 
 /// `more` holds further keys of the mapping.
 fn config(more: &str) -> String {
-    let inequality = "status.deep.down.below.used <= spec.deep.down.below.size";
+    let inequality = "status.deep.down[0].below.used <= spec.deep.down.below.size";
     format!(
         "version: 1\nmappings:\n- group: example.com\n  kinds: [Widget]\n  inequalities: ['{inequality}']\n  {more}\n"
     )
@@ -19,7 +19,7 @@ fn overfull_widget(name: &str) -> Value {
     json!({
         "apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": name, "generation": 1},
         "spec": {"deep": {"down": {"below": {"size": 1}}}},
-        "status": {"deep": {"down": {"below": {"used": 2}}, "log": "x".repeat(5000)}},
+        "status": {"deep": {"down": [{"below": {"used": 2}, "log": "x".repeat(5000)}]}},
     })
 }
 

@@ -172,6 +172,7 @@ struct Watch {
     /// Everything up to here has been sent.
     revision: usize,
     cuts: usize,
+    stalls: usize,
     bookmarks: usize,
     deadline: Instant,
 }
@@ -190,6 +191,7 @@ impl Watch {
             kind,
             revision,
             cuts: state.cuts.len(),
+            stalls: state.stalls,
             bookmarks: state.bookmarks,
             deadline: Instant::now() + Duration::from_secs(request.parameter("timeoutSeconds").parse().unwrap_or(600)),
         };
@@ -213,6 +215,9 @@ impl Watch {
         let state = self.shared.state();
         if state.cuts[self.cuts..].iter().any(|resource| self.request.is("watch", resource)) {
             return Err(io::Error::other("cut"));
+        }
+        if self.stalls < state.stalls {
+            return Ok(String::new());
         }
         let mut lines: String = state.store.writes_after(self.revision).iter().filter_map(|it| self.line(it)).collect();
         self.revision = state.store.revision;

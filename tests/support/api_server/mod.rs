@@ -53,6 +53,7 @@ struct State {
     is_discovery_legacy: bool,
     /// For each time that open watches were cut, of which resource.
     cuts: Vec<String>,
+    stalls: usize,
     /// How often open watches were asked for a bookmark.
     bookmarks: usize,
 }
@@ -182,6 +183,11 @@ impl ApiServer {
     /// Breaks the connections of the watches that are open on `resource`, or on any for `*`.
     pub fn cut_watches(&self, resource: &str) {
         self.shared.update(|state| state.cuts.push(resource.to_owned()));
+    }
+
+    /// Silences the watches that are open, and leaves their connections open.
+    pub fn stall_watches(&self) {
+        self.shared.state().stalls += 1;
     }
 
     /// Sends a bookmark down every open watch.
