@@ -87,9 +87,8 @@ fn reports_come_and_go_with_the_charts_rights_and_a_new_leader_rewrites_none() {
     assert_eq!((writes("updated"), writes("failed")), (None, None));
     assert_eq!([report_on(&cluster, "web"), report_on(&cluster, "gear")], [Some(web), Some(gear.clone())]);
 
-    let condition = json!({"type": "Synced", "status": "True"});
-    let twice = json!({"status": {"conditions": [condition, condition]}});
-    cluster.kubectl(&format!("patch widgets.example.com gear --type=merge -p {twice}"));
+    let invalid = json!({"status": {"conditions": [{"type": "Ready", "status": "Yes"}]}});
+    cluster.kubectl(&format!("patch widgets.example.com gear --type=merge -p {invalid}"));
     until("an update", || report_on(&cluster, "gear").is_some_and(|report| report["results"] != gear["results"]));
     cluster.kubectl("delete widgets.example.com gear");
     set_readiness(&cluster, "web", true);

@@ -49,7 +49,7 @@ fn objects_are_chosen_as_with_kubectl() {
         ("scan --as nobody --as-group system:masters", 1, "Pod default/bad"),
         ("get pod/absent", 2, r#"pods "absent" not found in namespace default"#),
         ("get bananas", 2, r#"the cluster has no type "bananas""#),
-        ("get pods -l ,=,", 2, "cannot list pods"),
+        ("get pods -l ,=,", 2, "the selector is not valid"),
         ("scan --context other", 2, r#"no context named "other""#),
     ] {
         let printed = cluster.command(&format!("statuslint {words}"));
@@ -85,11 +85,8 @@ fn a_scan_pages_follows_owners_and_needs_only_to_read_one_namespace() {
     let kubeconfig = cluster.kubeconfig_of("default", "reader");
     let printed = cluster.command(&format!("statuslint scan --grace 0s -o json --kubeconfig {kubeconfig}"));
     let note = &printed.stderr;
-    assert!(printed.code == Some(0) && note.lines().count() == 1, "{note}");
-    assert!(
-        note.starts_with("note: forbidden to list ") && note.contains(" nodes, persistentvolumeclaims, "),
-        "{note}"
-    );
+    assert!(printed.code == Some(0) && note.lines().count() == 2, "{note}");
+    assert!(note.starts_with("note: forbidden to list ") && note.contains(" nodes in the whole cluster"), "{note}");
     let results: Value = serde_json::from_str(&printed.stdout).unwrap();
     assert_eq!(
         (&results["summary"]["checked"], &results["findings"][0]["rule"]),
@@ -116,8 +113,8 @@ fn a_scan_finds_kinds_that_nothing_points_to_and_names_a_group_that_is_down() {
         "spec": {"group": "down.example.com", "version": "v1", "service": absent, "groupPriorityMinimum": 100, "versionPriority": 100},
     }));
     let printed = eventually("discovery to fail", || {
-        Some(cluster.command("statuslint scan")).filter(|printed| printed.code == Some(2))
+        Some(cluster.command("statuslint scan"))
+            .filter(|printed| printed.stderr.contains("note: cannot read down.example.com"))
     });
-    let text = printed.stdout + &printed.stderr;
-    assert!(text.contains("cannot discover down.example.com") && text.contains("Pod default/bad"), "{text}");
+    assert!(printed.code == Some(1) && printed.stdout.contains("Pod default/bad"), "{}", printed.stdout);
 }

@@ -42,7 +42,7 @@ fn follow_needs_only_read_access_and_outlives_the_api_server() {
             entries.any(|entry| entry["object"]["name"] == name && entry.pointer(pointer) == Some(&json!(value)))
         });
     };
-    await_note("nodes are left out");
+    await_note("forbidden to list and watch nodes");
     await_note("does not exist; waiting for it");
 
     let labels = json!({"app": "db"});

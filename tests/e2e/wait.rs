@@ -74,8 +74,8 @@ fn a_rollout_is_followed_with_read_access_to_one_namespace_and_none_to_events() 
     waiting.hears("forbidden to read Events");
     set_readiness(&cluster, &pod_of(&cluster, "app=web"), true);
     let log = waiting.ends(0, "Deployment default/web: Ready");
-    // Any request outside the namespace would have been refused, and told of.
-    assert_eq!(log.matches("note:").count(), 1, "{log}");
+    // Any request outside the namespace but that for nodes would have been refused too, and told of.
+    assert!(log.matches("note:").count() == 2 && log.contains("forbidden to list and watch nodes in"), "{log}");
 
     // Available stays True while the new pod is not ready.
     let change = r#"{"spec":{"progressDeadlineSeconds":2,"template":{"metadata":{"labels":{"version":"2"}}}}}"#;
