@@ -15,7 +15,7 @@ use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::history::History;
-use crate::snapshot::{self, Dependents, Id};
+use crate::snapshot::{self, Id};
 
 /// The objects of one moment, within which [`Linter::assess_in`] and [`Linter::check_in`] look at one. Collect it from
 /// objects, or from references to them. An object that is not in it is not taken to be missing from the cluster.
@@ -23,7 +23,7 @@ use crate::snapshot::{self, Dependents, Id};
 pub struct Snapshot(snapshot::Snapshot);
 
 impl Snapshot {
-    /// Declares that it holds every dependent of its objects, so that one which is absent does not exist.
+    /// Declares that it holds every dependent of its objects and all that they link to, so that one which is absent does not exist.
     #[must_use]
     pub fn complete(mut self) -> Self {
         self.0.coverage.is_total = true;
@@ -93,10 +93,11 @@ impl Linter {
         numbered.sort_by_key(|(_, object)| has_owner(object));
         let mut trees = Vec::new();
         let mut covered = HashSet::new();
-        let mut assessor = Assessor::new(self.assess_context(&snapshot, Some(now.into())));
+        let context = self.assess_context(&snapshot, Some(now.into()));
+        let mut assessor = Assessor::new(context);
         for (index, object) in numbered {
             if !covered.contains(&Id::of(object.header())) {
-                let tree = assessor.assess(object, &Dependents::new(&snapshot, object.header()));
+                let tree = assessor.assess(object, &context.dependents(object));
                 covered.extend(tree.all().into_iter().map(|below| Id::of_subject(&below.object)));
                 trees.push((index, tree));
             }

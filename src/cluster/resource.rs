@@ -69,6 +69,22 @@ impl Resource {
         Self::cluster_scoped("storage.k8s.io", "StorageClass", "storageclasses")
     }
 
+    pub fn endpoint_slices() -> Self {
+        Self { is_namespaced: true, ..Self::cluster_scoped("discovery.k8s.io", "EndpointSlice", "endpointslices") }
+    }
+
+    /// A kind of every cluster that links lead to, which needs no discovery.
+    pub fn built_in(kind: GroupKind<'_>) -> Option<Self> {
+        let core = |GroupKind { kind, .. }, is_namespaced| Self {
+            is_namespaced,
+            ..Self::cluster_scoped("", kind, &format!("{}s", kind.to_lowercase()))
+        };
+        let namespaced =
+            [GroupKind::SERVICE, GroupKind::SERVICE_ACCOUNT, GroupKind::CLAIM].map(|kind| core(kind, true));
+        let others = [core(GroupKind::VOLUME, false), Self::nodes(), Self::storage_classes(), Self::endpoint_slices()];
+        Self::workloads().chain(namespaced).chain(others).find(|resource| resource.group_kind() == kind)
+    }
+
     pub fn crds() -> Self {
         Self::cluster_scoped("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
     }
@@ -101,7 +117,7 @@ impl Resource {
 
     /// Whether it is one of [`Resource::workloads`].
     pub fn is_workload(&self) -> bool {
-        self.is_built_in() && self.known_kind().is_some_and(|kind| kind != Kind::Custom)
+        self.is_built_in() && self.group_kind().is_workload()
     }
 
     pub fn is_made_by_controllers(&self) -> bool {
@@ -141,7 +157,7 @@ pub(crate) struct ResourceName {
 }
 
 impl ResourceName {
-    fn new(name: &str, group: &str) -> Self {
+    pub fn new(name: &str, group: &str) -> Self {
         Self { name: name.to_lowercase(), group: Some(group.to_owned()) }
     }
 
@@ -149,7 +165,8 @@ impl ResourceName {
     pub fn known(config: &Config) -> impl Iterator<Item = Self> {
         let named =
             NAMED.iter().filter(|it| it.kind == Kind::LeaderWorkerSet).map(|it| Self::new(it.kind.name(), it.group));
-        named.chain(config.mappings.all().flat_map(|it| it.kinds.iter().map(|kind| Self::new(kind, &it.group))))
+        let mappings = config.mappings.all().filter(|mapping| mapping.is_worth_watching());
+        named.chain(mappings.flat_map(|it| it.kinds.iter().map(|kind| Self::new(kind, &it.group))))
     }
 
     /// The custom kinds that own an object.

@@ -119,7 +119,12 @@ pub(crate) fn of(object: &Object) -> Counters {
             ];
             Counters { free, ..Counters::default() }
         }
-        Body::Pod(_) | Body::CronJob(_) | Body::Custom(_) | Body::Definition(_) | Body::Other(_) => Counters::default(),
+        Body::Pod(_)
+        | Body::CronJob(_)
+        | Body::Custom(_)
+        | Body::Endpoints(_)
+        | Body::Definition(_)
+        | Body::Other(_) => Counters::default(),
     }
 }
 

@@ -26,6 +26,7 @@ use crate::mapping::{KindSchema, Mappings};
 use crate::model::condition::Condition;
 use crate::model::object::{Body, Object};
 use crate::model::state::State;
+use crate::text::display::counted;
 use crate::text::secrets::redacted;
 
 /// What is true of an object, whatever kubectl shows for it.
@@ -109,6 +110,14 @@ pub(crate) fn own(object: &Object, schema: KindSchema<'_>) -> Derived {
     match object.body() {
         _ if object.is_unknown() => Derived::new(State::Unknown, "Unknown", "its present status could not be read"),
         Body::Custom(custom) => custom::derive(&ParsedStatus::of(custom, schema)),
+        Body::Endpoints(endpoints) => {
+            let ready = endpoints.entries.iter().filter(|entry| entry.is_ready).count();
+            Derived::new(
+                State::Ready,
+                "Exists",
+                format!("{ready} of {} ready", counted(endpoints.entries.len(), "endpoint")),
+            )
+        }
         _ if !object.header().has_status => Derived::no_status(),
         Body::Pod(pod) => pod::derive(pod),
         Body::Deployment(deployment) => deployment::derive(deployment),

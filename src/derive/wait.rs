@@ -3,6 +3,7 @@
 use crate::derive::reason::Reason;
 use crate::derive::tree::assessment::{Assessment, Cause};
 use crate::model::kind::Kind;
+use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::snapshot::Id;
 
@@ -94,7 +95,10 @@ fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
         return Decision::Wait;
     }
     let lineage = lineage(assessment, cause);
-    let Some((pod, owners)) = lineage.split_first() else { return Decision::Wait };
+    // A pod that is only selected or needed may be of a revision that is being replaced.
+    let Some((pod, owners)) = lineage.split_first().filter(|(pod, _)| pod.object == cause.object) else {
+        return Decision::Wait;
+    };
     // A spec that its controller has not seen yet may be the very fix.
     if owners.iter().any(|owner| owner.derived.reason.is_unobserved() || owner.state() == State::Suspended) {
         return Decision::Wait;
@@ -131,8 +135,11 @@ fn lineage<'a>(top: &'a Assessment, cause: &Cause) -> Vec<&'a Assessment> {
     let leads_to_cause = |dependent: &&Assessment| {
         dependent.cause.as_ref().map_or(&dependent.object, |deeper| &deeper.object) == &cause.object
     };
-    let mut lineage =
-        Vec::from_iter(std::iter::successors(Some(top), |owner| owner.dependents.iter().find(leads_to_cause)));
+    let next = |owner: &&'a Assessment| {
+        let managed = owner.related.iter().filter(|it| it.relation() == Some(Relation::Manages));
+        owner.dependents.iter().chain(managed).find(leads_to_cause)
+    };
+    let mut lineage = Vec::from_iter(std::iter::successors(Some(top), next));
     lineage.reverse();
     lineage
 }

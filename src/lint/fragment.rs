@@ -111,7 +111,7 @@ pub(crate) fn assumption(object: &Object) -> String {
 pub(crate) fn lacks_spec(object: &Object) -> bool {
     let header = object.header();
     let has_spec = Pod::of(object).map_or(header.has_spec, |pod| !pod.spec.containers.is_empty());
-    header.has_status && !has_spec && object.known_kind().is_some_and(|kind| kind != Kind::Custom)
+    header.has_status && !has_spec && header.group_kind().is_workload()
 }
 
 /// What could be made of a status alone.

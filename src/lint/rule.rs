@@ -51,6 +51,8 @@ pub(crate) enum Check {
     Status(fn(&Context<'_>) -> Vec<Hit>),
     /// One whole object.
     State(fn(&Context<'_>) -> Vec<Hit>),
+    /// One whole object, even while it is being deleted. No other check is made of such an object, unless it is a pod.
+    Deleting(fn(&Context<'_>) -> Vec<Hit>),
     /// Two versions that follow each other.
     Step(fn(&Step<'_>) -> Vec<Hit>),
     /// The object among the others.
@@ -63,7 +65,7 @@ impl Check {
     /// Nothing, if `cx` lacks what the check needs.
     pub fn run(self, cx: &Context<'_>) -> Vec<Hit> {
         let hits = match self {
-            Self::Status(check) | Self::State(check) => Some(check(cx)),
+            Self::Status(check) | Self::State(check) | Self::Deleting(check) => Some(check(cx)),
             Self::Step(check) => cx.old.map(|old| check(&Step { old, cx })),
             Self::Tree(check) => cx.tree().map(|tree| check(&tree)),
             Self::History(check) => cx.history.map(|history| Vec::from_iter(check(history, cx))),
@@ -102,6 +104,13 @@ impl<'a> Tree<'a> {
     /// The same one that `get` prints.
     pub fn assessment(&self) -> &'a Assessment {
         self.cx.assessment.get_or_init(|| self.assess_context.assess(self.cx.object, self.dependents))
+    }
+
+    pub fn dependents_of<'b>(&self, other: &'b Object) -> Dependents<'b>
+    where
+        'a: 'b,
+    {
+        Dependents::new(self.assess_context.snapshot, self.assess_context.mappings, other)
     }
 
     pub fn miscounts(&self) -> &'a Miscounts {

@@ -164,7 +164,7 @@ fn explain_emptiness(request: &Request, is_empty: bool, has_workloads: bool, gap
     }
     match request.selector() {
         Some(selector) if is_empty => {
-            gaps.errors.push(format!("the selector {:?} matches nothing in {}", selector.as_str(), request.place()));
+            gaps.errors.push(format!("the selector {:?} matches nothing in {}", selector.to_string(), request.place()));
         }
         _ => gaps.notes.push(format!("no workloads found in {}", request.place())),
     }

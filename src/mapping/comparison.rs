@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::conventions::read_part;
 use crate::model::condition;
 use crate::model::custom::{Custom, time_of};
 use crate::model::scalar::scalar_text;
@@ -95,10 +96,12 @@ enum Operator {
     AtLeast,
     Less,
     More,
+    Contains,
 }
 
 impl Operator {
-    const ALL: [Self; 6] = [Self::Equal, Self::NotEqual, Self::AtMost, Self::AtLeast, Self::Less, Self::More];
+    const ALL: [Self; 7] =
+        [Self::Equal, Self::NotEqual, Self::AtMost, Self::AtLeast, Self::Less, Self::More, Self::Contains];
 
     /// As it is written, and as it is said before a value.
     fn names(self) -> (&'static str, &'static str) {
@@ -109,12 +112,13 @@ impl Operator {
             Self::AtLeast => (">=", "at least "),
             Self::Less => ("<", "less than "),
             Self::More => (">", "more than "),
+            Self::Contains => ("contains", "a text with "),
         }
     }
 
     fn accepts(self, ordering: Ordering) -> bool {
         match self {
-            Self::Equal => ordering.is_eq(),
+            Self::Equal | Self::Contains => ordering.is_eq(),
             Self::NotEqual => ordering.is_ne(),
             Self::AtMost => ordering.is_le(),
             Self::AtLeast => ordering.is_ge(),
@@ -124,16 +128,16 @@ impl Operator {
     }
 
     fn needs_numbers(self) -> bool {
-        !matches!(self, Self::Equal | Self::NotEqual)
+        !matches!(self, Self::Equal | Self::NotEqual | Self::Contains)
     }
 }
 
-/// `PATH OPERATOR PATH` or `PATH OPERATOR CONSTANT`, with spaces around one of == != <= >= < >.
+/// `PATH OPERATOR PATH` or `PATH OPERATOR CONSTANT`, with spaces around one of == != <= >= < > contains.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[cfg_attr(
     feature = "cli",
     derive(schemars::JsonSchema),
-    schemars(with = "String", extend("pattern" = r"^\s*((spec|status)\.\S+|item\S*)\s+(==|!=|<=|>=|<|>)\s+\S"))
+    schemars(with = "String", extend("pattern" = r"^\s*((spec|status)\.\S+|item\S*)\s+(==|!=|<=|>=|<|>|contains)\s+\S"))
 )]
 #[serde(try_from = "String")]
 pub(crate) struct Comparison {
@@ -160,7 +164,7 @@ impl TryFrom<String> for Comparison {
             ));
         };
         let operator = Operator::ALL.into_iter().find(|operator| operator.names().0 == symbol);
-        let operator = operator.ok_or_else(|| format!("`{symbol}` is not one of == != <= >= < >"))?;
+        let operator = operator.ok_or_else(|| format!("`{symbol}` is not one of == != <= >= < > contains"))?;
         let right = if let Some(quoted) = unquoted(right) {
             Operand::Constant(quoted.into())
         } else if let Ok(number) = right.parse::<i64>() {
@@ -207,6 +211,10 @@ impl Comparison {
     }
 
     fn order(&self, left: &Value, right: &Value) -> Option<Ordering> {
+        if self.operator == Operator::Contains {
+            let is_within = read_part(left.as_str().unwrap_or_default()).contains(&scalar_text(right));
+            return Some(if is_within { Ordering::Equal } else { Ordering::Less });
+        }
         if self.operator.needs_numbers() || left.is_number() || right.is_number() {
             let number = |value: &Value| if value.is_null() { Some(0.0) } else { value.as_f64() };
             return number(left)?.partial_cmp(&number(right)?);

@@ -14,6 +14,11 @@ pub(crate) const WORD_FIELDS: [&str; 6] = ["phase", "state", "status", "health",
 /// The fields that explain a word beside them.
 pub(crate) const EXPLANATIONS: [&str; 7] =
     ["message", "reason", "phaseReason", "statusMessage", "error", "errorMessage", "failureMessage"];
+/// The fields that hold the selector of its pods.
+pub(crate) const SELECTOR_FIELDS: [&str; 2] = ["selector", "labelSelector"];
+/// A longer list of references is an inventory or a history, and no list of what is needed.
+const MAX_REFERENCES: usize = 8;
+const MAX_REFERENCE_FIELDS: usize = 10;
 /// Lists whose names hold these are about the past, or are read elsewhere.
 const NOT_PARTS: [&str; 12] = [
     "condition",
@@ -43,6 +48,18 @@ pub(crate) fn holds_parts(name: &str, value: &Value) -> bool {
     }
     let name = name.to_lowercase();
     !NOT_PARTS.iter().any(|word| name.contains(word))
+}
+
+/// The references that a field directly under `spec` or `status` holds: itself, its entries, or none.
+pub(crate) fn references_in(value: &Value) -> &[Value] {
+    let is_reference = |entry: &Value| {
+        let fields = entry.as_object().filter(|fields| fields.len() <= MAX_REFERENCE_FIELDS);
+        entry["name"].is_string()
+            && entry["kind"].is_string()
+            && fields.is_some_and(|fields| fields.values().all(|field| !field.is_object() && !field.is_array()))
+    };
+    let entries = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    if entries.len() <= MAX_REFERENCES && entries.iter().all(is_reference) { entries } else { &[] }
 }
 
 /// The start of a text, as far as it is read.

@@ -2,6 +2,7 @@
 
 mod comparison;
 pub(crate) mod conventions;
+pub(crate) mod links;
 mod predicate;
 #[cfg(feature = "cli")]
 pub(crate) mod pruning;
@@ -11,6 +12,7 @@ mod usage;
 pub(crate) mod vocabulary;
 pub(crate) mod warnings;
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 pub(crate) use self::comparison::{Comparison, MappedPath, Scope};
@@ -20,6 +22,7 @@ pub(crate) use self::table::{Claim, CounterPaths, DependentsPolicy, Mapping, Sta
 pub(crate) use self::usage::Usage;
 use crate::model::custom::Custom;
 use crate::model::definition::DefinedVersion;
+use crate::model::header::Header;
 use crate::model::object::{Object, View};
 use crate::text::json;
 use crate::text::path::{FieldPath, Step};
@@ -39,6 +42,8 @@ struct ShippedFile {
     name: &'static str,
     text: &'static str,
     groups: Vec<&'static str>,
+    /// Whether it says something of objects of other groups.
+    is_general: bool,
     mappings: std::sync::OnceLock<Vec<Mapping>>,
 }
 
@@ -46,7 +51,8 @@ impl ShippedFile {
     fn new(name: &'static str, text: &'static str) -> Self {
         let values = text.lines().filter_map(|line| line.strip_prefix("- group:")?.split_whitespace().next());
         let groups = values.map(|value| value.trim_matches(['"', '\''])).collect();
-        Self { name, text, groups, mappings: std::sync::OnceLock::new() }
+        let is_general = ["\n  propagates:", "\n  templateHashLabel:"].iter().any(|key| text.contains(key));
+        Self { name, text, groups, is_general, mappings: std::sync::OnceLock::new() }
     }
 
     fn mappings(&self) -> &[Mapping] {
@@ -94,23 +100,50 @@ impl Mappings {
 
     /// The user's own come first, since one of those replaces a shipped one.
     fn of_group(&self, group: &str) -> impl Iterator<Item = &Mapping> {
-        let files = SHIPPED.iter().filter(move |file| self.uses_shipped && file.groups.contains(&group));
+        self.in_files(move |file| file.groups.iter().any(|pattern| table::is_in_group(pattern, group)))
+    }
+
+    fn in_files(&self, is_relevant: impl Fn(&ShippedFile) -> bool) -> impl Iterator<Item = &Mapping> {
+        let files = SHIPPED.iter().filter(move |file| self.uses_shipped && is_relevant(file));
         self.own.iter().chain(files.flat_map(ShippedFile::mappings))
+    }
+
+    /// Whether its labels say that it is handed on to other clusters, where its pods run.
+    pub fn is_propagated(&self, header: &Header) -> bool {
+        let bears_any = |keys: &[String]| keys.iter().any(|key| header.label(key).is_some());
+        let mut propagations = self.in_files(|file| file.is_general).filter_map(|it| it.propagates.as_ref());
+        propagations.any(|propagation| bears_any(&propagation.labels) && !bears_any(&propagation.unless))
+    }
+
+    /// `Kind.group` of the custom kind whose ReplicaSets end in `hash`, if one of these labels says so.
+    pub fn maker_of_hash(&self, header: &Header, hash: &str) -> Option<String> {
+        let has_hash =
+            |it: &&Mapping| it.template_hash_label.as_ref().is_some_and(|key| header.label(key) == Some(hash));
+        let mapping = self.in_files(|file| file.is_general).find(has_hash)?;
+        Some(format!("{}.{}", mapping.kinds.first()?, mapping.group))
     }
 
     pub fn find(&self, object: &Object) -> Option<&Mapping> {
         let custom = Custom::of(object)?;
-        self.of_group(custom.group()).find(|mapping| mapping.fits(custom))
+        let fitting = self.of_group(custom.group()).filter(|mapping| mapping.fits(custom));
+        fitting.min_by_key(|mapping| (mapping.file != CONFIG_FILE, mapping.is_pattern(), Reverse(mapping.group.len())))
     }
 
+    /// The mappings of a kind, in any version.
+    #[cfg(feature = "cli")]
+    pub fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Mapping> {
+        self.of_group(group).filter(move |mapping| mapping.covers(group, kind))
+    }
+
+    /// Whether a mapping names this very kind.
     #[cfg(feature = "cli")]
     pub fn covers(&self, group: &str, kind: &str) -> bool {
-        self.of_group(group).any(|mapping| mapping.covers(group, kind))
+        self.of_kind(group, kind).any(|mapping| !mapping.is_pattern())
     }
 
     #[cfg(feature = "cli")]
     pub fn all(&self) -> impl Iterator<Item = &Mapping> {
-        self.own.iter().chain(SHIPPED.iter().filter(|_| self.uses_shipped).flat_map(ShippedFile::mappings))
+        self.in_files(|_| true)
     }
 }
 

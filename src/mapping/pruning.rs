@@ -3,7 +3,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::conventions::{EXPLANATIONS, MAX_PARTS, WORD_FIELDS, asks_for_pause, holds_parts, is_blank, read_part};
+use super::conventions::{
+    EXPLANATIONS, MAX_PARTS, SELECTOR_FIELDS, WORD_FIELDS, asks_for_pause, holds_parts, is_blank, read_part,
+    references_in,
+};
 use super::table::Mapping;
 use crate::model::custom::Custom;
 use crate::model::custom_spec::Spec;
@@ -58,7 +61,7 @@ impl Section {
             let mapped = beneath(mapped, key);
             if bytes <= limit.min(room) {
                 room -= bytes;
-            } else if is_read_whole(&mapped) || self.holds_conditions(key) {
+            } else if is_read_whole(&mapped) || self.holds_conditions(key) || may_hold_link(key, value) {
                 clip_texts(value);
             } else {
                 self.prune_field(key, value, &mapped);
@@ -141,8 +144,12 @@ impl Section {
     }
 }
 
+fn may_hold_link(key: &str, value: &Value) -> bool {
+    SELECTOR_FIELDS.contains(&key) || !references_in(value).is_empty()
+}
+
 fn is_known_key(key: &str) -> bool {
-    WORD_FIELDS.contains(&key) || EXPLANATIONS.contains(&key) || NESTED_KEYS.contains(&key)
+    [&WORD_FIELDS[..], &EXPLANATIONS, &NESTED_KEYS, &SELECTOR_FIELDS].iter().any(|keys| keys.contains(&key))
 }
 
 /// Whether one of the paths ends here, or picks among the entries of a list.

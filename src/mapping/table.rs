@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::CONFIG_FILE;
 use super::comparison::{Comparison, MappedPath};
+use super::links::LinkRow;
 use super::predicate::Predicate;
 use crate::model::condition::split_path;
 use crate::model::header::Header;
@@ -18,9 +19,9 @@ use crate::text::path::FieldPath;
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Mapping {
-    /// The API group, such as `example.com` or `policy`.
+    /// The API group, such as `example.com` or `policy`, or a pattern such as `*.example.com`.
     pub group: String,
-    /// The kinds of that group that the mapping covers.
+    /// The kinds of that group that the mapping covers. With a pattern, `*` is every kind.
     pub kinds: Vec<String>,
     /// The plural resource name of each of `kinds`, in the same order. The chart lets the watcher read these.
     #[serde(default)]
@@ -70,6 +71,21 @@ pub(crate) struct Mapping {
     /// Values of a condition's status that the kind uses beside True, False and Unknown.
     #[serde(default)]
     pub condition_statuses: Vec<String>,
+    /// How it is tied to objects that it does not own.
+    #[serde(default)]
+    pub links: Vec<LinkRow>,
+    /// What the status must come to say once the object is being deleted.
+    #[serde(default)]
+    pub while_deleting: Vec<Predicate>,
+    /// Holds when the status says that it is paused, and only an annotation can have asked for that.
+    pub paused_by_annotation: Option<Predicate>,
+    /// For a kind that hands objects of any kind on to other clusters, how to tell those objects.
+    pub propagates: Option<Propagation>,
+    /// True if its status is a credential, so that the watcher reads the kind only when it is named.
+    #[serde(default)]
+    pub secret_status: bool,
+    /// For a kind that makes ReplicaSets, the label that holds the last part of their names. Shipped mappings only.
+    pub template_hash_label: Option<String>,
     /// The file that it was read from: `the config`, or a shipped one.
     #[serde(skip)]
     pub file: &'static str,
@@ -80,6 +96,11 @@ pub(crate) struct Mapping {
 
 fn yes() -> bool {
     true
+}
+
+/// Whether `group` is the one that `pattern` names, or lies under a pattern such as `*.example.com`.
+pub(super) fn is_in_group(pattern: &str, group: &str) -> bool {
+    pattern.strip_prefix('*').map_or(pattern == group, |suffix| group.ends_with(suffix))
 }
 
 fn is_plural_name(name: &str) -> bool {
@@ -96,6 +117,18 @@ pub(crate) enum DependentsPolicy {
     Needed,
     /// It is ready whatever becomes of them.
     Ignored,
+}
+
+/// The labels of an object whose pods run in other clusters.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Propagation {
+    /// The keys of which it bears one.
+    pub labels: Vec<String>,
+    /// The keys that only its copies in those clusters bear.
+    #[serde(default)]
+    pub unless: Vec<String>,
 }
 
 /// Paths to the counters of a kind that runs replicas.
@@ -180,7 +213,17 @@ impl Mapping {
     }
 
     pub fn covers(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kinds.iter().any(|it| it == kind)
+        is_in_group(&self.group, group) && self.kinds.iter().any(|it| it == kind || it == "*")
+    }
+
+    /// Whether its kinds are worth asking a cluster for. A shipped mapping says so by naming their resources.
+    #[cfg(feature = "cli")]
+    pub fn is_worth_watching(&self) -> bool {
+        !self.is_pattern() && (self.file == CONFIG_FILE || !self.resources.is_empty())
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        self.group.starts_with('*')
     }
 
     /// A kind that both map in some version.
@@ -188,7 +231,8 @@ impl Mapping {
         let shares_a_version = self.versions.is_empty()
             || other.versions.is_empty()
             || self.versions.iter().any(|version| other.versions.contains(version));
-        self.kinds.iter().map(String::as_str).find(|kind| shares_a_version && other.covers(&self.group, kind))
+        let is_shared = |kind: &&String| shares_a_version && other.group == self.group && other.kinds.contains(kind);
+        self.kinds.iter().find(is_shared).map(String::as_str)
     }
 
     /// The key at fault and why, for a mapping that could never apply.
@@ -202,10 +246,13 @@ impl Mapping {
         if self.group.contains('/') {
             return fault("group", "write the group without a version");
         }
+        if self.group.strip_prefix("*.").unwrap_or(&self.group).contains('*') {
+            return fault("group", "a pattern has one `*`, at its start, like `*.example.com`");
+        }
         if self.kinds.is_empty() {
             return fault("kinds", "name at least one kind");
         }
-        if !self.kinds.iter().all(is_kind) {
+        if !self.kinds.iter().all(|kind| is_kind(kind) || (kind == "*" && self.is_pattern())) {
             return fault("kinds", "write each kind in full, as in a manifest: `Database`, not `databases` or `Data*`");
         }
         if self.kinds.iter().any(|kind| Kind::of(&self.group, kind) != Some(Kind::Custom)) {
@@ -222,6 +269,10 @@ impl Mapping {
         }
         if let Some(index) = self.states.iter().position(|case| !case.is_whole()) {
             return fault(&format!("states[{index}]"), "give `when` with `state`, or `field` with `words`");
+        }
+        if let Some((index, cause)) = self.links.iter().enumerate().find_map(|(index, row)| Some((index, row.fault()?)))
+        {
+            return fault(&format!("links[{index}]"), cause);
         }
         if let Some((key, _)) = self.plain_paths().into_iter().find(|(_, path)| path.is_in_item()) {
             return fault(&key, "`item` has a meaning only inside `every`");
@@ -246,6 +297,13 @@ impl Mapping {
         for (index, case) in self.states.iter().enumerate() {
             all.extend(case.when.iter().map(|test| (format!("states[{index}].when"), test)));
         }
+        all.extend(self.paused_by_annotation.iter().map(|test| ("pausedByAnnotation".to_owned(), test)));
+        for (index, row) in self.links.iter().enumerate() {
+            all.extend(row.tests().map(|(key, test)| (format!("links[{index}].{key}"), test)));
+        }
+        all.extend(
+            self.while_deleting.iter().enumerate().map(|(index, test)| (format!("whileDeleting[{index}]"), test)),
+        );
         for (key, claims) in [("claims", &self.claims), ("expectations", &self.expectations)] {
             for (index, claim) in claims.iter().enumerate() {
                 all.push((format!("{key}[{index}].when"), &claim.when));
@@ -262,6 +320,9 @@ impl Mapping {
         if let Some(CounterPaths { desired, created, ready, available, updated, update_target }) = &self.counters {
             let paths = [desired, created, ready].into_iter().chain(available).chain(updated).chain(update_target);
             all.extend(paths.map(|path| ("counters".to_owned(), path)));
+        }
+        for (index, row) in self.links.iter().enumerate() {
+            all.extend(row.plain_paths().into_iter().map(|path| (format!("links[{index}]"), path)));
         }
         for (index, comparison) in self.inequalities.iter().enumerate() {
             all.extend(comparison.paths().into_iter().map(|path| (format!("inequalities[{index}]"), path)));

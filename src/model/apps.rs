@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::object::Resource;
+use super::template::PodTemplate;
 
 pub(crate) type Deployment = Resource<DeploymentSpec, DeploymentStatus>;
 pub(crate) type ReplicaSet = Resource<ReplicaSetSpec, ReplicaSetStatus>;
@@ -73,6 +74,8 @@ views! {
         paused: bool,
         progress_deadline_seconds: Option<i32>,
         strategy: Strategy,
+        #[serde(skip_serializing)]
+        template: PodTemplate,
     }
 
     struct DeploymentStatus {
@@ -88,6 +91,8 @@ views! {
     struct ReplicaSetSpec {
         replicas: Desired,
         min_ready_seconds: i32,
+        #[serde(skip_serializing)]
+        template: PodTemplate,
     }
 
     struct ReplicaSetStatus {
@@ -102,6 +107,8 @@ views! {
         replicas: Desired,
         min_ready_seconds: i32,
         update_strategy: Strategy,
+        #[serde(skip_serializing)]
+        template: PodTemplate,
     }
 
     struct StatefulSetStatus {
@@ -119,6 +126,8 @@ views! {
     struct DaemonSetSpec {
         min_ready_seconds: i32,
         update_strategy: Strategy,
+        #[serde(skip_serializing)]
+        template: PodTemplate,
     }
 
     struct DaemonSetStatus {

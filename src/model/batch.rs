@@ -3,6 +3,7 @@
 use super::container::RestartPolicy;
 use super::object::Resource;
 use super::scalar::Present;
+use super::template::{PodTemplate, TemplateMeta};
 use super::time::Time;
 
 pub(crate) type Job = Resource<JobSpec, JobStatus>;
@@ -30,6 +31,8 @@ views! {
     }
 
     struct Template {
+        #[serde(skip_serializing)]
+        metadata: TemplateMeta,
         spec: TemplateSpec,
     }
 
@@ -59,6 +62,16 @@ views! {
     struct CronJobSpec {
         concurrency_policy: String,
         suspend: bool,
+        #[serde(skip_serializing)]
+        job_template: JobTemplate,
+    }
+
+    struct JobTemplate {
+        spec: JobTemplateSpec,
+    }
+
+    struct JobTemplateSpec {
+        template: PodTemplate,
     }
 
     struct CronJobStatus {

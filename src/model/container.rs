@@ -53,11 +53,16 @@ views! {
         image: Option<String>,
         restart_policy: Option<RestartPolicy>,
         restart_policy_rules: Vec<RestartRule>,
+        ports: Vec<Port>,
         readiness_probe: Option<Present>,
         startup_probe: Option<Present>,
         /// Where the first status of this name stands in its list.
         #[serde(skip)]
         status_index: Option<usize>,
+    }
+
+    struct Port {
+        name: CompactString,
     }
 
     struct RestartRule {

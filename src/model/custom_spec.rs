@@ -9,6 +9,8 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+const SMALL_BYTES: usize = 16 << 10;
+
 /// A spec that is not an object has no fields.
 #[derive(Clone, Default, PartialEq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Spec(BTreeMap<String, Field>);
@@ -44,6 +46,14 @@ impl PartialEq for Field {
 impl Spec {
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).map(Field::value)
+    }
+
+    /// The fields that are too short to hold a template.
+    pub fn small_fields(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0
+            .iter()
+            .filter(|(_, field)| field.json.len() <= SMALL_BYTES)
+            .map(|(key, field)| (key.as_str(), field.value()))
     }
 
     pub fn to_value(&self) -> Value {

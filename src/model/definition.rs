@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::kind::GroupKind;
 use super::object::Resource;
 use super::scalar::Present;
 
@@ -43,6 +44,7 @@ views! {
     struct Scale {
         spec_replicas_path: String,
         status_replicas_path: String,
+        label_selector_path: String,
     }
 
     struct PrinterColumn {
@@ -72,6 +74,12 @@ views! {
     struct FieldSchema {
         #[serde(rename = "x-kubernetes-list-map-keys")]
         list_keys: Vec<String>,
+    }
+}
+
+impl DefinitionSpec {
+    pub fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: &self.group, kind: &self.names.kind }
     }
 }
 

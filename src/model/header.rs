@@ -25,6 +25,8 @@ pub(crate) struct Header {
     pub observed: Observed,
 }
 
+pub(crate) type Labels = BTreeMap<CompactString, Scalar>;
+
 /// What is known of an object from having watched it, beside what it says.
 #[derive(Clone, Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Observed {
@@ -62,7 +64,7 @@ views! {
         deletion_timestamp: Option<Time>,
         deletion_grace_period_seconds: Option<i64>,
         finalizers: Vec<Scalar>,
-        labels: BTreeMap<CompactString, Scalar>,
+        labels: Labels,
         annotations: Annotations,
         owner_references: Vec<OwnerReference>,
         managed_fields: Vec<ManagedFields>,

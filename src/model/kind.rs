@@ -4,7 +4,7 @@
 use super::TypeMeta;
 
 /// A kind with its API group. The name alone is not enough: many projects have a `Cluster`, a `Job` or a `Node`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct GroupKind<'a> {
     pub group: &'a str,
     pub kind: &'a str,
@@ -13,7 +13,23 @@ pub(crate) struct GroupKind<'a> {
 impl GroupKind<'static> {
     pub const NODE: Self = Self { group: "", kind: "Node" };
     pub const CLAIM: Self = Self { group: "", kind: "PersistentVolumeClaim" };
+    pub const VOLUME: Self = Self { group: "", kind: "PersistentVolume" };
+    pub const SERVICE: Self = Self { group: "", kind: "Service" };
+    pub const SERVICE_ACCOUNT: Self = Self { group: "", kind: "ServiceAccount" };
+    /// No kind of object. Under it, each workload is found by the labels of the pods that it makes.
+    pub const POD_TEMPLATE: Self = Self { group: "", kind: "pod template" };
     pub const STORAGE_CLASS: Self = Self { group: "storage.k8s.io", kind: "StorageClass" };
+}
+
+impl GroupKind<'_> {
+    /// Whether objects of it are kept, to be judged or because others are judged by them. Secrets and ConfigMaps are not.
+    pub fn is_kept(self) -> bool {
+        Kind::of(self.group, self.kind).is_some() || [GroupKind::NODE, GroupKind::SERVICE_ACCOUNT].contains(&self)
+    }
+
+    pub fn is_workload(self) -> bool {
+        Kind::of(self.group, self.kind).is_some_and(Kind::is_workload)
+    }
 }
 
 /// The kinds that have rules of their own, and one that stands for all others.
@@ -28,12 +44,14 @@ pub(crate) enum Kind {
     Job,
     CronJob,
     LeaderWorkerSet,
+    EndpointSlice,
+    Endpoints,
     /// Any other kind that can have a status, built in or not.
     Custom,
 }
 
 impl Kind {
-    /// Pods first, then everything that a controller reports on.
+    /// The kinds with a status: pods first, then everything that a controller reports on.
     pub const ALL: &[Self] = &[
         Self::Pod,
         Self::Deployment,
@@ -47,6 +65,10 @@ impl Kind {
         Self::Custom,
     ];
 
+    /// The kinds that people make pods with, and the ReplicaSets of other controllers.
+    pub const WITH_TEMPLATE: &[Self] =
+        &[Self::Deployment, Self::ReplicaSet, Self::StatefulSet, Self::DaemonSet, Self::Job, Self::CronJob];
+
     /// `None` for built-in kinds that are not judged, such as Node or ConfigMap.
     pub fn of(group: &str, kind: &str) -> Option<Self> {
         Some(match (group, kind) {
@@ -59,6 +81,8 @@ impl Kind {
             ("batch", "Job") => Self::Job,
             ("batch", "CronJob") => Self::CronJob,
             ("leaderworkerset.x-k8s.io", "LeaderWorkerSet") => Self::LeaderWorkerSet,
+            ("discovery.k8s.io", "EndpointSlice") => Self::EndpointSlice,
+            ("", "Endpoints") => Self::Endpoints,
             ("", "PersistentVolumeClaim" | "PersistentVolume" | "Service" | "Namespace" | "ResourceQuota") => {
                 Self::Custom
             }
@@ -74,9 +98,15 @@ impl Kind {
         })
     }
 
+    /// Whether it is a pod, or makes pods.
+    pub fn is_workload(self) -> bool {
+        !matches!(self, Self::EndpointSlice | Self::Endpoints | Self::Custom)
+    }
+
     pub fn group_kind(self) -> GroupKind<'static> {
         let group = match self {
-            Self::Pod | Self::ReplicationController | Self::Custom => "",
+            Self::Pod | Self::ReplicationController | Self::Endpoints | Self::Custom => "",
+            Self::EndpointSlice => "discovery.k8s.io",
             Self::Deployment | Self::ReplicaSet | Self::StatefulSet | Self::DaemonSet => "apps",
             Self::Job | Self::CronJob => "batch",
             Self::LeaderWorkerSet => "leaderworkerset.x-k8s.io",
@@ -95,6 +125,8 @@ impl Kind {
             Self::Job => "Job",
             Self::CronJob => "CronJob",
             Self::LeaderWorkerSet => "LeaderWorkerSet",
+            Self::EndpointSlice => "EndpointSlice",
+            Self::Endpoints => "Endpoints",
             Self::Custom => "custom",
         }
     }

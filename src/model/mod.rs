@@ -28,6 +28,7 @@ pub(crate) mod custom;
 pub(crate) mod custom_spec;
 mod decode;
 pub(crate) mod definition;
+pub(crate) mod endpoints;
 pub(crate) mod header;
 pub(crate) mod kind;
 pub(crate) mod leader_worker_set;
@@ -36,10 +37,10 @@ pub(crate) mod object;
 pub(crate) mod packed;
 pub(crate) mod pod;
 pub(crate) mod scalar;
-#[cfg(feature = "cli")]
 pub(crate) mod selector;
 pub(crate) mod state;
 pub(crate) mod subject;
+mod template;
 pub(crate) mod time;
 pub(crate) mod version;
 

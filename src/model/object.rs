@@ -12,6 +12,7 @@ use super::apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
 use super::batch::{CronJob, Job};
 use super::custom::Custom;
 use super::definition::Definition;
+use super::endpoints::Endpoints;
 #[cfg(feature = "cli")]
 use super::header::Meta;
 use super::header::{Certainty, Header};
@@ -41,6 +42,7 @@ pub(crate) enum Body {
     Job(Job),
     CronJob(CronJob),
     LeaderWorkerSet(LeaderWorkerSet),
+    Endpoints(Endpoints),
     Custom(Custom),
     Definition(Definition),
     /// A built-in kind that is not judged, or an object that could not be read.
@@ -155,6 +157,7 @@ impl Object {
             Body::Job(it) => it,
             Body::CronJob(it) => it,
             Body::LeaderWorkerSet(it) => it,
+            Body::Endpoints(it) => it,
             Body::Custom(it) => it,
             Body::Definition(it) => it,
             Body::Other(header) => header,
@@ -163,6 +166,12 @@ impl Object {
 
     pub(crate) fn known_kind(&self) -> Option<Kind> {
         Kind::of(self.header().group(), self.kind())
+    }
+
+    /// Whether it is worth keeping: it is judged, or others are judged by it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_kept(&self) -> bool {
+        self.header().group_kind().is_kept() || matches!(self.body(), Body::Definition(_))
     }
 
     pub(crate) fn is_node(&self) -> bool {
@@ -181,6 +190,7 @@ impl Object {
     pub(crate) fn status_json(&self) -> Cow<'_, Value> {
         let own = match self.body() {
             Body::Custom(it) => return Cow::Borrowed(&it.status),
+            Body::Endpoints(it) => return Cow::Owned(serde_json::json!({"endpoints": it.entries})),
             Body::Pod(it) => serde_json::to_value(&it.status),
             Body::Deployment(it) => serde_json::to_value(&it.status),
             Body::ReplicaSet(it) => serde_json::to_value(&it.status),
@@ -208,6 +218,7 @@ impl Object {
             (Body::Job(a), Body::Job(b)) => a.status == b.status,
             (Body::CronJob(a), Body::CronJob(b)) => a.status == b.status,
             (Body::LeaderWorkerSet(a), Body::LeaderWorkerSet(b)) => a.status == b.status,
+            (Body::Endpoints(a), Body::Endpoints(b)) => a.entries == b.entries,
             (Body::Custom(a), Body::Custom(b)) => a.status == b.status,
             (Body::Definition(_), Body::Definition(_)) | (Body::Other(_), Body::Other(_)) => true,
             _ => false,
@@ -251,6 +262,7 @@ impl Body {
             Self::Job(it) => &mut it.header,
             Self::CronJob(it) => &mut it.header,
             Self::LeaderWorkerSet(it) => &mut it.header,
+            Self::Endpoints(it) => &mut it.header,
             Self::Custom(it) => &mut it.header,
             Self::Definition(it) => &mut it.header,
             Self::Other(header) => header,
@@ -293,4 +305,5 @@ macro_rules! view_of_body {
         }
     )*};
 }
-view_of_body!(Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, LeaderWorkerSet, Custom, Definition);
+view_of_body!(Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, LeaderWorkerSet);
+view_of_body!(Endpoints, Custom, Definition);

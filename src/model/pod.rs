@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
 use super::object::Resource;
+use super::scalar::Present;
 use super::time::Time;
 
 pub(crate) type Pod = Resource<PodSpec, PodStatus>;
@@ -77,6 +78,7 @@ impl From<CompactString> for Phase {
 views! {
     struct PodSpec {
         node_name: CompactString,
+        service_account_name: CompactString,
         host_network: bool,
         restart_policy: RestartPolicy,
         init_containers: Vec<ContainerSpec>,
@@ -88,6 +90,11 @@ views! {
     }
 
     struct Volume {
+        /// Read only to name the claim of an ephemeral volume.
+        #[borsh(skip)]
+        name: CompactString,
+        #[borsh(skip)]
+        ephemeral: Option<Present>,
         persistent_volume_claim: Option<ClaimSource>,
     }
 
@@ -137,6 +144,21 @@ pub(crate) struct StatusList<'a> {
 }
 
 impl Pod {
+    /// Keeps only the volumes that have a claim. That of an ephemeral one is named after the pod and the volume.
+    pub(super) fn keep_claims(&mut self) {
+        for volume in self.spec.volumes.iter_mut().filter(|volume| volume.ephemeral.is_some()) {
+            let claim_name = format!("{}-{}", self.header.meta.name, volume.name).into();
+            volume.persistent_volume_claim = Some(ClaimSource { claim_name });
+        }
+        self.spec.volumes.retain(|volume| volume.persistent_volume_claim.is_some());
+    }
+
+    /// Whether a Service can reach it by this `targetPort`.
+    pub fn has_port(&self, name: &str) -> bool {
+        let containers = self.spec.containers.iter().chain(&self.spec.init_containers);
+        containers.flat_map(|container| &container.ports).any(|port| port.name == name)
+    }
+
     /// Matches statuses to the spec by name, once, so that no rule searches a list per container. It also drops the
     /// images and messages that explain nothing, since a watcher holds every pod of a cluster.
     pub fn link(&mut self) {

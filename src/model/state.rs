@@ -24,3 +24,10 @@ pub enum State {
     /// Its status does not say, or cannot be believed.
     Unknown,
 }
+
+impl State {
+    /// Whether it is on its way or has gone wrong, so that there may be something to blame.
+    pub(crate) fn is_trouble(self) -> bool {
+        matches!(self, Self::Progressing | Self::NotReady | Self::Failed)
+    }
+}

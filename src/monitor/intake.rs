@@ -120,23 +120,32 @@ impl Monitor {
 
     pub(super) fn keep(&mut self, source: SourceId, id: Id, object: &Object, old: Option<&Object>) {
         self.sources.all[source].bytes -= self.snapshot.size(id).unwrap_or(0);
+        let ran_no_pods = self.snapshot.runs_no_pods();
         self.snapshot.replace(id, object, old);
+        self.snapshot.note_links(id, object, &self.linter.config.mappings);
+        if ran_no_pods && !self.snapshot.runs_no_pods() {
+            self.touch_all();
+        }
         self.sources.all[source].bytes += self.snapshot.size(id).unwrap_or(0);
     }
 
     fn touch_relatives(&mut self, id: Id, object: &Object, old: Option<&Object>, age_source: AgeSource) {
         for version in old.into_iter().chain([object]) {
-            self.touch(self.snapshot.target_ids(version, Relation::PARENTS), age_source);
+            self.touch(self.snapshot.concerned_by(version), age_source);
         }
         self.touch([id], age_source);
         // Pods depend on their node's readiness, and a dependent's annotation on its owner's.
         let signal =
             |it: &Object| (it.is_node().then(|| it.header().conditions.status(READY)), annotation::of(it).is_some());
         if old.map_or(object.is_node(), |old| signal(old) != signal(object)) {
-            self.touch(Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL)), age_source);
+            self.touch(Vec::from_iter(self.snapshot.source_ids(id, Relation::BUILT_IN)), age_source);
         }
         if self.changes_what_is_ignored(object, old) {
             self.touch(Vec::from_iter(self.snapshot.descendants(&[id], Relation::PARENTS)), AgeSource::Watched);
+        }
+        if let Body::Definition(definition) = object.body() {
+            // Its scale subresource may link the objects of its kind to their pods.
+            self.note_links_again(self.snapshot.ids_of(definition.spec.group_kind()));
         }
         if Namespaces::is_one(object) {
             self.touch_residents(object, old);

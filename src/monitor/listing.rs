@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::derive::custom::basis;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::pod::shown::{Shown, shown};
-use crate::derive::tree::assessment::{Assessment, Assessments};
+use crate::derive::tree::assessment::{Assessment, Via};
 use crate::derive::tree::{AssessContext, Assessor};
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
@@ -60,9 +60,10 @@ pub(crate) struct Basis {
 impl Item {
     pub fn of(object: &Object, mut assessment: Assessment, linter: &Linter) -> Self {
         // Each has an item of its own.
-        assessment.dependents = Assessments::default();
+        (assessment.dependents, assessment.related) = Default::default();
         let has_status = object.header().has_status && !matches!(object.body(), Body::Definition(_));
-        let has_state = has_status || (object.known_kind().is_some() && assessment.state() != State::Unknown);
+        let is_judged = object.known_kind().is_some() && !matches!(object.body(), Body::Endpoints(_));
+        let has_state = has_status || (is_judged && assessment.state() != State::Unknown);
         Self {
             assessment,
             shown: shown(object, linter.version),
@@ -79,22 +80,14 @@ impl Item {
 
     /// As [`Item::among`], for one of many objects of one snapshot.
     pub fn in_batch(object: &Object, assessor: &mut Assessor<'_>, linter: &Linter) -> Self {
-        let AssessContext { snapshot, now, .. } = assessor.context;
-        let schema = assessor.context.schema(object);
-        let basis = Basis {
-            decided_by: Custom::of(object).map(|custom| basis(&ParsedStatus::of(custom, schema))),
-            owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
-            deletion: object.header().meta.deletion_timestamp,
-            now,
-        };
-        let assessment = assessor.assess(object, &Dependents::new(snapshot, object.header()));
+        let (assessment, basis) = assess(object, assessor);
         Self { basis: Some(basis), ..Self::of(object, assessment, linter) }
     }
 
     /// The item of `object`, with its findings and the items of everything below it.
     pub fn tree(object: &Object, snapshot: &Snapshot, linter: &Linter, now: Time) -> Self {
         let assessor = Assessor::new(linter.assess_context(snapshot, Some(now)));
-        TreeBuilder { snapshot, linter, assessor, seen: HashSet::from([Id::of(object.header())]) }.item(object, 0)
+        TreeBuilder { snapshot, linter, assessor, seen: HashSet::from([Id::of(object.header())]) }.item(object, None, 0)
     }
 
     pub fn id(&self) -> Id {
@@ -125,6 +118,18 @@ impl Item {
     }
 }
 
+fn assess(object: &Object, assessor: &mut Assessor<'_>) -> (Assessment, Basis) {
+    let AssessContext { snapshot, mappings, now } = assessor.context;
+    let dependents = Dependents::new(snapshot, mappings, object);
+    let basis = Basis {
+        decided_by: Custom::of(object).map(|custom| basis(&ParsedStatus::of(custom, dependents.schema))),
+        owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
+        deletion: object.header().meta.deletion_timestamp,
+        now,
+    };
+    (assessor.assess(object, &dependents), basis)
+}
+
 /// Builds the item of one object with everything below it, in which each object comes once.
 struct TreeBuilder<'a> {
     snapshot: &'a Snapshot,
@@ -134,21 +139,53 @@ struct TreeBuilder<'a> {
 }
 
 impl TreeBuilder<'_> {
-    fn item(&mut self, object: &Object, depth: usize) -> Item {
-        let id = Id::of(object.header());
-        let snapshot = self.snapshot;
-        let mut below =
-            if depth < MAX_TREE_DEPTH { snapshot.sources(object.header(), Relation::TREE) } else { Vec::new() };
-        // What is tied to it only by a label comes last, and only if it has not turned up under its owner by then.
-        below.sort_by_key(|dependent| !snapshot.target_ids(dependent, Relation::OWNERS).contains(&id));
+    fn item(&mut self, object: &Object, via: Option<Via>, depth: usize) -> Item {
+        let (assessment, basis) = assess(object, &mut self.assessor);
         let mut dependents = Vec::new();
-        for dependent in &below {
-            if self.seen.insert(Id::of(dependent.header())) {
-                dependents.push(self.item(dependent, depth + 1));
+        if depth < MAX_TREE_DEPTH {
+            for (below, via) in
+                self.owned(object).into_iter().map(|owned| (owned, None)).chain(self.linked(object, &assessment, depth))
+            {
+                if self.seen.insert(Id::of(below.header())) {
+                    dependents.push(self.item(&below, via, depth + 1));
+                }
             }
         }
-        let findings =
-            self.linter.judge_stored(object, snapshot, self.assessor.context.now).unwrap_or_default().findings;
-        Item { dependents, findings, ..Item::in_batch(object, &mut self.assessor, self.linter) }
+        let now = self.assessor.context.now;
+        let findings = self.linter.judge_stored(object, self.snapshot, now).unwrap_or_default().findings;
+        Item {
+            basis: Some(basis),
+            dependents,
+            findings,
+            ..Item::of(object, Assessment { via, ..assessment }, self.linter)
+        }
+    }
+
+    fn owned(&self, object: &Object) -> Vec<Object> {
+        let id = Id::of(object.header());
+        let mut below = self.snapshot.sources(object.header(), Relation::TREE);
+        // What is tied to it only by a label comes last, and only if it has not turned up under its owner by then.
+        below.sort_by_key(|dependent| !self.snapshot.target_ids(dependent, Relation::OWNERS).contains(&id));
+        below
+    }
+
+    /// What its state rests on, and at the top all that it links to. Workloads come first, so that a pod stands under its
+    /// owner and not under its Service.
+    fn linked(&self, object: &Object, assessment: &Assessment, depth: usize) -> Vec<(Object, Option<Via>)> {
+        let weighed = assessment.dependents.iter().chain(&assessment.related).filter(|it| it.via.is_some());
+        // That a pod's ServiceAccount exists is not worth a row under each pod.
+        let weighed = weighed.filter(|it| it.state() != State::Unknown || it.relation() != Some(Relation::Needs));
+        let with_via = |it: &Assessment| Some((self.snapshot.get(Id::of_subject(&it.object))?, it.via.clone()));
+        let mut linked = Vec::from_iter(weighed.filter_map(with_via));
+        if depth == 0 {
+            let dependents = Dependents::new(self.snapshot, &self.linter.config.mappings, object);
+            for lead in dependents.leads().iter().filter(|lead| lead.relation == Relation::Needs) {
+                linked.extend(lead.targets().found.iter().map(|it| (it.clone(), Some(Via::of(lead, object, it)))));
+            }
+        }
+        linked.sort_by_cached_key(|(it, _)| {
+            (!it.header().group_kind().is_workload(), it.kind().to_owned(), it.name().to_owned())
+        });
+        linked
     }
 }

@@ -10,6 +10,7 @@ use super::listing::Item;
 use crate::derive::reason::Reason;
 use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
 use crate::model::kind::{GroupKind, Kind};
+use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::snapshot::{Id, walk};
@@ -54,6 +55,10 @@ impl Problems {
         let summary = Summary { checked: by_id.len(), unknown: unknown.count() };
 
         let mut unwell: Vec<&Item> = by_id.values().filter(|item| is_unwell(item)).collect();
+        // A Service or a route that is down only for a fault which is listed anyway would repeat that.
+        let own_faults: HashSet<Id> =
+            unwell.iter().filter(|item| !is_down_by_link(item)).map(|item| culprit(item)).collect();
+        unwell.retain(|item| !is_down_by_link(item) || !own_faults.contains(&culprit(item)));
         unwell.sort_by(|a, b| rank(a).cmp(&rank(b)));
         let last_runs = last_runs(&by_id);
         let mut chosen = Vec::new();
@@ -97,6 +102,16 @@ fn is_unwell(item: &Item) -> bool {
         State::Terminating => has_obstacle || is_overdue,
         State::Progressing => has_obstacle || (is_overdue && should_settle(item)),
     }
+}
+
+/// A release is not, since that is what a person deployed.
+fn is_down_by_link(item: &Item) -> bool {
+    item.assessment.cause.is_some()
+        && matches!(item.assessment.facts.unwell_by, Some(Relation::Selects | Relation::Requires))
+}
+
+fn culprit(item: &Item) -> Id {
+    item.assessment.cause.as_ref().map_or(item.id(), |cause| Id::of_subject(&cause.object))
 }
 
 /// A Job may run for days, and a claim may wait for its first pod for ever.

@@ -143,7 +143,9 @@ impl Recording {
         {
             return;
         }
-        if snapshot.get(id).is_some_and(|owner| has_all_at_hand(&owner, &Dependents::new(snapshot, owner.header()))) {
+        if snapshot.get(id).is_some_and(|owner| {
+            has_all_at_hand(&owner, &Dependents::new(snapshot, &self.monitor.linter.config.mappings, &owner))
+        }) {
             self.monitor.snapshot.coverage.set_dependents(id, true);
         }
     }
@@ -237,7 +239,7 @@ impl Recording {
     pub fn unconfirmed(&mut self, id: Id) -> Vec<Finding> {
         let is_pending = self.monitor.lifecycles.get(&id).is_some_and(|it| it.pending_rules().len() > 0);
         match (self.clock, is_pending.then(|| self.monitor.snapshot.get(id)).flatten()) {
-            (Some(now), Some(object)) => self.monitor.judge(SOURCE, &object, AgeSource::Watched, &[], now),
+            (Some(now), Some(object)) => self.monitor.judge(SOURCE, &object, AgeSource::Watched, &[], now).unconfirmed,
             _ => Vec::new(),
         }
     }

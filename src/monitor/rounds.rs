@@ -1,5 +1,6 @@
 //! Judges what has changed or come due. However often a workload's pods change, it is counted once a round.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +17,7 @@ use crate::mapping::Usage;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
 use crate::model::time::Time;
-use crate::snapshot::Id;
+use crate::snapshot::{Id, walk};
 
 /// Pods turn available with no event, so an owner that waits for that is judged again this often.
 const MATURING_CHECK: Duration = Duration::from_secs(30);
@@ -25,6 +26,12 @@ const MAX_GAP_BETWEEN_ROUNDS: Duration = Duration::from_secs(5);
 /// An owner is left alone for a second for each so many dependents, so that one pod's write costs the same under any.
 const DEPENDENTS_PER_SECOND: usize = 250;
 const MAX_PAUSE: Duration = Duration::from_secs(20);
+
+pub(super) struct Judged {
+    pub unconfirmed: Vec<Finding>,
+    /// How many objects had to be assessed along its links.
+    linked_objects: usize,
+}
 
 impl Monitor {
     /// Starts a round of a live watch: what is to be passed to [`Monitor::revisit`].
@@ -56,45 +63,54 @@ impl Monitor {
             return self.queue.push(id, age_source);
         }
         let Some(object) = self.snapshot.get(id) else { return };
-        self.judge(source, &object, age_source, &[], now);
+        let Judged { linked_objects, .. } = self.judge(source, &object, age_source, &[], now);
         if matches!(object.body(), Body::Pod(_)) {
             return;
         }
-        let seconds = self.snapshot.source_ids(id, Relation::PARENTS).count() / DEPENDENTS_PER_SECOND;
+        let size = self.snapshot.source_ids(id, Relation::PARENTS).count().max(linked_objects);
+        let seconds = size / DEPENDENTS_PER_SECOND;
         if seconds > 0 {
             self.pauses.insert(id, now.plus(Duration::from_secs(seconds as u64).min(MAX_PAUSE)));
         }
     }
 
-    /// What has changed or come due, and the custom resources above that, whose state rests on their whole tree.
+    /// What has changed or come due, and the custom resources above that, whose state rests on all that they lead to.
     pub(super) fn take_visits(&mut self, now: Time) -> Vec<Visit> {
         let mut visits: BTreeMap<Id, AgeSource> =
             self.queue.take(now).map(|Visit { id, age_source }| (id, age_source)).collect();
-        let is_owner =
-            |id: Id| self.snapshot.source_ids(id, Relation::PARENTS).next().is_some() && !self.is_paused(id, now);
-        let changed =
-            visits.iter().filter(|(id, age_source)| !matches!(age_source, AgeSource::Timer(_)) && is_owner(**id));
-        for (id, age_source) in Vec::from_iter(changed.map(|(id, age_source)| (*id, *age_source))) {
-            for ancestor in self.custom_ancestors(id) {
-                let known = visits.entry(ancestor).or_insert(age_source);
+        let mut changed: BTreeMap<AgeSource, Vec<Id>> = BTreeMap::new();
+        for (id, age_source) in &visits {
+            if !matches!(age_source, AgeSource::Timer(_)) && !self.is_paused(*id, now) {
+                changed.entry(*age_source).or_default().push(*id);
+            }
+        }
+        for (age_source, ids) in changed {
+            for above in self.custom_resources_above(ids) {
+                let known = visits.entry(above).or_insert(age_source);
                 *known = age_source.max(*known);
             }
         }
         visits.into_iter().map(|(id, age_source)| Visit { id, age_source }).collect()
     }
 
-    fn custom_ancestors(&self, id: Id) -> Vec<Id> {
-        let Some(object) = self.snapshot.get(id) else { return Vec::new() };
-        let ancestors = self.snapshot.ancestors(&object, Relation::PARENTS);
-        let custom = ancestors.filter(|ancestor| matches!(ancestor.body(), Body::Custom(_) | Body::LeaderWorkerSet(_)));
-        custom.map(|ancestor| Id::of(ancestor.header())).collect()
+    /// With the LeaderWorkerSets and endpoints, which are judged by more than one level too.
+    fn custom_resources_above(&self, ids: Vec<Id>) -> Vec<Id> {
+        let mut found = Vec::new();
+        let above = |id: Id| {
+            let Some(object) = self.snapshot.get(id) else { return Vec::new() };
+            if matches!(object.body(), Body::Custom(_) | Body::LeaderWorkerSet(_) | Body::Endpoints(_)) {
+                found.push(id);
+            }
+            self.snapshot.concerned_by(&object)
+        };
+        walk(ids, above).for_each(drop);
+        found
     }
 
     pub(super) fn is_paused(&self, id: Id, now: Time) -> bool {
         self.pauses.get(&id).is_some_and(|until| now < *until)
     }
 
-    /// Returns the unconfirmed findings.
     pub(super) fn judge(
         &mut self,
         source: SourceId,
@@ -102,7 +118,7 @@ impl Monitor {
         age_source: AgeSource,
         proven: &[Finding],
         now: Time,
-    ) -> Vec<Finding> {
+    ) -> Judged {
         let (id, header) = (Id::of(object.header()), object.header());
         if let Some(history) = self.histories.get_mut(&id) {
             history.expire(now);
@@ -118,10 +134,12 @@ impl Monitor {
 
         self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));
         let mut lifecycle = self.lifecycles.remove(&id).unwrap_or_default();
+        let assessment = OnceCell::new();
         let stored = Input::stored(object, Some(now)).among(&self.snapshot);
         let input = Input {
             writer: header.observed.writer.as_deref().or(stored.writer),
             history: self.histories.get(&id),
+            assessment: Some(&assessment),
             ..stored
         };
         let unconfirmed =
@@ -140,7 +158,8 @@ impl Monitor {
         if !lifecycle.is_empty() {
             self.lifecycles.insert(id, lifecycle);
         }
-        unconfirmed
+        let linked = assessment.get().filter(|it| !it.related.is_empty());
+        Judged { unconfirmed, linked_objects: linked.map_or(0, |assessment| assessment.all_linked().len()) }
     }
 }
 

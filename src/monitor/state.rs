@@ -53,12 +53,24 @@ impl Monitor {
 
     pub fn set_linter(&mut self, linter: Arc<Linter>) {
         if !Arc::ptr_eq(&self.linter, &linter) {
-            if !self.linter.config.same_mappings(&linter.config) {
-                self.mapping_usage = Usage::default();
-            }
+            let has_same_mappings = self.linter.config.same_mappings(&linter.config);
             self.linter = linter;
+            if !has_same_mappings {
+                self.mapping_usage = Usage::default();
+                self.note_links_again(self.sources.ids().collect());
+            }
             self.touch_all();
         }
+    }
+
+    /// For objects whose kind is now read in another way.
+    pub(super) fn note_links_again(&mut self, ids: Vec<Id>) {
+        for id in &ids {
+            if let Some(object) = self.snapshot.get(*id) {
+                self.snapshot.note_links(*id, &object, &self.linter.config.mappings);
+            }
+        }
+        self.touch(ids, AgeSource::Watched);
     }
 
     pub fn set_sync_state(&mut self, source: SourceId, state: SyncState, now: Time) {
@@ -71,8 +83,11 @@ impl Monitor {
         // While an essential kind is cut off nothing is judged, and afterwards all is as it was.
         if *is_whole && !(*is_essential && state == SyncState::Syncing) {
             let is_synced = state == SyncState::Synced;
-            if self.snapshot.coverage.set(GroupKind { group, kind }, namespace.as_deref(), is_synced) && *is_essential {
-                self.touch_all();
+            let kind = GroupKind { group, kind };
+            match self.snapshot.coverage.set(kind, namespace.as_deref(), is_synced) {
+                true if *is_essential => self.touch_all(),
+                true => self.touch(self.snapshot.linking_to(kind), AgeSource::FirstSight),
+                false => {}
             }
         }
     }
@@ -125,13 +140,13 @@ impl Monitor {
         }
     }
 
-    fn touch_all(&mut self) {
+    pub(super) fn touch_all(&mut self) {
         self.touch(Vec::from_iter(self.sources.ids()), AgeSource::Watched);
     }
 
     pub(super) fn forget(&mut self, id: Id, age_source: AgeSource) -> Option<Object> {
         let size = self.snapshot.size(id)?;
-        let sources = Vec::from_iter(self.snapshot.source_ids(id, Relation::ALL));
+        let sources = Vec::from_iter(self.snapshot.source_ids(id, Relation::BUILT_IN));
         let object = self.snapshot.remove(id)?;
         if let Some(source) = self.sources.source_of(id) {
             self.sources.all[source].bytes -= size;
@@ -144,7 +159,7 @@ impl Monitor {
         self.settling.remove(&id);
         self.reportable.remove(&id);
         self.changes.extend(self.lifecycles.remove(&id).into_iter().flat_map(|it| it.open).map(Change::Resolved));
-        self.touch(self.snapshot.target_ids(&object, Relation::PARENTS).into_iter().chain(sources), age_source);
+        self.touch(self.snapshot.concerned_by(&object).into_iter().chain(sources), age_source);
         Some(object)
     }
 

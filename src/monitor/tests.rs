@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -301,4 +302,121 @@ fn a_pod_that_could_not_be_read_is_not_taken_for_absent() {
     let stand_in = object(&pod("a", "True")).as_unknown();
     bench.monitor.observe(PODS, Observation::new(stand_in, EventKind::Changed, Some(bench.now)));
     assert_eq!(bench.wait(120), NOTHING);
+}
+
+/// Kinds that link to each other. The source of each is its place here.
+const LINKED_KINDS: [(&str, &str); 8] = [
+    ("", "Pod"),
+    ("apps", "StatefulSet"),
+    ("", "Service"),
+    ("discovery.k8s.io", "EndpointSlice"),
+    ("policy", "PodDisruptionBudget"),
+    ("gateway.networking.k8s.io", "HTTPRoute"),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"),
+];
+
+/// A random object of one of those. With so few names, it is likely to link to another.
+fn linked_object(random: &mut fastrand::Rng) -> (SourceId, Value) {
+    let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+    let (name, other, ready) = (pick(&["a", "b", "c"]), pick(&["a", "b", "c"]), pick(&["True", "False"]));
+    let labels = json!({"app": other, "tier": pick(&["front", "back"])});
+    let condition = |name: &str| json!({"type": name, "status": "True", "lastTransitionTime": LONG_AGO});
+    let source = random.usize(..LINKED_KINDS.len());
+    let (group, kind) = LINKED_KINDS[source];
+    let mut object = match kind {
+        "Pod" => {
+            let uid = format!("StatefulSet-{other}-0");
+            let owner =
+                json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": other, "uid": uid, "controller": true});
+            let mut pod = pod(name, ready);
+            pod["metadata"] = json!({"labels": labels, "ownerReferences": [owner]});
+            pod
+        }
+        "StatefulSet" => json!({
+            "metadata": {"labels": {"helm.toolkit.fluxcd.io/name": other, "helm.toolkit.fluxcd.io/namespace": "shop"}},
+            "status": {"observedGeneration": 1, "replicas": 1, "readyReplicas": 1, "availableReplicas": 1},
+        }),
+        "Service" => json!({"spec": {"selector": labels}, "status": {}}),
+        "EndpointSlice" => json!({
+            "metadata": {"labels": {
+                "kubernetes.io/service-name": other, "endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io",
+            }},
+            "endpoints": [{"conditions": {"ready": ready == "True"}, "targetRef": {"kind": "Pod", "name": name}}],
+        }),
+        "PodDisruptionBudget" => json!({
+            "spec": {"selector": {"matchLabels": {"app": other}}},
+            "status": {"observedGeneration": 1, "currentHealthy": random.u8(..3)},
+        }),
+        "HTTPRoute" => json!({
+            "spec": {"rules": [{"backendRefs": [{"name": other}]}]},
+            "status": {"parents": [{"conditions": [condition("Accepted"), condition("ResolvedRefs")]}]},
+        }),
+        _ => json!({
+            "spec": {"healthChecks": [{"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "name": other}]},
+            "status": {"observedGeneration": 1, "conditions": [condition("Ready")]},
+        }),
+    };
+    (object["apiVersion"], object["kind"]) = (json!(format!("{group}/v1").trim_start_matches('/')), json!(kind));
+    let meta = &mut object["metadata"];
+    (meta["name"], meta["namespace"], meta["generation"]) = (json!(name), json!("shop"), json!(1));
+    // Now and then it is another object of the same name.
+    meta["uid"] = json!(format!("{kind}-{name}-{}", random.u8(..4) / 3));
+    (source, object)
+}
+
+/// A monitor with no grace that has just listed `objects`.
+fn listed_afresh(objects: &[(SourceId, Value)]) -> Bench {
+    let linter = crate::Linter::default().with_grace(Duration::ZERO);
+    let mut bench = Bench { monitor: Monitor::new(Arc::new(linter)), now: START.parse().unwrap() };
+    for (group, kind) in LINKED_KINDS {
+        let extent = Extent { group: group.to_owned(), kind: kind.to_owned(), namespace: None, is_whole: true };
+        let source = bench.monitor.add_source(extent, kind == "Pod");
+        bench.list(source, objects);
+    }
+    bench
+}
+
+#[test]
+fn links_to_objects_that_come_go_or_change_give_what_a_fresh_list_does() {
+    let open = |bench: &mut Bench| {
+        bench.wait(1);
+        let findings = bench.monitor.reportable().flat_map(|open| &open.findings);
+        BTreeSet::from_iter(findings.map(|finding| (finding.rule, finding.object.to_string(), finding.message.clone())))
+    };
+    let mut rules = BTreeSet::new();
+    for seed in 0..10 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let mut cluster: Vec<(SourceId, Value)> = Vec::new();
+        let mut watching = listed_afresh(&[]);
+        for step in 0..60 {
+            let (source, new) = linked_object(random);
+            let is_deletion = random.u8(..5) == 0;
+            let namesake = cluster
+                .iter()
+                .position(|(of, old)| *of == source && old["metadata"]["name"] == new["metadata"]["name"]);
+            if let Some((_, old)) = namesake.map(|position| cluster.remove(position))
+                && (is_deletion || old["metadata"]["uid"] != new["metadata"]["uid"])
+            {
+                watching
+                    .monitor
+                    .observe(source, Observation::new(object(&old), EventKind::Deleted, Some(watching.now)));
+            }
+            if !is_deletion {
+                watching.change(source, &new);
+                cluster.push((source, new));
+            }
+            let expected = open(&mut listed_afresh(&cluster));
+            assert_eq!(open(&mut watching), expected, "seed {seed}, step {step}");
+            rules.extend(expected.into_iter().map(|(rule, ..)| rule));
+        }
+    }
+    for rule in [
+        "ready-over-unready-linked-object",
+        "resolved-reference-absent",
+        "count-disagrees-with-selected",
+        "endpoints-disagree-with-pods",
+    ] {
+        assert!(rules.contains(rule), "nothing sets off {rule}");
+    }
 }

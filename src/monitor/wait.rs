@@ -100,7 +100,7 @@ impl Evaluator<'_> {
     }
 
     fn expectation(&self, object: &Object, is_custom: bool, has_status_subresource: bool) -> StatusExpectation {
-        let is_workload = !matches!(object.known_kind(), None | Some(Kind::Custom));
+        let is_workload = object.header().group_kind().is_workload();
         if is_workload || object.is_unknown() {
             return StatusExpectation::Required;
         }
@@ -142,7 +142,7 @@ impl Evaluator<'_> {
             return None;
         }
         let is_ready_pod = |below: &&Assessment| below.object.is(Kind::Pod) && below.state() == State::Ready;
-        for ready in assessment.all().into_iter().filter(is_ready_pod) {
+        for ready in assessment.all_linked().into_iter().filter(is_ready_pod) {
             let Some(pod) = self.snapshot.get(Id::of_subject(&ready.object)) else { continue };
             if crash_looping_since(&pod, Some(self.now)).is_some() {
                 return Some(ready.object.name.clone());
@@ -155,7 +155,7 @@ impl Evaluator<'_> {
         let header = object.header();
         let freshness = match object.body() {
             Body::Custom(custom) if is_custom => {
-                ParsedStatus::of(custom, self.linter.assess_context(self.snapshot, None).schema(object)).freshness
+                ParsedStatus::of(custom, self.snapshot.schema(object, &self.linter.config.mappings)).freshness
             }
             Body::LeaderWorkerSet(_) if header.observed_generation.is_none() => Freshness::Unstated,
             _ if assessment.derived.replicas.is_some() => Freshness::of(header),

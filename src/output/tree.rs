@@ -8,6 +8,7 @@ use crate::derive::reason::Reason;
 use crate::lint::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::state::State;
+use crate::model::subject::Subject;
 use crate::monitor::listing::Item;
 use crate::output::terminal::{self, Cell, PLAIN, RED, YELLOW, cell};
 
@@ -29,14 +30,14 @@ pub(crate) fn write(out: &mut dyn Write, root: &Item, explain: bool) -> io::Resu
 
 /// `stem` leads to the item's own row, and `trunk` to those below it.
 fn branch<'a>(item: &'a Item, stem: &str, trunk: &str, rows: &mut Vec<Vec<Cell>>, findings: &mut Vec<&'a Finding>) {
-    let (subject, derived, shown) = (&item.assessment.object, &item.assessment.derived, &item.shown);
+    let (derived, shown) = (&item.assessment.derived, &item.shown);
     let shown = match (shown, &derived.replicas) {
         (Some(shown), _) => format!("{} {}", shown.ready, shown.status),
         (None, Some(replicas)) => format!("{}/{}", replicas.ready, replicas.desired),
         (None, None) => String::new(),
     };
     let mark = if derived.state == State::Failed { FAILED_MARK } else { "" };
-    let (name, style) = (format!("{stem}{mark}{} {}", subject.kind, subject.name), style_of(derived.state));
+    let (name, style) = (format!("{stem}{mark}{}", label(item)), style_of(derived.state));
     // The cause has a row of its own further down.
     let why = if item.dependents.is_empty() { item.why() } else { derived.message.clone() };
     let verdict = [cell(derived.state, style), cell(&derived.status, style), cell(why, PLAIN)];
@@ -59,6 +60,15 @@ fn branch<'a>(item: &'a Item, stem: &str, trunk: &str, rows: &mut Vec<Vec<Cell>>
         let (stem, trunk) = next();
         branch(dependent, &stem, &trunk, rows, findings);
     }
+}
+
+/// `Pod web-0`, and for an object that is not owned by the one above it, `(selects) Pod web-0`.
+fn label(item: &Item) -> String {
+    let Subject { kind, namespace, name, .. } = &item.assessment.object;
+    let Some(via) = &item.assessment.via else { return format!("{kind} {name}") };
+    let guessed = if via.is_guess { ", guessed" } else { "" };
+    let place = namespace.as_ref().filter(|_| via.is_foreign).map(|name| format!("{name}/")).unwrap_or_default();
+    format!("({}{guessed}) {kind} {place}{name}", via.relation)
 }
 
 fn container_row(container: &ContainerView, stem: &str) -> Vec<Cell> {

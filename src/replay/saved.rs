@@ -21,7 +21,7 @@ use crate::lint::fragment;
 use crate::lint::linter::Linter;
 use crate::mapping::Usage;
 use crate::model::clock::{Newest, Present};
-use crate::model::object::{Body, Object};
+use crate::model::object::Object;
 use crate::model::packed::Packed;
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
@@ -56,8 +56,7 @@ pub(super) struct Saved {
 impl Saved {
     pub fn new(mut object: Object, record: &Record<'_>, settings: &Settings) -> Self {
         let header = object.header();
-        let is_context = object.is_node() || matches!(object.body(), Body::Definition(_));
-        let is_foreign = header.has_status && object.known_kind().is_none() && !is_context;
+        let is_foreign = header.has_status && !object.is_kept();
         Self {
             id: Id::of(header),
             revision: header.revision(),
@@ -70,7 +69,7 @@ impl Saved {
             is_fragment: header.meta.name.is_empty() || fragment::lacks_spec(&object),
             is_version: false,
             mapping_usage: Usage::of(&object, &settings.linter.config.mappings),
-            object: (is_context || object.known_kind().is_some()).then(|| {
+            object: object.is_kept().then(|| {
                 prune(&mut object, &settings.linter.config.mappings);
                 Packed::of(&object)
             }),

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::id::Id;
 use crate::model::kind::Kind;
-use crate::model::link::{Reference, Relation};
+use crate::model::link::{Link, Reference, Relation};
 use crate::model::object::Object;
 
 /// Links are kept as they are declared and resolved when they are read, so the order in which objects come is of no
@@ -15,41 +15,43 @@ use crate::model::object::Object;
 pub(super) struct Graph {
     /// Each link as its target, present or not, its source and its relation.
     links: BTreeSet<(Id, Id, Relation)>,
-    /// The object that bears each [name](Id::of_name). Pods are left out, since no link names one and they are many.
+    /// The object that bears each [name](Id::of_name).
     bearers: HashMap<Id, Id>,
-    /// The reverse of `bearers`.
+    /// The reverse of `bearers`. Pods are left out, since they are many and no link in `links` names one.
     names: HashMap<Id, Id>,
 }
 
 impl Graph {
     /// `old` is the version of the object that was inserted before.
     pub fn insert(&mut self, id: Id, object: &Object, old: Option<&Object>) {
-        if old.is_none() && object.known_kind() != Some(Kind::Pod) {
-            let name = Id::of_name(object.header());
-            if name != id {
-                self.bearers.insert(name, id);
+        let name = Id::of_name(object.header());
+        if old.is_none() && name != id {
+            self.bearers.insert(name, id);
+            if object.known_kind() != Some(Kind::Pod) {
                 self.names.insert(id, name);
             }
         }
         let links = object.links();
         if old.is_none_or(|old| old.links() != links) {
             old.into_iter().for_each(|old| self.unlink(id, old));
-            self.links.extend(links.iter().map(|link| (Id::of_reference(link.target), id, link.relation)));
+            self.links.extend(links.iter().filter_map(|link| entry(id, link)));
         }
     }
 
     #[cfg(feature = "cli")]
     pub fn remove(&mut self, id: Id, object: &Object) {
         self.unlink(id, object);
+        self.names.remove(&id);
         // A successor may have taken the name already.
-        if let Some(name) = self.names.remove(&id).filter(|name| self.bearers.get(name) == Some(&id)) {
+        let name = Id::of_name(object.header());
+        if self.bearers.get(&name) == Some(&id) {
             self.bearers.remove(&name);
         }
     }
 
     fn unlink(&mut self, id: Id, object: &Object) {
-        for link in object.links() {
-            self.links.remove(&(Id::of_reference(link.target), id, link.relation));
+        for entry in object.links().iter().filter_map(|link| entry(id, link)) {
+            self.links.remove(&entry);
         }
     }
 
@@ -69,6 +71,10 @@ impl Graph {
         let links = links_to(target).chain(name.copied().into_iter().flat_map(links_to));
         links.filter(|(.., relation)| relations.contains(relation)).map(|(_, source, _)| *source)
     }
+}
+
+fn entry(source: Id, link: &Link<'_>) -> Option<(Id, Id, Relation)> {
+    Some((Id::of_reference(link.reference()?), source, link.relation))
 }
 
 /// Everything that `neighbours` leads to from `starts`, nearest first. Each object comes once and none of `starts` does,

@@ -4,16 +4,24 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+#[cfg(feature = "cli")]
+use super::askers::Askers;
 use super::coverage::Coverage;
 use super::graph::{Graph, walk};
 use super::id::Id;
+use super::labels::LabelIndex;
 use super::namespaces::{Labels, Namespaces};
+#[cfg(feature = "cli")]
+use crate::mapping::links;
+use crate::mapping::{KindSchema, Mappings};
 use crate::model::definition::{DefinedVersion, Definition};
 use crate::model::header::Header;
 use crate::model::kind::GroupKind;
 use crate::model::link::{Reference, Relation};
 use crate::model::object::{Body, Object};
 use crate::model::packed::Packed;
+#[cfg(feature = "cli")]
+use crate::model::{link::Selection, selector::Selector};
 use crate::text::diff::hash;
 
 /// Anyone who can create a pod can make up a kind for its owner.
@@ -22,26 +30,27 @@ const MAX_OWNING_KINDS: usize = 10_000;
 const MAX_ANCESTORS: usize = 64;
 
 fn is_workload(object: &Object) -> bool {
-    !matches!(object.body(), Body::Custom(_) | Body::Definition(_) | Body::Other(_))
+    object.header().group_kind().is_workload() && !object.is_unknown()
 }
 
 /// Keeps the objects of one kind together, even beside a kind of the same name in another group.
-fn sort_key(object: &Object) -> impl Ord {
+pub(super) fn sort_key(object: &Object) -> impl Ord {
     (object.kind(), object.header().group(), object.name(), object.namespace())
-}
-
-fn defined_kind(definition: &Definition) -> u64 {
-    hash(GroupKind { group: &definition.spec.group, kind: &definition.spec.names.kind })
 }
 
 #[derive(Default)]
 pub(crate) struct Snapshot {
     objects: HashMap<Id, Packed>,
     graph: Graph,
+    pub(super) labels: LabelIndex,
+    #[cfg(feature = "cli")]
+    askers: Askers,
     pub coverage: Coverage,
     /// The custom resources of which a workload has been seen to go.
     lost_workloads: HashSet<Id>,
     has_nodes: bool,
+    /// Whether a pod or a ReplicaSet has been seen, so that there are controllers which make them.
+    has_had_pods: bool,
     /// The CRDs, by a hash of the kind that each defines.
     definitions: HashMap<u64, Definition>,
     /// Hashes of the kinds of which some object has been seen to run a workload in this cluster.
@@ -78,7 +87,9 @@ impl Snapshot {
     fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
         let meta = &object.header().meta;
         self.graph.insert(id, object, old);
+        self.labels.update(id, old, Some(object));
         self.has_nodes |= object.is_node();
+        self.has_had_pods |= matches!(object.body(), Body::Pod(_) | Body::ReplicaSet(_));
         if Namespaces::is_one(object) {
             self.namespaces.insert(object);
         }
@@ -88,7 +99,7 @@ impl Snapshot {
             self.ignoring.insert(id);
         }
         if let Body::Definition(definition) = object.body() {
-            self.definitions.insert(defined_kind(definition), definition.clone());
+            self.definitions.insert(hash(definition.spec.group_kind()), definition.clone());
         }
         let has_new_owners = old.is_none_or(|old| old.header().meta.owner_references != meta.owner_references);
         if has_new_owners && is_workload(object) && self.owning_kinds.len() < MAX_OWNING_KINDS {
@@ -100,6 +111,8 @@ impl Snapshot {
     pub fn remove(&mut self, id: Id) -> Option<Object> {
         let old = self.objects.remove(&id)?.unpack();
         self.graph.remove(id, &old);
+        self.labels.update(id, Some(&old), None);
+        self.askers.set(id, []);
         self.coverage.set_dependents(id, false);
         self.lost_workloads.remove(&id);
         self.ignoring.remove(&id);
@@ -107,11 +120,12 @@ impl Snapshot {
             self.namespaces.remove(&old);
         }
         if let Body::Definition(definition) = old.body() {
-            self.definitions.remove(&defined_kind(definition));
+            self.definitions.remove(&hash(definition.spec.group_kind()));
         }
         let is_of_custom_kind = |target: &Reference<'_>| is_workload(&old) && target.kind.group.contains('.');
         let owners = old.links().into_iter().filter(|link| Relation::OWNERS.contains(&link.relation));
-        let owners = owners.map(|link| link.target).filter(is_of_custom_kind).map(|owner| self.graph.resolve(owner));
+        let owners =
+            owners.filter_map(|link| link.reference()).filter(is_of_custom_kind).map(|owner| self.graph.resolve(owner));
         self.lost_workloads.extend(owners.filter(|owner| self.objects.contains_key(owner)));
         Some(old)
     }
@@ -177,6 +191,15 @@ impl Snapshot {
         definition.spec.versions.iter().find(|version| version.name == header.version())
     }
 
+    pub fn schema<'a>(&'a self, object: &Object, mappings: &'a Mappings) -> KindSchema<'a> {
+        KindSchema { mapping: mappings.find(object), definition: self.definition(object.header()) }
+    }
+
+    /// Whether it is of a control plane that has no nodes and makes no pods, as one for several clusters is.
+    pub fn runs_no_pods(&self) -> bool {
+        !self.has_nodes && !self.has_had_pods && !self.coverage.is_total && self.coverage.covers(GroupKind::NODE, None)
+    }
+
     pub fn is_owning_kind(&self, header: &Header) -> bool {
         self.owning_kinds.contains(&hash(header.group_kind()))
     }
@@ -193,7 +216,7 @@ impl Snapshot {
     /// The ids of what `object` links to, at hand or not.
     pub fn target_ids(&self, object: &Object, relations: &[Relation]) -> Vec<Id> {
         let links = object.links().into_iter().filter(|link| relations.contains(&link.relation));
-        links.map(|link| self.graph.resolve(link.target)).collect()
+        links.filter_map(|link| Some(self.graph.resolve(link.reference()?))).collect()
     }
 
     /// The objects at hand that `object` links to.
@@ -239,5 +262,36 @@ impl Snapshot {
             Vec::from_iter(sources.map(|source| Id::of(source.header())))
         };
         walk(tops.to_vec(), sources)
+    }
+}
+
+/// Following links backwards from what an object is judged by, to tell what a change concerns.
+#[cfg(feature = "cli")]
+impl Snapshot {
+    /// Notes what the object asks for. A pod's own links are in the graph already.
+    pub fn note_links(&mut self, id: Id, object: &Object, mappings: &Mappings) {
+        let has_own_links = matches!(object.body(), Body::Custom(_) | Body::Endpoints(_));
+        if has_own_links || self.askers.contains(id) {
+            let mut askers = std::mem::take(&mut self.askers);
+            askers.set(id, links::of(object, self.schema(object, mappings)).iter().map(|link| &link.target));
+            self.askers = askers;
+        }
+    }
+
+    /// The ids of the objects that are judged by `object`: its owners, and at least those that link to it.
+    pub fn concerned_by(&self, object: &Object) -> Vec<Id> {
+        let mut ids = self.target_ids(object, Relation::UPWARD);
+        ids.extend(self.askers.of(object));
+        ids.extend(self.source_ids(Id::of(object.header()), &[Relation::Needs]));
+        ids
+    }
+
+    pub fn ids_of(&self, kind: GroupKind<'_>) -> Vec<Id> {
+        self.labels.candidates(&Selection { kind, namespace: None, selector: Selector::default() })
+    }
+
+    /// The ids of the objects that link to one of `kind`.
+    pub fn linking_to(&self, kind: GroupKind<'_>) -> Vec<Id> {
+        self.askers.of_kind(kind)
     }
 }

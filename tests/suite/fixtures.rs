@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use statuslint::{Linter, Report, Rule};
+use statuslint::{Linter, Report, Rule, Snapshot};
 
 use crate::harness::{object, time};
 use crate::support::{edit, project};
@@ -30,6 +30,9 @@ pub struct Case {
     set: BTreeMap<String, Value>,
     /// Other objects that it is judged among.
     with: Option<Vec<Relative>>,
+    /// Whether there is nothing but those.
+    #[serde(default)]
+    complete: bool,
     /// Makes the case a series of status writes, each on top of the one before.
     writes: Option<Writes>,
     /// The field that the finding must name.
@@ -68,13 +71,15 @@ impl Writes {
     }
 }
 
-/// Unless it is a Node, the case's object is its controller.
+/// Unless it is a Node or is only `linked`, the case's object is its controller.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Relative {
     base: String,
     /// One object for each.
     names: Vec<String>,
+    #[serde(default)]
+    linked: bool,
     #[serde(default)]
     set: BTreeMap<String, Value>,
 }
@@ -115,7 +120,7 @@ impl Case {
         let meta = &owner["metadata"];
         let reference = json!([{"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": meta["name"], "uid": meta["uid"], "controller": true}]);
         let build = |relative: &Relative, name: &String| {
-            let owners = if relative.base == "node" { Value::Null } else { reference.clone() };
+            let owners = if relative.base == "node" || relative.linked { Value::Null } else { reference.clone() };
             let identity =
                 [("metadata.name", json!(name)), ("metadata.uid", json!(name)), ("metadata.ownerReferences", owners)];
             let edits = relative.set.iter().map(|(path, value)| (path.as_str(), value.clone()));
@@ -134,12 +139,9 @@ impl Case {
         }
         match self.objects() {
             (None, new) if self.with.is_some() => {
-                let all: Vec<_> = self.relatives(&new).iter().chain([&new]).map(object).collect();
-                let mut report = Linter::default().check_all(&all, time(now));
-                for list in [&mut report.findings, &mut report.unconfirmed] {
-                    list.retain(|it| it.object.kind == new["kind"] && it.object.name == new["metadata"]["name"]);
-                }
-                report
+                let snapshot = Snapshot::from_iter(self.relatives(&new).iter().chain([&new]).map(object));
+                let snapshot = if self.complete { snapshot.complete() } else { snapshot };
+                Linter::default().check_in(&snapshot, &object(&new), time(now))
             }
             (Some(old), new) => Linter::default().check_write(&object(&old), &object(&new), time(now)),
             (None, new) => Linter::default().check(&object(&new), time(now)),

@@ -19,6 +19,7 @@ mod harness;
 mod input;
 mod layout;
 mod library;
+mod links;
 mod manual;
 mod mappings;
 mod mutation;

@@ -7,9 +7,9 @@ use serde_json::Value;
 use crate::harness::{NOON, Scratch, pipe, trace};
 use crate::support::project;
 
-/// The faults that we do not find: they need links by label, or fields that are not read.
-const MISSED: [&str; 5] = ["104", "105", "110", "122", "130"];
-const MISSED_BY_CONVENTIONS: [&str; 8] = ["103", "104", "105", "108", "110", "117", "118", "130"];
+/// The faults that we do not find.
+const MISSED: [&str; 1] = ["122"];
+const MISSED_BY_CONVENTIONS: [&str; 9] = ["103", "104", "105", "108", "110", "117", "118", "130", "131"];
 const OPERATORS: [&str; 6] =
     ["cert-manager-1.20.3", "jobset-0.11.0", "kuberay-1.6.2", "lws-0.8.0", "lws-0.9.0", "mpi-operator-0.8.0"];
 

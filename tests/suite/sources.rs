@@ -58,6 +58,8 @@ fn random_cluster(random: &mut Rng) -> (ApiServer, Vec<Value>) {
     let mut objects: Vec<_> = scenes().into_iter().flatten().filter(|_| random.u8(..10) > 0).chain(large).collect();
     // A cluster serves each kind in one version.
     objects.retain(|object| !["apps/v1beta2", "batch/v1beta1"].map(Value::from).contains(&object["apiVersion"]));
+    // Slices have replaced them, so they are read from a cluster only when they are named.
+    objects.retain(|object| object["kind"] != "Endpoints");
     random.shuffle(&mut objects);
     let mut definitions = BTreeMap::new();
     for object in &objects {

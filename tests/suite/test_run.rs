@@ -132,6 +132,8 @@ fn a_kind_that_is_defined_during_the_run_is_judged() {
 #[test]
 fn without_controllers_the_statuses_of_workloads_are_believed() {
     let api = api_with_widgets();
+    // Without a node, the pods would be taken to run in another cluster.
+    api.apply(&json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node", "uid": "node"}}));
     let args = ["--grace", "0s", "--fail-on", "misleading"];
     let (stubbed, real) =
         (TestRun::begin(&api, &[&args[..], &["--no-controllers"]].concat()), TestRun::begin(&api, &args));
@@ -142,7 +144,15 @@ fn without_controllers_the_statuses_of_workloads_are_believed() {
     assert!(stubbed.listed("findings").iter().all(|line| !line.starts_with("owner-count")), "{}", stubbed.text);
     assert!(!stubbed.listed("findings").contains(&"ready-over-unready-dependents honest".to_owned()));
     assert!(real.listed("findings").contains(&"owner-count-overstated honest".to_owned()), "{}", real.text);
-    assert!(real.text.contains("pass --no-controllers"));
+}
+
+#[test]
+fn a_cluster_without_nodes_is_told_of_the_flag() {
+    let api = api_with_widgets();
+    let run = TestRun::begin(&api, &["--grace", "0s"]);
+    ready_over_stub(&api, "hasty", 0);
+    let ended = run.end();
+    assert!(ended.text.contains("pass --no-controllers"), "{}", ended.text);
 }
 
 #[test]

@@ -40,7 +40,8 @@ pub fn custom() -> Vec<MappedKind> {
 fn read(path: &Path) -> Vec<MappedKind> {
     let mappings: Vec<Mapping> = serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     let mut kinds: Vec<MappedKind> = Vec::new();
-    for mapping in mappings {
+    // The watcher has no use for the kinds of a mapping that names no resources.
+    for mapping in mappings.into_iter().filter(|mapping| !mapping.resources.is_empty()) {
         let is_complete = mapping.resources.len() == mapping.kinds.len();
         assert!(is_complete, "{}: give `resources`, the plural names of {:?}", path.display(), mapping.kinds);
         let version = mapping.versions.first().map_or("v1", String::as_str);

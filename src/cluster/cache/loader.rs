@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 
+use super::linked::LinkedKinds;
 use super::plan::{self, Planner, Purpose, may_own_anything};
 use super::{Cache, Delivery, Informer, Listener, Mode, Query, Role, Status, Want, max_watches};
 use crate::cluster::discovery::Catalog;
@@ -49,6 +50,7 @@ pub(crate) struct Loader {
     /// What the present plan starts from, and what it held before overlaps were merged.
     roots: Vec<Root>,
     wants: Vec<Want>,
+    linked: LinkedKinds,
 }
 
 impl Loader {
@@ -71,6 +73,7 @@ impl Loader {
             discovery_failure: None,
             roots: Vec::new(),
             wants: Vec::new(),
+            linked: LinkedKinds::default(),
         })
     }
 
@@ -148,13 +151,15 @@ impl Loader {
     }
 
     fn known_kinds(&self) -> usize {
-        self.cache.crds.borrow().kinds().count() + self.cache.owner_kinds.borrow().len()
+        self.cache.crds.borrow().kinds().count()
+            + self.cache.owner_kinds.borrow().len()
+            + self.linked.custom_kinds().len()
     }
 
     fn is_discovery_due(&self) -> bool {
         let lacks_type = self.lacks_type();
         let needs_owners = self.purpose == Purpose::Judge && !self.cache.owner_kinds.borrow().is_empty();
-        let needs_all = self.wants.iter().any(|want| want.role == Role::Crds);
+        let needs_all = self.wants.iter().any(|want| want.role == Role::Crds) || !self.linked.custom_kinds().is_empty();
         match self.discovered {
             _ if !(lacks_type || needs_owners || needs_all) => false,
             None => true,
@@ -202,6 +207,11 @@ impl Loader {
                 wants.extend(planner.relatives(&query.resource, query.namespace.as_deref()));
             }
         }
+        let mut linked = std::mem::take(&mut self.linked);
+        let root_ids = Vec::from_iter(roots.iter().flat_map(|root| self.ids(&root.query)));
+        let tree_top = root_ids.first().copied().filter(|_| purpose == Purpose::Judge && self.request.is_single());
+        linked.follow(root_ids, tree_top, self.cache.monitor.borrow().snapshot(), &planner);
+        wants.extend(linked.wants(&planner));
         if purpose == Purpose::Judge && config.reads_namespace_labels() && self.request.namespace.is_none() {
             wants.push(Want::watched(Query::all(Resource::namespaces(), None), Role::Context));
         }
@@ -218,7 +228,7 @@ impl Loader {
             self.hold_back_pods(&mut plan);
         }
         self.cache.load(&plan);
-        (self.roots, self.wants) = (roots, wants);
+        (self.roots, self.wants, self.linked) = (roots, wants, linked);
     }
 
     /// Pods are listed after their built-in owners, so that they are never older than the status that counts them.
@@ -322,8 +332,8 @@ impl Loader {
                 is_forbidden,
             };
             match role {
-                // When a CRD has just been deleted, its objects went with it.
-                _ if failure.is(Failure::NOT_FOUND) && resource.is_custom() => {}
+                // When a CRD has just been deleted, its objects went with it. A link may lead to a kind that is not served.
+                _ if failure.is(Failure::NOT_FOUND) && (resource.is_custom() || role > Role::Evidence) => {}
                 _ if role == Role::Root || (is_chosen && !is_forbidden) => {
                     gaps.errors.push(format!("cannot {verbs} {resource}: {failure}"));
                 }
@@ -350,7 +360,7 @@ impl Loader {
                 Unread { resource: part.to_owned(), namespace: None, reason: failure.to_string(), is_forbidden: false };
             if (lacks_type && is_whole_api) || (has_every_kind && (is_whole_api || is_owner || is_defined)) {
                 gaps.errors.push(format!("cannot discover {part}: {failure}"));
-            } else if has_open_root && (is_whole_api || is_owner) {
+            } else if (has_open_root && (is_whole_api || is_owner)) || self.linked.rests_on(part) {
                 gaps.unseen.push(unread);
             } else {
                 gaps.unread.push(unread);

@@ -4,6 +4,7 @@
 
 mod crds;
 mod informer;
+mod linked;
 mod loader;
 mod plan;
 mod query;

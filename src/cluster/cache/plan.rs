@@ -56,7 +56,35 @@ impl Planner<'_> {
             let is_within = resource.is_namespaced || namespace.is_none();
             is_within && !resource.is_workload() && (!self.crds.rules_out_status(resource) || is_named(resource))
         };
-        catalog.with_status().filter(is_worth_loading).cloned().collect()
+        // A webhook's configuration has no status, and is as well as its Service.
+        let has_links = |resource: &&Resource| {
+            let GroupKind { group, kind } = resource.group_kind();
+            !resource.is_custom() && self.config.mappings.of_kind(group, kind).any(|it| !it.links.is_empty())
+        };
+        // A slice has no state, and can have findings.
+        let has_rules =
+            |resource: &&Resource| self.purpose == Purpose::Judge && resource.known_kind() == Some(Kind::EndpointSlice);
+        let with_state =
+            catalog.with_status().chain(catalog.without_status().filter(|it| has_links(it) || has_rules(it)));
+        with_state.filter(is_worth_loading).cloned().collect()
+    }
+
+    /// False until that can be told.
+    pub fn may_have_status(&self, resource: &Resource) -> bool {
+        if resource.is_custom() {
+            return !self.crds.are_awaited() && !self.crds.rules_out_status(resource);
+        }
+        let is_mapped = self.config.mappings.covers(resource.group(), &resource.type_meta.kind);
+        resource.is_workload() || is_mapped
+    }
+
+    /// As [`Planner::relatives`], for objects that a link has led to. A claim or a node matters by its own state then,
+    /// and not by the pods that use it.
+    pub fn relatives_of_linked(&self, resource: &Resource, namespace: Option<&str>) -> Vec<Want> {
+        let has_dependents =
+            resource.group_kind().is_workload() || (may_own_anything(resource) && self.may_have_status(resource));
+        // What a cluster-scoped object owns may be anywhere, which is too much to load for a link.
+        if has_dependents && namespace.is_some() { self.relatives(resource, namespace) } else { Vec::new() }
     }
 
     /// What the states of objects of `resource` in `namespace` rest on, or are explained by.

@@ -56,7 +56,7 @@ impl Query {
         match &self.filter {
             Filter::All => everything,
             Filter::Name(name) => Scope { name: Some(name), ..everything },
-            Filter::Labels(selector) => Scope { labels: Some(selector.as_str()), ..everything },
+            Filter::Labels(selector) => Scope { labels: Some(selector), ..everything },
         }
     }
 }

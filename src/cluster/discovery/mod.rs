@@ -56,8 +56,15 @@ impl Catalog {
     /// Every kind that can be watched and may have a status. Discovery shows only a status subresource, which a custom
     /// kind need not have, so all custom kinds count.
     pub fn with_status(&self) -> impl Iterator<Item = &Resource> {
-        let has_status = |kind: &&Served| kind.has_status_subresource || kind.resource.is_custom();
-        self.kinds.iter().filter(|kind| kind.allows("watch")).filter(has_status).map(|kind| &kind.resource)
+        self.watchable().filter(|kind| kind.may_have_status()).map(|kind| &kind.resource)
+    }
+
+    pub fn without_status(&self) -> impl Iterator<Item = &Resource> {
+        self.watchable().filter(|kind| !kind.may_have_status()).map(|kind| &kind.resource)
+    }
+
+    fn watchable(&self) -> impl Iterator<Item = &Served> {
+        self.kinds.iter().filter(|kind| kind.allows("watch"))
     }
 
     pub fn has_status_subresource(&self, resource: &Resource) -> bool {
@@ -66,6 +73,10 @@ impl Catalog {
 }
 
 impl Served {
+    fn may_have_status(&self) -> bool {
+        self.has_status_subresource || self.resource.is_custom()
+    }
+
     fn allows(&self, verb: &str) -> bool {
         self.verbs.iter().any(|allowed| allowed == verb)
     }

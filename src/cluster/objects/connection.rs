@@ -55,7 +55,7 @@ impl Connection {
     ) -> Result<Self, Failure> {
         let params = WatchParams {
             timeout: lifetime.as_secs().try_into().ok(),
-            label_selector: scope.labels.map(str::to_owned),
+            label_selector: scope.labels.map(ToString::to_string),
             field_selector: scope.field_selector(),
             ..WatchParams::default()
         };

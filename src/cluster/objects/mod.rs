@@ -11,6 +11,7 @@ use self::pager::Pager;
 use super::resource::Resource;
 use super::{Client, Failure};
 use crate::model::object::Object;
+use crate::model::selector::Selector;
 use crate::model::views;
 use crate::text::display::clipped;
 
@@ -20,7 +21,7 @@ pub(crate) const FIELD_MANAGER: &str = "statuslint";
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scope<'a> {
     pub namespace: Option<&'a str>,
-    pub labels: Option<&'a str>,
+    pub labels: Option<&'a Selector>,
     pub name: Option<&'a str>,
 }
 

@@ -58,7 +58,7 @@ impl Pager {
             let params = ListParams {
                 limit: self.limit.try_into().ok(),
                 continue_token: self.continue_token.clone(),
-                label_selector: scope.labels.map(str::to_owned),
+                label_selector: scope.labels.map(ToString::to_string),
                 field_selector: scope.field_selector(),
                 ..ListParams::default()
             };

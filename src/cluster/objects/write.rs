@@ -13,6 +13,7 @@ use super::{FIELD_MANAGER, Scope};
 use crate::cluster::resource::Resource;
 use crate::cluster::{Client, Failure};
 use crate::lint::finding::Subject;
+use crate::model::selector::Selector;
 
 /// The objects of one type in one namespace. Like kube's `Api`, with errors that keep Retry-After.
 pub(crate) struct Collection<'a, K> {
@@ -58,7 +59,7 @@ struct Written {
 
 impl DynamicCollection<'_> {
     /// Hands `each` the objects that have these labels and the form of a `K`.
-    pub async fn list<K: DeserializeOwned>(&self, labels: &str, mut each: impl FnMut(K)) -> Result<(), Failure> {
+    pub async fn list<K: DeserializeOwned>(&self, labels: &Selector, mut each: impl FnMut(K)) -> Result<(), Failure> {
         let scope = Scope { namespace: self.namespace, labels: Some(labels), ..Scope::default() };
         let mut pager = Pager::new();
         while pager.version.is_none() {

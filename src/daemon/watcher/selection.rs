@@ -8,11 +8,9 @@ use crate::cluster::cache::{Query, Role, Want};
 use crate::cluster::discovery::crd::CustomKind;
 use crate::cluster::resource::{Resource, ResourceName};
 use crate::lint::config::Config;
+use crate::mapping::Mappings;
 use crate::model::TypeMeta;
-
-/// The kinds whose status is a credential, such as a signed link to a whole backup. They are watched only when named,
-/// so the log never advises granting them.
-const CREDENTIAL_KINDS: [&str; 1] = ["downloadrequests.velero.io"];
+use crate::model::kind::GroupKind;
 
 /// The kinds that a flag, a mapping or an owner reference names, served or not.
 pub(super) fn wanted(watcher: &Watcher) -> BTreeSet<ResourceName> {
@@ -41,14 +39,20 @@ pub(super) fn plan(watcher: &Watcher) -> Vec<Want> {
         add(Resource::namespaces(), Role::Evidence);
     }
     add(Resource::crds(), Role::Crds);
-    for resource in Resource::workload_companions() {
+    for resource in
+        Resource::workload_companions().into_iter().chain([Resource::endpoint_slices(), Resource::storage_classes()])
+    {
         add(resource, Role::Context);
     }
     let wanted = wanted(watcher);
     for kind in watcher.cache.crds.borrow().kinds() {
         // An object of the whole cluster cannot be judged by one namespace.
         let is_in_scope = kind.resource.is_namespaced || watcher.settings.namespace.is_none();
-        let is_credential = CREDENTIAL_KINDS.contains(&kind.resource.to_string().as_str());
+        // Whatever the config, the log must never advise granting a kind whose status is a credential.
+        let GroupKind { group, kind: name } = kind.resource.group_kind();
+        let is_credential = [&Mappings::default(), &watcher.linter.load().config.mappings]
+            .into_iter()
+            .any(|mappings| mappings.of_kind(group, name).any(|mapping| mapping.secret_status));
         if wanted.iter().any(|name| name.is(&kind.resource, &kind.aliases)) {
             add(in_mapped_version(kind, &watcher.linter.load().config), Role::Context);
         } else if kind.has_status && is_in_scope && !is_credential {

@@ -28,11 +28,6 @@ pub(super) fn against_readiness(parsed: &ParsedStatus<'_>, claim: &Statement) ->
     if claim.is_healthy() && matches!(claim.role, Role::Summary | Role::Word) {
         return None;
     }
-    // Crossplane's providers, in thousands of kinds, say Synced first and Ready once the external resource works.
-    if claim.name == "Synced" && parsed.custom.status.get("atProvider").is_some() {
-        let why = "Synced is True, and Ready is not reported yet";
-        return Some(Derived::new(State::Progressing, "Unobserved", why).because(Reason::Unobserved));
-    }
     of_aspects(parsed, claim).or_else(|| of_parts(parsed)).or_else(|| nothing_serves(parsed, claim))
 }
 

@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use crate::derive::Derived;
 use crate::derive::reason::Reason;
+use crate::mapping::links::Promise;
 use crate::model::kind::Kind;
+use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
@@ -36,11 +38,48 @@ pub struct Assessment {
     /// Whether it has dependents that were not at hand, so that its own word had to be taken for them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dependents_out_of_sight: bool,
-    /// What it owns, by kind and name.
+    /// What it owns, or runs as if it did, by kind and name.
     #[serde(skip)]
     pub dependents: Assessments,
+    /// The other objects that its state rests on or is explained by, such as the pods of a Service.
+    #[serde(skip)]
+    pub related: Assessments,
+    /// How the object above it is linked to it, unless that is as its owner.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
     #[serde(skip)]
     pub(crate) facts: Facts,
+}
+
+/// The link from one object to another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Via {
+    /// What the first is to the second.
+    pub relation: Relation,
+    /// The field of the first that declares it, or `labels` for the labels of the second.
+    pub field: String,
+    /// Whether it is guessed from the shape of that field.
+    #[serde(rename = "guessed", skip_serializing_if = "std::ops::Not::not")]
+    pub is_guess: bool,
+    #[serde(skip)]
+    pub(crate) promise: Promise,
+    #[serde(skip)]
+    pub(crate) suspicion: Suspicion,
+    /// Whether it leads into another namespace.
+    #[serde(skip)]
+    pub(crate) is_foreign: bool,
+}
+
+/// How far the status of an object that is in trouble points at a linked one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Suspicion {
+    /// It would say so if that one were the cause, and does not.
+    Cleared,
+    Possible,
+    /// It is in a state that this link is there to explain.
+    Likely,
+    Blamed,
 }
 
 /// The assessments of an object's dependents, which read as a slice. All objects above them share them.
@@ -86,6 +125,8 @@ pub(crate) struct Facts {
     pub is_final: bool,
     /// Whether it says that it works while one of its conditions says that a part does not.
     pub is_degraded: bool,
+    /// The kind of link by which alone it is not well.
+    pub unwell_by: Option<Relation>,
 }
 
 /// What a dependent is to its owner.
@@ -142,6 +183,8 @@ impl Assessment {
             cause: None,
             dependents_out_of_sight: false,
             dependents: Assessments::default(),
+            related: Assessments::default(),
+            via: None,
             facts: Facts::default(),
         }
     }
@@ -165,15 +208,38 @@ impl Assessment {
         matches!(self.state(), State::Succeeded | State::Failed)
     }
 
+    pub(crate) fn relation(&self) -> Option<Relation> {
+        self.via.as_ref().map(|via| via.relation)
+    }
+
+    /// `StatefulSet db`, for a finding on the object above it. Its readers may not know the names in another namespace.
+    pub(crate) fn mention(&self) -> String {
+        let Subject { kind, name, .. } = &self.object;
+        if self.via.as_ref().is_some_and(|via| via.is_foreign) {
+            format!("its {kind}")
+        } else {
+            format!("{kind} {name}")
+        }
+    }
+
     /// It and everything under it, depth first, each object once.
     pub(crate) fn all(&self) -> Vec<&Self> {
+        self.reach(|_| &[])
+    }
+
+    /// As [`Assessment::all`], with everything that those are linked to.
+    pub(crate) fn all_linked(&self) -> Vec<&Self> {
+        self.reach(|assessment| &assessment.related)
+    }
+
+    fn reach(&self, also: fn(&Self) -> &[Self]) -> Vec<&Self> {
         let mut all = Vec::new();
         let mut seen = HashSet::default();
         let mut unvisited = vec![self];
         while let Some(assessment) = unvisited.pop() {
             if seen.insert(Id::of_subject(&assessment.object)) {
                 all.push(assessment);
-                unvisited.extend(assessment.dependents.iter().rev());
+                unvisited.extend(assessment.dependents.iter().chain(also(assessment)).rev());
             }
         }
         all

@@ -7,7 +7,8 @@ use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::Role;
 use crate::derive::reason::Reason;
-use crate::model::kind::Kind;
+use crate::model::kind::{GroupKind, Kind};
+use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::snapshot::{Dependents, Id};
 
@@ -27,6 +28,11 @@ pub(super) fn assess(
     weigh(assessment, parsed, &groups, &children);
     if assessment.state() == State::Ready && has_lost_its_workloads(parsed, dependents) {
         overrule(assessment, State::NotReady, "its status says that it is ready, but it has no pods".to_owned(), None);
+    }
+    if parsed.custom.group_kind() == GroupKind::CLAIM && parsed.custom.status["phase"] == "Pending" {
+        let class = parsed.custom.spec["storageClassName"].as_str().filter(|class| !class.is_empty());
+        assessment.derived.message =
+            format!("it waits for a volume{}", class.map(|it| format!(" of class {it}")).unwrap_or_default());
     }
     if assessment.state() == State::Ready {
         check_clock(assessment, parsed, context);
@@ -109,13 +115,13 @@ fn weigh(assessment: &mut Assessment, parsed: &ParsedStatus<'_>, groups: &[Repli
 pub(crate) fn shortage(group: &ReplicaGroup<'_>) -> String {
     let ReplicaGroup { ready, wanted, .. } = group;
     let unwell = group.unwell().next().unwrap_or(group.members[0]);
-    let (kind, name) = (&unwell.object.kind, &unwell.object.name);
+    let member = unwell.mention();
     match group.role {
         DependentRole::Workload if unwell.object.is(Kind::LeaderWorkerSet) => {
-            format!("{kind} {name} has {ready} of {wanted} groups ready")
+            format!("{member} has {ready} of {wanted} groups ready")
         }
-        DependentRole::Workload => format!("{kind} {name} has {ready} of {wanted} pods ready"),
-        DependentRole::CustomResource => format!("{kind} {name} is {}", unwell.state()),
+        DependentRole::Workload => format!("{member} has {ready} of {wanted} pods ready"),
+        DependentRole::CustomResource => format!("{member} is {}", unwell.state()),
         _ => format!("{ready} of its {wanted} pods are ready"),
     }
 }
@@ -131,7 +137,12 @@ pub(crate) fn has_lost_its_workloads(parsed: &ParsedStatus<'_>, dependents: &Dep
         Some(count) => count.value > 0,
         None => parsed.runs_to_completion || has_had_dependents,
     };
+    let manages_others = dependents
+        .leads()
+        .iter()
+        .any(|lead| lead.relation == Relation::Manages && !(lead.is_like_ownership() && lead.targets().are_absent()));
     is_bare
+        && !manages_others
         && wants_some
         && parsed.needs_dependents()
         && (parsed.has_pod_template() || snapshot.is_owning_kind(parsed.custom))

@@ -1,11 +1,13 @@
-//! The state of an object given everything under it, with its cause and age. States have no grace: a pod that is
+//! The state of an object given everything under it and what it is linked to, with its cause and age. States have no grace: a pod that is
 //! unready now makes its owner not ready now.
 
 pub(crate) mod assessment;
 mod assessor;
 mod built_in;
 pub(crate) mod custom;
+pub(crate) mod linked;
 pub(crate) mod replica_groups;
+mod service;
 
 use self::assessment::{Assessment, Assessments, Cause, Facts};
 pub(crate) use self::assessor::Assessor;
@@ -13,6 +15,7 @@ use super::custom::parsed::ParsedStatus;
 use crate::derive::reason::Reason;
 use crate::mapping::{KindSchema, Mappings};
 use crate::model::custom::Custom;
+use crate::model::kind::GroupKind;
 use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -28,8 +31,8 @@ pub(crate) struct AssessContext<'a> {
 }
 
 impl<'a> AssessContext<'a> {
-    pub fn schema(&self, object: &Object) -> KindSchema<'a> {
-        KindSchema { mapping: self.mappings.find(object), definition: self.snapshot.definition(object.header()) }
+    pub fn dependents(&self, object: &'a Object) -> Dependents<'a> {
+        Dependents::new(self.snapshot, self.mappings, object)
     }
 
     /// Assesses one object. An [`Assessor`] shares the work among many.
@@ -40,7 +43,7 @@ impl<'a> AssessContext<'a> {
     /// Weighs an object's own status against `children`, the assessments of what is under it. `None` stands for
     /// dependents that were not looked at, which must not read as there being none.
     fn weigh(self, object: &Object, dependents: &Dependents<'_>, children: Option<Vec<Assessment>>) -> Assessment {
-        let parsed = Custom::of(object).map(|custom| ParsedStatus::among(custom, self.schema(object), dependents));
+        let parsed = Custom::of(object).map(|custom| ParsedStatus::among(custom, dependents.schema, dependents));
         let derived = parsed.as_ref().map_or_else(|| super::own(object, KindSchema::default()), super::custom::derive);
         let mut assessment = Assessment {
             since: object.status_changed(),
@@ -55,13 +58,29 @@ impl<'a> AssessContext<'a> {
         match (object.body(), &parsed) {
             (_, Some(parsed)) => custom::assess(&mut assessment, parsed, dependents, self),
             (Body::Pod(pod), _) => built_in::pod(&mut assessment, object, pod, self),
+            (Body::Endpoints(_), _) => {}
             (Body::Job(_), _) => built_in::job(&mut assessment),
             _ => built_in::workload(&mut assessment, object, dependents, self),
         }
-        if let Some(cause) = assessment.cause.as_ref().filter(|_| !assessment.has_ended()) {
-            assessment.since = cause.since.or(assessment.since);
-        }
         assessment
+    }
+}
+
+/// Weighs an assessment against `related`, which its links have led to, and dates it by its cause.
+fn weigh_links(assessment: &mut Assessment, object: &Object, dependents: &Dependents<'_>, related: Vec<Assessment>) {
+    if !dependents.leads().is_empty() {
+        assessment.related = Assessments::new(related);
+        match Custom::of(object).filter(|custom| custom.group_kind() == GroupKind::SERVICE) {
+            Some(service) => service::weigh(assessment, service, dependents),
+            None => linked::weigh(assessment, object, dependents.leads()),
+        }
+        // A name or a label that leads nowhere has no timestamp but that of the edit which wrote it.
+        if assessment.state() != assessment.claimed {
+            assessment.since = assessment.since.or(object.header().last_edit());
+        }
+    }
+    if let Some(cause) = assessment.cause.as_ref().filter(|_| !assessment.has_ended()) {
+        assessment.since = cause.since.or(assessment.since);
     }
 }
 

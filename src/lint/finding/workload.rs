@@ -1,5 +1,6 @@
 //! What an object is an instance of, which stays the same when the object is replaced.
 
+use crate::mapping::Mappings;
 use crate::model::header::{Header, OwnerReference, group_of};
 use crate::model::kind::Kind;
 use crate::model::link::Relation;
@@ -7,9 +8,8 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::snapshot::Snapshot;
 
-/// The labels that hold the last part of a ReplicaSet's name, each with the kind that makes such ReplicaSets.
-const TEMPLATE_HASHES: [(&str, &str); 2] =
-    [("pod-template-hash", "Deployment"), ("rollouts-pod-template-hash", "Rollout.argoproj.io")];
+/// The label that holds the last part of the name of a Deployment's ReplicaSet.
+const TEMPLATE_HASH: &str = "pod-template-hash";
 /// How long after its scheduled time a CronJob's Job is taken to make pods. A date such as 20250610, read as minutes
 /// since 1970, is much further back.
 const MAX_JOB_SECONDS: u64 = 366 * 24 * 60 * 60;
@@ -67,8 +67,10 @@ fn is_replaceable(object: &Object, controller: &OwnerReference) -> bool {
 fn name_from_reference(controller: &OwnerReference, dependent: &Header) -> String {
     let maker = controller.name.rsplit_once('-').and_then(|(stem, suffix)| {
         let kind = match Kind::of(group_of(&controller.api_version), &controller.kind)? {
-            Kind::ReplicaSet => TEMPLATE_HASHES.iter().find(|(label, _)| dependent.label(label) == Some(suffix))?.1,
-            Kind::Job if is_scheduled_time(suffix, dependent.meta.creation_timestamp) => "CronJob",
+            Kind::ReplicaSet if dependent.label(TEMPLATE_HASH) == Some(suffix) => "Deployment".to_owned(),
+            // By the shipped mappings alone, so that no config changes the keys of a baseline.
+            Kind::ReplicaSet => Mappings::default().maker_of_hash(dependent, suffix)?,
+            Kind::Job if is_scheduled_time(suffix, dependent.meta.creation_timestamp) => "CronJob".to_owned(),
             _ => return None,
         };
         Some(format!("{kind}/{stem}"))

@@ -1,5 +1,8 @@
 //! The input of one judgement.
 
+use std::cell::OnceCell;
+
+use crate::derive::tree::assessment::Assessment;
 use crate::lint::rule::{Check, Rule};
 use crate::model::kind::Kind;
 use crate::model::link::Relation;
@@ -22,6 +25,8 @@ pub(crate) struct Input<'a> {
     pub history: Option<&'a History>,
     /// The labels of namespaces, for an object that is judged without a snapshot.
     pub namespaces: Option<&'a Namespaces>,
+    /// Where to leave the object's assessment, should a rule need it.
+    pub assessment: Option<&'a OnceCell<Assessment>>,
 }
 
 /// A write of the status: the version that it replaces, and its time.
@@ -36,11 +41,20 @@ impl<'a> Input<'a> {
     /// An object as it is stored, alone.
     pub fn stored(object: &'a Object, now: Option<Time>) -> Self {
         let writer = object.header().sole_status_manager();
-        Self { object, now, writer, write: None, snapshot: None, history: None, namespaces: None }
+        Self { object, now, writer, write: None, snapshot: None, history: None, namespaces: None, assessment: None }
     }
 
     pub fn written(object: &'a Object, write: Write<'a>, writer: Option<&'a str>, now: Option<Time>) -> Self {
-        Self { object, now, writer, write: Some(write), snapshot: None, history: None, namespaces: None }
+        Self {
+            object,
+            now,
+            writer,
+            write: Some(write),
+            snapshot: None,
+            history: None,
+            namespaces: None,
+            assessment: None,
+        }
     }
 
     pub fn among(self, snapshot: &'a Snapshot) -> Self {
@@ -50,7 +64,7 @@ impl<'a> Input<'a> {
     /// Whether it holds what `rule` goes by, so that the rule's silence means something.
     pub(super) fn feeds(&self, rule: &Rule) -> bool {
         match rule.check {
-            Check::Status(_) | Check::State(_) => true,
+            Check::Status(_) | Check::State(_) | Check::Deleting(_) => true,
             Check::Step(_) => self.write.is_some_and(|write| write.old.is_some()),
             Check::Tree(_) => self.write.is_none() && self.has_relatives(),
             Check::History(_) => self.write.is_none() && self.history.is_some(),

@@ -25,7 +25,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, View};
 use crate::model::time::Time;
 use crate::model::version::KubeVersion;
-use crate::snapshot::{Dependents, Snapshot};
+use crate::snapshot::Snapshot;
 use crate::text::display::clipped;
 
 /// An object can hold any number of faulty containers; nobody reads more than this many for one rule.
@@ -141,7 +141,8 @@ impl Linter {
     }
 
     pub(crate) fn assess_among(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Assessment {
-        self.assess_context(snapshot, now).assess(object, &Dependents::new(snapshot, object.header()))
+        let context = self.assess_context(snapshot, now);
+        context.assess(object, &context.dependents(object))
     }
 
     pub(crate) fn judge(&self, input: Input<'_>) -> Report {
@@ -158,7 +159,7 @@ impl Linter {
     pub(crate) fn judge_stored(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Option<Report> {
         let kind = object.known_kind().filter(|_| !object.is_unknown())?;
         let has_status = object.header().has_status;
-        if !has_status && kind != Kind::Custom {
+        if !has_status && kind.is_workload() {
             return None;
         }
         let report = self.judge(Input::stored(object, now).among(snapshot));
@@ -168,9 +169,7 @@ impl Linter {
     pub(crate) fn judge_with(&self, input: Input<'_>, clock: &mut GraceClock<'_>) -> Report {
         let object = input.object;
         let mut report = Report::default();
-        // Controllers stop maintaining a status once deletion starts; kubelets do not.
-        let kind = object.known_kind().filter(|kind| *kind == Kind::Pod || !object.header().is_deleting());
-        let Some(kind) = kind.filter(|_| !object.is_unknown()) else { return report };
+        let Some(kind) = object.known_kind().filter(|_| !object.is_unknown()) else { return report };
 
         // Rules that the config silences still run: their consequences must stay quiet too.
         let fired = self.fire(kind, input, clock, &mut report.failed_rules);
@@ -263,11 +262,12 @@ impl Linter {
         // What a write introduces lies in the object itself.
         let assess_context =
             if write.is_none() { snapshot.map(|snapshot| self.assess_context(snapshot, now)) } else { None };
-        let dependents = assess_context.map(|assess_context| Dependents::new(assess_context.snapshot, header));
+        let dependents = assess_context.map(|assess_context| assess_context.dependents(object));
         let parsed = Custom::of(object).map(|custom| match &dependents {
             Some(dependents) => ParsedStatus::among(custom, schema, dependents),
             None => ParsedStatus::of(custom, schema),
         });
+        let assessment = OnceCell::new();
         let cx = Context {
             object,
             old: write.and_then(|write| write.old).filter(|old| old.header().meta.uid == header.meta.uid),
@@ -280,7 +280,7 @@ impl Linter {
             dependents: dependents.as_ref(),
             history,
             assess_context,
-            assessment: &OnceCell::new(),
+            assessment: input.assessment.unwrap_or(&assessment),
             miscounts: &OnceCell::new(),
         };
         let written = write.and_then(|write| write.at.or(header.status_written()));
@@ -288,7 +288,9 @@ impl Linter {
         for rule in self.rules_of(kind) {
             // A pattern of writes is not the doing of any one of them, and a write is judged without its relatives.
             let is_about_more = cx.is_write && matches!(rule.check, Check::History(_) | Check::Tree(_));
-            if is_about_more {
+            // Controllers stop maintaining a status once deletion starts; kubelets do not.
+            let is_abandoned = header.is_deleting() && kind != Kind::Pod && !matches!(rule.check, Check::Deleting(_));
+            if is_about_more || is_abandoned {
                 continue;
             }
             match catch_unwind(AssertUnwindSafe(|| self.run(rule, &cx, written, clock))) {

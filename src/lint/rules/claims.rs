@@ -1,5 +1,7 @@
 //! The comparisons that a mapping declares.
 
+use std::time::Duration;
+
 use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::lint::finding::Class;
@@ -87,4 +89,29 @@ fn expectation_unmet(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<Hit> {
         Some(mapping) if parsed.pause_request().is_none() => broken(&mapping.expectations, parsed, cx),
         _ => Vec::new(),
     }
+}
+
+pub(crate) static ACTIVE_WHILE_DELETING: Rule = rule! {
+    id: "active-while-deleting",
+    class: Class::Misleading,
+    kinds: &[Kind::Custom],
+    grace: Some(Duration::from_secs(5 * 60)),
+    check: Check::Deleting(|cx| cx.read(active_while_deleting)),
+    means: "An object has long been being deleted, and its status still says what its controller takes back at that.",
+    matters: "People and other controllers go on sending work to something that takes none.",
+    causes: "A controller that returns early on a deletion timestamp, before it updates the status.",
+    action: "See which finalizer holds the object. In the controller, write the status on the path for deletion too.",
+    silent: "Kinds without `whileDeleting` in a mapping: most controllers leave the status alone once deletion starts.",
+    upstream: "ClusterQueueReadiness in kubernetes-sigs/kueue gives Active=False with the reason Terminating.",
+    links: &["https://github.com/kubernetes-sigs/kueue/blob/v0.12.0/pkg/cache/clusterqueue.go"],
+};
+
+fn active_while_deleting(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit> {
+    let deleted = parsed.custom.meta.deletion_timestamp?;
+    let scope = Scope::of(parsed.custom, cx.now);
+    let test = cx.mapping?.while_deleting.iter().find(|test| test.holds(scope) == Some(false))?;
+    let subject = test.subject(scope);
+    let reported = subject.text(scope);
+    let message = format!("{} is {reported}, which it should not be while the object is being deleted", subject.name());
+    Some(Hit::new(&**subject, &reported, format!("not {reported}"), message).since(Some(deleted)))
 }

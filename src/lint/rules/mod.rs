@@ -43,6 +43,7 @@ mod custom;
 mod generation;
 mod history;
 mod job;
+mod links;
 pub(crate) mod pod;
 mod tree;
 mod workload;
@@ -69,10 +70,12 @@ static ANY_KIND: &[&Rule] = &[
     &generation::LEFT_BEHIND,
     &claims::UNSUPPORTED,
     &claims::EXPECTATION_UNMET,
+    &claims::ACTIVE_WHILE_DELETING,
 ];
 
 static CATALOGUE: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
-    [pod::RULES, workload::RULES, job::RULES, ANY_KIND, custom::RULES, tree::RULES, history::RULES].concat()
+    [pod::RULES, workload::RULES, job::RULES, ANY_KIND, custom::RULES, tree::RULES, links::RULES, history::RULES]
+        .concat()
 });
 
 /// Every rule, grouped by subject.

@@ -1,5 +1,6 @@
 # argoproj/argo-cd 37ee0097c: ApplicationStatus and SetConditions (pkg/apis/application/v1alpha1/types.go), and
 # setApplicationSetStatusCondition (applicationset/controllers/applicationset_controller.go).
+# The links: CompareAppState (controller/state.go) and setApplicationHealth (controller/health.go).
 
 # A condition has no status and holds while it is listed; a type may be listed several times. The last operation's
 # outcome stays in the status for good, so only one that is under way counts.
@@ -30,6 +31,50 @@
         NotReady: [Degraded, Missing]
         Suspended: [Suspended]
         Unknown: [Unknown]
+  # An entry omits the core group. One that is missing leaves the health alone, and shows as OutOfSync.
+  links:
+    # An annotation can take a resource out of the sum, so only an entry that is itself called healthy is a promise.
+    - relation: manages
+      kinds: [Deployment.apps]
+      reference: status.resources[]
+      where: {allOf: [item.group == apps, item.status == Synced, item.health.status == Healthy]}
+      when:
+        allOf:
+          - status.health.status == Healthy
+          - status.sync.status == Synced
+          - status.operationState.phase != Running
+          - status.operationState.phase != Terminating
+          - status.conditions[type=SyncError].type == ''
+      elsewhere: &remote
+        anyOf:
+          - allOf: [{exists: spec.destination.server}, "spec.destination.server != 'https://kubernetes.default.svc'"]
+          - allOf: [{exists: spec.destination.name}, spec.destination.name != in-cluster]
+      optional: true
+      promises: ready
+    - relation: manages
+      kinds: [Deployment.apps]
+      reference: status.resources[]
+      where: {allOf: [item.group == apps, item.health.status == Degraded]}
+      elsewhere: *remote
+      optional: true
+      blamedBy:
+        allOf:
+          - status.health.status == Degraded
+          - {every: status.resources, holds: {anyOf: [item.group == apps, item.health.status != Degraded]}}
+    # Hooks, skipped resources and copies made by other controllers are listed with no sync status.
+    - relation: manages
+      kinds: [Service]
+      reference: status.resources[]
+      where: {allOf: [{exists: item.status}, item.hook != true]}
+      elsewhere: *remote
+      optional: true
+    - relation: needs
+      kinds: [Pod]
+      reference: status.resources[]
+      where: item.hook == true
+      when: status.operationState.phase == Running
+      elsewhere: *remote
+      optional: true
 
 # Its conditions say that the Applications were written, and nothing of their health.
 - group: argoproj.io

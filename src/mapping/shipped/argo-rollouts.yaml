@@ -1,11 +1,13 @@
 # argoproj/argo-rollouts 9f8d111d8: calculateBaseStatus, calculateRolloutConditions (rollout/sync.go),
 # CalculateRolloutPhase (utils/rollout/rolloututil.go) and reconcileAnalysisRun (analysis/analysis.go).
+# The link: Resolve (rollout/templateref.go).
 
 # Blue-green counts ready and available pods of the active ReplicaSet only, and Healthy allows old pods, so there are
 # no `counters` and nothing bounds `replicas` from above.
 - group: argoproj.io
   kinds: [Rollout]
   resources: [rollouts]
+  templateHashLabel: rollouts-pod-template-hash
   observedGeneration: status.observedGeneration # a string
   inequalities:
     - status.readyReplicas <= status.replicas
@@ -33,6 +35,15 @@
     - field: status.phase
       words: {Ready: [Healthy], Progressing: [Progressing], Suspended: [Paused], Failed: [Degraded]}
       message: status.message
+  # The workload only lends its template, so its own pods do not count. Its absence makes the spec invalid.
+  links:
+    - relation: needs
+      kinds: [Deployment.apps, ReplicaSet.apps]
+      reference: spec.workloadRef
+      when:
+        allOf:
+          - spec.workloadRef.kind != PodTemplate
+          - status.conditions[type=InvalidSpec].message contains 'not found'
 
 # An inconclusive result pauses the rollout until a person decides.
 - group: argoproj.io

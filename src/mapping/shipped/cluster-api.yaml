@@ -1,6 +1,11 @@
 # kubernetes-sigs/cluster-api. For v1beta2, ae7ff047d: setReplicas, setPhase and setMachinePhaseAndLastUpdated in
 # core/reconcilers and controlplane/kubeadm/reconcilers. For v1beta1, v1.8.0: updateStatus, calculateStatus and
 # reconcilePhase in internal/controllers and controlplane/kubeadm/internal/controllers.
+#
+# The links, at ae7ff047d: reconcileExternal (cluster, machine and machinepool), reconcileExternalTemplateReference
+# (machineset and machinedeployment) and reconcileExternalReference (kubeadmcontrolplane). What a reference names gets
+# an owner only once it is found, and is removed on purpose during a deletion. KubeadmConfig has no mapping, so that the
+# chart does not grant it: its spec holds a join token.
 
 # Provisioned is never taken back, so the conditions decide from then on. They tolerate some broken machines.
 - group: cluster.x-k8s.io
@@ -19,8 +24,15 @@
           - status.conditions[type=ScalingUp].status == True
           - status.conditions[type=ScalingDown].status == True
       state: Progressing
+  links:
+    - {relation: needs, reference: spec.infrastructureRef, when: &staying status.phase != Deleting}
+    - {relation: needs, reference: spec.controlPlaneRef, when: *staying}
 
 # Running means that a node once joined. In v1beta1, Ready leaves the node's health out.
+#
+# The node is in this cluster only if the cluster manages itself, and only the uid in nodeRef shows that. v1beta2 has no
+# uid there. NodeHealthy follows the node (v1.8.0: summarizeNodeConditions). v1alpha2 has no such condition, and
+# describes `running` as a node that is ready (v0.2.7: MachinePhaseRunning).
 - group: cluster.x-k8s.io
   kinds: [Machine]
   resources: [machines]
@@ -35,6 +47,27 @@
     - when: status.conditions[type=NodeHealthy].status == False
       state: NotReady
       message: status.conditions[type=NodeHealthy].message
+  links:
+    - {relation: needs, reference: spec.infrastructureRef, when: *staying}
+    - {relation: needs, reference: spec.bootstrap.configRef, when: status.phase == Pending}
+    - relation: requires
+      kinds: [Node]
+      reference: status.nodeRef
+      when:
+        allOf:
+          - exists: status.nodeRef.uid
+          - anyOf: [status.phase == running, "status.conditions[type=NodeHealthy].status == True"]
+      optional: true
+      promises: ready
+    - {relation: needs, kinds: [Node], reference: status.nodeRef, when: {exists: status.nodeRef.uid}, optional: true}
+
+# A pool refers to the objects themselves, not to templates.
+- group: cluster.x-k8s.io
+  kinds: [MachinePool]
+  resources: [machinepools]
+  links:
+    - {relation: needs, reference: spec.template.spec.infrastructureRef, when: *staying}
+    - {relation: needs, reference: spec.template.spec.bootstrap.configRef, when: *staying}
 
 # readyReplicas counts ready nodes here, and a set goes on "scaling up" until all of them are.
 - group: cluster.x-k8s.io
@@ -51,6 +84,10 @@
     - {when: status.replicas != spec.replicas, state: Progressing}
     - {when: {allOf: [status.updatedReplicas < status.replicas, {exists: status.phase}]}, state: Progressing}
     - {when: status.readyReplicas < spec.replicas, state: NotReady}
+  # Templates are needed only to make machines, and those of a replaced set may be gone.
+  links: &templates
+    - {relation: needs, reference: spec.template.spec.infrastructureRef, when: &short status.replicas < spec.replicas}
+    - {relation: needs, reference: spec.template.spec.bootstrap.configRef, when: *short}
 
 # One pass over the machines fills every counter. The phase Running only means that enough machines exist.
 - group: cluster.x-k8s.io
@@ -72,6 +109,7 @@
     - when: status.readyReplicas < spec.replicas
       state: NotReady
       message: status.conditions[type=MachinesReady].message
+  links: *templates
 
 # Available and status.ready are never taken back in v1beta1, and readyReplicas counts nodes, not machines.
 - group: controlplane.cluster.x-k8s.io
@@ -85,6 +123,8 @@
     - {when: status.updatedReplicas < status.replicas, state: Progressing}
     - {when: "status.conditions[type=Available].status != True", state: Progressing}
     - {when: status.readyReplicas < spec.replicas, state: NotReady}
+  links:
+    - {relation: needs, reference: spec.machineTemplate.infrastructureRef, when: *short}
 
 - group: controlplane.cluster.x-k8s.io
   kinds: [KubeadmControlPlane]
@@ -106,3 +146,5 @@
     - when: status.readyReplicas < spec.replicas
       state: NotReady
       message: status.conditions[type=MachinesReady].message
+  links:
+    - {relation: needs, reference: spec.machineTemplate.spec.infrastructureRef, when: *short}

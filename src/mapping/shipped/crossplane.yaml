@@ -49,3 +49,90 @@
           - status.conditions[type=Established].status == True
           - exists: spec.claimNames
       state: Progressing
+
+# Managed resources. crossplane/crossplane-runtime 4e7ed235: Reconcile (pkg/reconciler/managed/reconciler.go).
+# crossplane/upjet dbfccb4: Observe (pkg/controller/external.go). Synced says that a pass went well, and Ready follows
+# once the provider sees the external resource work. The CRDs default providerConfigRef, which tells a managed resource
+# from the other kinds of these groups.
+#
+# crossplane-contrib/provider-upjet-aws 75a4c57162, provider-upjet-azure a983cb478 and provider-upjet-gcp 8da2207a5:
+# resolveProviderConfig (internal/clients) and package/crds. The services of one cloud share the configurations in their
+# parent group. A pass fails without its configuration, and the external resource goes on working.
+- group: "*.aws.upbound.io"
+  kinds: ["*"]
+  states: &managed
+    - when:
+        allOf:
+          - status.conditions[type=Synced].status == True
+          - status.conditions[type=Ready].status == ''
+          - exists: spec.providerConfigRef
+      state: Progressing
+  # An empty list of management policies pauses it too, for the same reason.
+  pausedByAnnotation: &annotated
+    allOf: ["status.conditions[type=Synced].reason == ReconcilePaused", {exists: spec.managementPolicies}]
+  links:
+    - relation: needs
+      kinds: [ProviderConfig.aws.upbound.io]
+      reference: spec.providerConfigRef
+      when: &unsynced status.conditions[type=Synced].reason == ReconcileError
+
+- group: "*.aws.m.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+  links:
+    - relation: needs
+      kinds: [ClusterProviderConfig.aws.m.upbound.io, ProviderConfig.aws.m.upbound.io]
+      reference: spec.providerConfigRef
+      when: *unsynced
+
+- group: "*.azure.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+  links:
+    - relation: needs
+      kinds: [ProviderConfig.azure.upbound.io]
+      reference: spec.providerConfigRef
+      when: *unsynced
+
+- group: "*.azure.m.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+  links:
+    - relation: needs
+      kinds: [ClusterProviderConfig.azure.m.upbound.io, ProviderConfig.azure.m.upbound.io]
+      reference: spec.providerConfigRef
+      when: *unsynced
+
+- group: "*.gcp.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+  links:
+    - relation: needs
+      kinds: [ProviderConfig.gcp.upbound.io]
+      reference: spec.providerConfigRef
+      when: *unsynced
+
+- group: "*.gcp.m.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+  links:
+    - relation: needs
+      kinds: [ClusterProviderConfig.gcp.m.upbound.io, ProviderConfig.gcp.m.upbound.io]
+      reference: spec.providerConfigRef
+      when: *unsynced
+
+# Any other provider. The name of its group does not tell where its configurations are.
+- group: "*.upbound.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated
+
+- group: "*.crossplane.io"
+  kinds: ["*"]
+  states: *managed
+  pausedByAnnotation: *annotated

@@ -24,3 +24,6 @@
       message: status.error
     - field: status.lifecycleState
       words: {Ready: [STABLE], Progressing: [DEPLOYED]}
+  # sessionClusterReady (SessionJobReconciler.java). Only a session job has this field.
+  links:
+    - {relation: needs, kinds: [FlinkDeployment.flink.apache.org], name: spec.deploymentName}

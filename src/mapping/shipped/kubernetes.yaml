@@ -21,6 +21,13 @@
       words: {Ready: ["True"], NotReady: ["False"]}
       message: status.conditions[type=ScalingActive].message
     - {when: "status.conditions[type=AbleToScale].status == True", state: Progressing}
+  links:
+    - relation: needs
+      reference: spec.scaleTargetRef
+      blamedBy:
+        allOf:
+          - status.conditions[type=AbleToScale].reason == FailedGetScale
+          - status.conditions[type=AbleToScale].message contains '" not found'
   expectations:
     - when: status.conditions[type=ScalingActive].status == True
       require:
@@ -37,6 +44,8 @@
     - {when: {allOf: [status.desiredReplicas == 0, status.currentReplicas > 0]}, state: NotReady}
     - {when: status.desiredReplicas != status.currentReplicas, state: Progressing}
     - {when: {exists: status.currentCPUUtilizationPercentage}, state: Ready}
+  links:
+    - {relation: needs, reference: spec.scaleTargetRef}
 
 # An eviction lowers disruptionsAllowed and a failed pass zeroes it, so it has upper bounds only. A budget that is met
 # and allows no disruption is doing its job.
@@ -60,6 +69,13 @@
         - status.conditions[type=DisruptionAllowed].status != False
     - when: status.conditions[type=DisruptionAllowed].status == True
       require: [status.disruptionsAllowed > 0]
+  links:
+    - relation: selects
+      kinds: [Pod]
+      selector: spec.selector
+      # A failed pass leaves the counters as they were.
+      when: status.conditions[type=DisruptionAllowed].reason != SyncFailed
+      counts: {ready: status.currentHealthy}
 
 # FileSystemResizePending lasts until a pod mounts the volume, and the claim is usable meanwhile.
 - group: ""
@@ -76,6 +92,8 @@
     - {when: "status.conditions[type=Resizing].status == True", state: Progressing}
     - field: status.phase
       words: {Ready: [Bound], Progressing: [Pending]}
+  links:
+    - {relation: needs, kinds: [PersistentVolume], name: spec.volumeName, backReference: spec.claimRef}
 
 # A Released volume has lost its claim, and no other can bind to it.
 - group: ""
@@ -86,7 +104,7 @@
       words: {Ready: [Available, Bound], Progressing: [Pending], NotReady: [Released], Failed: [Failed]}
       message: status.message
 
-# Only a load balancer has anything to wait for.
+# By its own status, only a load balancer has anything to wait for. Its pods are weighed in derive/tree/service.rs.
 - group: ""
   kinds: [Service]
   resources: [services]
@@ -94,6 +112,15 @@
     - {when: {exists: status.loadBalancer.ingress}, state: Ready}
     - field: spec.type
       words: {Ready: [ClusterIP, NodePort, ExternalName], Progressing: [LoadBalancer]}
+  links:
+    - relation: selects
+      kinds: [Pod]
+      selector: spec.selector
+      when: {exists: spec.selector}
+    - relation: selects
+      kinds: [EndpointSlice.discovery.k8s.io]
+      labels: {kubernetes.io/service-name: $name}
+      when: {exists: spec.selector}
 
 - group: networking.k8s.io
   kinds: [Ingress]
@@ -101,6 +128,28 @@
   states:
     - {when: {exists: status.loadBalancer.ingress}, state: Ready}
     - {when: "status.loadBalancer.ingress[0].ip == ''", state: Progressing}
+  # The AWS Load Balancer Controller takes a backend with the port name use-annotation for an action, not a Service.
+  links:
+    - relation: requires
+      kinds: [Service]
+      name: spec.rules[].http.paths[].backend.service.name
+      where: item.backend.service.port.name != use-annotation
+    - relation: requires
+      kinds: [Service]
+      name: spec.defaultBackend.service.name
+      when: {anyOf: [{exists: spec.defaultBackend.service.port.number}, spec.defaultBackend.service.port.name != use-annotation]}
+
+# The aggregator checks the Service itself, and says so in Available.
+- group: apiregistration.k8s.io
+  kinds: [APIService]
+  links:
+    - {relation: needs, kinds: [Service], reference: spec.service}
+
+# These have no spec and no status. Their `webhooks` are read as if they stood in a spec.
+- group: admissionregistration.k8s.io
+  kinds: [MutatingWebhookConfiguration, ValidatingWebhookConfiguration]
+  links:
+    - {relation: requires, kinds: [Service], reference: "spec.webhooks[].clientConfig.service"}
 
 - group: ""
   kinds: [ResourceQuota]

@@ -90,6 +90,15 @@
           - spec.updateStrategy.partition == 0
       state: Progressing
     - {when: status.observedGeneration > 0, state: Ready}
+  # getMatchingPods (sidecarset) leaves out the selected pods that were made before the set, and those outside its
+  # namespaceSelector. So the counters may rightly be lower than what is selected.
+  links:
+    - relation: selects
+      kinds: [Pod]
+      selector: spec.selector
+      namespace: spec.namespace
+      when: status.readyPods < status.matchedPods
+      counts: {all: status.matchedPods, ready: status.readyPods}
 
 # With the completion policy Never, these two stay open for nodes that join later.
 - group: apps.kruise.io
@@ -110,3 +119,16 @@
     - when: {allOf: [spec.completionPolicy.type == Never, status.desired > 0, status.succeeded >= status.desired]}
       state: Ready
     - {when: status.completionTime == '', state: Progressing, message: status.message}
+
+# GetPodsForPub (pkg/control/pubcontrol) and countAvailablePods (podunavailablebudget). A ready pod is not counted while
+# it is updated in place or is labelled as unavailable, and totalReplicas is the wanted number, so neither is compared
+# with the pods.
+- group: policy.kruise.io
+  kinds: [PodUnavailableBudget]
+  resources: [podunavailablebudgets]
+  states:
+    - {when: {allOf: [status.currentAvailable < status.desiredAvailable, status.totalReplicas > 0]}, state: NotReady}
+    - {when: status.observedGeneration > 0, state: Ready}
+  links:
+    - {relation: needs, reference: spec.targetRef}
+    - {relation: selects, kinds: [Pod], selector: spec.selector}

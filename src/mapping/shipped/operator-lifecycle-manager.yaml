@@ -1,5 +1,6 @@
 # operator-framework/api 3048ccd: the phases and conditions in pkg/operators/v1alpha1, and SetPhase
 # (clusterserviceversion.go). operator-framework/operator-lifecycle-manager 992bb0977: pkg/controller/operators/catalog.
+# The links: ensureSubscriptionCSVState and ensureSubscriptionInstallPlanState (operator.go there).
 
 # Succeeded means that the operator runs, and Failed is left again when its Deployment recovers. The conditions are
 # a log of phases.
@@ -36,6 +37,30 @@
       words: {Progressing: [UpgradeAvailable, UpgradePending], Failed: [UpgradeFailed]}
     - {when: "status.conditions[type=BundleUnpacking].status == True", state: Progressing}
     - {when: {exists: status.lastUpdated}, state: Progressing} # taken up, and not resolved yet
+  links:
+    # AtLatestKnown is set as soon as the CSV exists, whatever its phase.
+    - relation: requires
+      kinds: [ClusterServiceVersion.operators.coreos.com]
+      name: status.currentCSV
+      when: status.state == AtLatestKnown
+      promises: exist
+    - relation: needs
+      kinds: [InstallPlan.operators.coreos.com]
+      reference: status.installPlanRef
+      when:
+        anyOf:
+          - status.conditions[type=InstallPlanPending].status == True
+          - status.conditions[type=InstallPlanFailed].status == True
+      optional: true
+    # Either condition may be about another catalog in sight, so neither blames this one.
+    - relation: needs
+      kinds: [CatalogSource.operators.coreos.com]
+      name: spec.source
+      namespace: spec.sourceNamespace
+      when:
+        anyOf:
+          - status.conditions[type=ResolutionFailed].status == True
+          - allOf: ["status.conditions[type=CatalogSourcesUnhealthy].status == True", status.state != AtLatestKnown]
 
 - group: operators.coreos.com
   kinds: [InstallPlan]

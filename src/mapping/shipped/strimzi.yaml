@@ -2,13 +2,12 @@
 # StrimziPodSetController (cluster-operator). One True condition names the state, and each warning adds a condition
 # of type Warning, so that type repeats.
 - group: kafka.strimzi.io
-  kinds: [Kafka, KafkaBridge, KafkaConnect, KafkaConnector, KafkaMirrorMaker2, KafkaNodePool, KafkaTopic, KafkaUser]
-  resources:
-    [kafkas, kafkabridges, kafkaconnects, kafkaconnectors, kafkamirrormaker2s, kafkanodepools, kafkatopics, kafkausers]
+  kinds: [KafkaBridge, KafkaConnect, KafkaConnector, KafkaMirrorMaker2, KafkaNodePool, KafkaTopic, KafkaUser]
+  resources: [kafkabridges, kafkaconnects, kafkaconnectors, kafkamirrormaker2s, kafkanodepools, kafkatopics, kafkausers]
   conditionHistory: true
-  exclusiveConditions:
+  exclusiveConditions: &exclusive
     - [Ready, NotReady]
-  states:
+  states: &states
     - &paused {when: "status.conditions[type=ReconciliationPaused].status == True", state: Suspended}
     - {when: "status.conditions[type=Unmanaged].status == True", state: Suspended}
     - {when: "status.conditions[type=NotReady].reason == Creating", state: Progressing}
@@ -19,6 +18,24 @@
     - {when: "status.conditions[type=Ready].status == True", state: Ready}
     # A node pool reports nothing but warnings, which are no verdict.
     - {when: "status.conditions[type=Warning].status == True", state: Unknown}
+
+# KafkaPool, generatePodSets (KafkaCluster) and podsReady (KafkaReconciler). The brokers' pod sets are owned by the node
+# pools, and tied to the cluster only by labels. Each pass waits for all their pods before it says Ready, and can fail
+# for other reasons while they are ready.
+- group: kafka.strimzi.io
+  kinds: [Kafka]
+  resources: [kafkas]
+  conditionHistory: true
+  exclusiveConditions: *exclusive
+  states: *states
+  links:
+    - relation: manages
+      kinds: [StrimziPodSet.core.strimzi.io]
+      labels: &brokers {strimzi.io/kind: Kafka, strimzi.io/cluster: $name}
+      when: status.conditions[type=Ready].status == True
+      optional: true
+      promises: ready
+    - {relation: manages, kinds: [StrimziPodSet.core.strimzi.io], labels: *brokers, optional: true}
 
 # Ready means that the rebalance is over, and ProposalReady that it waits for approval. An annotation restarts it
 # from any state.

@@ -60,3 +60,8 @@
     - field: status.phase
       words: {Ready: [Ready, Available], Progressing: [New], NotReady: [NotReady, Unavailable]}
       message: status.message
+
+# Its status is a signed link to a whole backup.
+- group: velero.io
+  kinds: [DownloadRequest]
+  secretStatus: true

@@ -1,6 +1,7 @@
 //! From JSON to the model, in one pass when the kind is known before the spec and status, as it is from a server.
 
 mod status;
+mod top_level;
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use super::batch::{CronJob, Job};
 use super::custom::{self, Custom, time_of};
 use super::custom_spec;
 use super::definition::Definition;
+use super::endpoints::Endpoints;
 use super::header::{Header, Meta, group_of};
 use super::kind::Kind;
 use super::leader_worker_set::LeaderWorkerSet;
@@ -88,8 +90,8 @@ pub(crate) struct Draft<'a> {
     last_seen: Option<Time>,
     /// Of an Event.
     reporting_node: CompactString,
-    /// Of a StorageClass, which has no spec.
-    binding_mode: Option<Value>,
+    /// The fields of kinds that have no spec.
+    top_level: Vec<(&'static str, &'a RawValue)>,
     body: Option<Arc<Body>>,
     /// Parts that came before the kind.
     raw: Vec<(Part, &'a RawValue)>,
@@ -115,12 +117,6 @@ impl Draft<'_> {
             let key = if matches!(part, Part::Spec) { "spec" } else { "status" };
             json::decode_seeded(raw.get(), Fill { body, part }).map_err(|error| error.under(key))?;
         }
-        if let Body::Pod(pod) = body {
-            pod.link();
-        }
-        if let (Body::Custom(class), Some(mode)) = (&mut *body, self.binding_mode) {
-            class.spec = custom_spec::Spec::from(&serde_json::json!({"volumeBindingMode": mode}));
-        }
         let header = body.header_mut();
         (header.api_version, header.kind) = (api_version.into(), kind.into());
         (header.has_spec, header.has_status) = (self.has_spec, self.has_status);
@@ -132,6 +128,13 @@ impl Draft<'_> {
         if header.meta.owner_references.len() > MAX_OWNERS {
             header.meta.owner_references.sort_by_key(|owner| !owner.controller);
             header.meta.owner_references.truncate(MAX_OWNERS);
+        }
+        for (key, raw) in self.top_level {
+            top_level::fill(body, key, raw)?;
+        }
+        if let Body::Pod(pod) = body {
+            pod.link();
+            pod.keep_claims();
         }
         Ok(object)
     }
@@ -175,11 +178,13 @@ impl<'de> Visitor<'de> for Implied<'_> {
                 "source" | "deprecatedSource" => {
                     draft.reporting_node = map.next_value::<Value>()?["host"].as_str().unwrap_or_default().into();
                 }
-                "volumeBindingMode" => draft.binding_mode = map.next_value()?,
                 "series" => {
                     draft.last_seen = draft.last_seen.max(time_of(&map.next_value::<Value>()?["lastObservedTime"]))
                 }
-                _ => drop(map.next_value::<IgnoredAny>()?),
+                other => match top_level::KEYS.into_iter().find(|key| *key == other) {
+                    Some(key) => draft.top_level.push((key, map.next_value()?)),
+                    None => drop(map.next_value::<IgnoredAny>()?),
+                },
             }
         }
         Ok(draft)
@@ -216,6 +221,7 @@ impl Body {
             Some(Kind::Job) => Self::Job(Job::default()),
             Some(Kind::CronJob) => Self::CronJob(CronJob::default()),
             Some(Kind::LeaderWorkerSet) => Self::LeaderWorkerSet(LeaderWorkerSet::default()),
+            Some(Kind::EndpointSlice | Kind::Endpoints) => Self::Endpoints(Endpoints::default()),
             Some(Kind::Custom) => Self::Custom(Custom::default()),
             None if (api_version, kind) == ("apiextensions.k8s.io/v1", "CustomResourceDefinition") => {
                 Self::Definition(Definition::default())
@@ -261,6 +267,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
             (Body::CronJob(it), part) => fill(it, part, json)?,
             (Body::LeaderWorkerSet(it), part) => fill(it, part, json)?,
             (Body::Definition(it), part) => fill(it, part, json)?,
+            (Body::Endpoints(_), _) => drop(IgnoredAny::deserialize(json)?),
             (Body::Custom(it), Part::Spec) => it.spec = custom_spec::Spec::deserialize(json)?,
             (Body::Custom(it), Part::Status) => it.set_status(Value::deserialize(json)?),
             (Body::Other(header), Part::Spec) => {

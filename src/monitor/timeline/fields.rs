@@ -95,7 +95,7 @@ fn spec(object: &Object) -> Value {
         Body::Job(job) => serde_json::to_value(&job.spec),
         Body::CronJob(cron_job) => serde_json::to_value(&cron_job.spec),
         Body::LeaderWorkerSet(set) => serde_json::to_value(&set.spec),
-        Body::Definition(_) | Body::Other(_) => Ok(Value::Null),
+        Body::Endpoints(_) | Body::Definition(_) | Body::Other(_) => Ok(Value::Null),
     };
     spec.unwrap_or_default()
 }

@@ -107,13 +107,11 @@ impl Timelines {
         let is_in_focus = (self.focus)(&subject);
         let log = self.logs.get_or_insert_mut(id, || Log::new(subject.clone(), is_in_focus));
         log.subject = subject;
+        let old = log.version.replace(Packed::of(object)).map(|old| old.unpack());
         for owner in monitor.snapshot().target_ids(object, Relation::PARENTS) {
-            if self.dependents.entry(owner).or_default().insert(id) {
-                log.owners.push(owner);
-            }
+            self.note_link(owner, id);
         }
 
-        let old = log.version.replace(Packed::of(object)).map(|old| old.unpack());
         let mut changes = old.as_ref().map(|old| fields::changes(old, object)).unwrap_or_default();
         // A write of the status changes nothing else, so the rest was done by one that was not shown, such as a scale.
         let mut unseen = Vec::new();
@@ -142,6 +140,28 @@ impl Timelines {
         let verdict = self.assess(monitor, id, time);
         self.push(id, |entry| Entry { writer, changes, verdict, ..entry }, event, time);
         self.reassess_ancestors(monitor, id, time);
+        // An object that links to this one may not have led to it before.
+        for concerned in monitor.snapshot().concerned_by(object) {
+            if !self.dependents.get(&concerned).is_some_and(|known| known.contains(&id))
+                && self.is_under_focus(concerned)
+            {
+                self.reassess(monitor, concerned, time);
+                self.reassess_ancestors(monitor, concerned, time);
+            }
+        }
+    }
+
+    /// Notes that `below` is, or has been, under `above`.
+    fn note_link(&mut self, above: Id, below: Id) {
+        if let Some(log) = self.logs.peek_mut(&below)
+            && self.dependents.entry(above).or_default().insert(below)
+        {
+            log.owners.push(above);
+        }
+    }
+
+    fn is_under_focus(&self, id: Id) -> bool {
+        self.line_of(id).iter().any(|id| self.logs.peek(id).is_some_and(|log| log.is_in_focus))
     }
 
     /// The monitor has been told already.
@@ -183,9 +203,8 @@ impl Timelines {
     }
 
     fn reassess_ancestors(&mut self, monitor: &Monitor, id: Id, now: Option<Time>) {
-        let line = self.line_of(id);
-        if line.iter().any(|id| self.logs.peek(id).is_some_and(|log| log.is_in_focus)) {
-            for ancestor in &line[1..] {
+        if self.is_under_focus(id) {
+            for ancestor in &self.line_of(id)[1..] {
                 self.reassess(monitor, *ancestor, now);
             }
         }
@@ -237,8 +256,14 @@ impl Timelines {
         self.deferred.remove(&id);
         let object = monitor.snapshot().get(id)?;
         let assessment = monitor.assess(&object, now);
+        let tree = assessment.all_linked();
+        for above in &tree {
+            for linked in above.dependents.iter().chain(&above.related).filter(|it| it.via.is_some()) {
+                self.note_link(Id::of_subject(&above.object), Id::of_subject(&linked.object));
+            }
+        }
         let log = self.logs.peek_mut(&id)?;
-        log.tree_size = assessment.all().len();
+        log.tree_size = tree.len();
         log.assessed_at = now;
         log.verdict = Some(StateSummary::of(&object, &assessment));
         log.verdict.clone()
@@ -266,7 +291,7 @@ impl Timelines {
         let mut quietest_first: Vec<Id> = self.logs.iter().rev().map(|(id, _)| *id).collect();
         quietest_first.sort_by_cached_key(|id| {
             let in_focus = |id: &Id| self.logs.peek(id).is_some_and(|log| log.is_in_focus);
-            (self.line_of(*id).iter().any(in_focus), in_focus(id))
+            (self.is_under_focus(*id), in_focus(id))
         });
         for id in quietest_first {
             if self.bytes <= MAX_BYTES / 4 * 3 {

@@ -1,7 +1,7 @@
 //! `wait` against the scripted API server.
 
 mod objects;
-mod running;
+pub mod running;
 mod unseen;
 
 use serde_json::{Value, json};

@@ -10,8 +10,8 @@ use super::*;
 use crate::harness::run;
 use crate::support::api_server::{Fault, crd};
 
-/// Eight workloads, nodes, CRDs, and three companions; then the built-in kinds that have a shipped mapping.
-const ALWAYS_WATCHED: u32 = 13 + 1;
+/// Eight workloads, nodes, CRDs, three companions, slices and storage classes; then the built-in kinds that have a shipped mapping.
+const ALWAYS_WATCHED: u32 = 15 + 3;
 
 fn await_kinds(watcher: &Server, state: &str, count: u32) {
     await_metric(watcher, &format!(r#"watch_kinds{{state="{state}"}}"#), count);

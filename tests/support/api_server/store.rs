@@ -7,13 +7,19 @@ use serde_json::{Value, json};
 const CRDS: &str = "customresourcedefinitions";
 
 /// Group, version, kind, short name, whether it is namespaced, and whether it has a status subresource.
-const BUILT_IN: [(&str, &str, &str, &str, bool, bool); 20] = [
+const BUILT_IN: [(&str, &str, &str, &str, bool, bool); 26] = [
     ("", "v1", "Pod", "po", true, true),
     ("", "v1", "Node", "no", false, true),
     ("", "v1", "Namespace", "ns", false, true),
     ("", "v1", "ReplicationController", "rc", true, true),
     ("", "v1", "PersistentVolumeClaim", "pvc", true, true),
     ("", "v1", "Service", "svc", true, true),
+    ("", "v1", "PersistentVolume", "pv", false, true),
+    ("", "v1", "ServiceAccount", "sa", true, false),
+    ("", "v1", "Endpoints", "ep", true, false),
+    ("discovery.k8s.io", "v1", "EndpointSlice", "", true, false),
+    ("networking.k8s.io", "v1", "Ingress", "ing", true, true),
+    ("storage.k8s.io", "v1", "StorageClass", "sc", false, false),
     ("", "v1", "ConfigMap", "cm", true, false),
     ("", "v1", "Secret", "", true, false),
     ("apps", "v1", "Deployment", "deploy", true, true),
@@ -100,7 +106,11 @@ impl Store {
             group: group.to_owned(),
             versions: vec![version.to_owned()],
             name: name.to_owned(),
-            plural: format!("{}s", name.to_lowercase()),
+            plural: match name.to_lowercase() {
+                plural if plural == "endpoints" => plural,
+                singular if singular.ends_with('s') => singular + "es",
+                singular => singular + "s",
+            },
             short_names: short.split_terminator(',').map(str::to_owned).collect(),
             is_namespaced,
             has_status,

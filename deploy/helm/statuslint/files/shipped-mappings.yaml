@@ -14,15 +14,17 @@ custom:
   - {group: "apps.kruise.io", resources: [broadcastjobs, clonesets, daemonsets, imagepulljobs, sidecarsets, statefulsets]}
   - {group: "argoproj.io", resources: [analysisruns, applications, applicationsets, cronworkflows, experiments, rollouts, workflows]}
   - {group: "autoscaling.internal.knative.dev", resources: [podautoscalers]}
+  - {group: "autoscaling.k8s.io", resources: [verticalpodautoscalers]}
   - {group: "ceph.rook.io", resources: [cephblockpools, cephclusters, cephfilesystems, cephobjectstores, cephobjectstoreusers]}
-  - {group: "cert-manager.io", resources: [certificaterequests, certificates]}
-  - {group: "cluster.x-k8s.io", resources: [clusters, machinedeployments, machines, machinesets]}
+  - {group: "cert-manager.io", resources: [certificaterequests, certificates, clusterissuers, issuers]}
+  - {group: "cluster.x-k8s.io", resources: [clusters, machinedeployments, machinepools, machines, machinesets]}
   - {group: "config.openshift.io", resources: [clusteroperators]}
   - {group: "controlplane.cluster.x-k8s.io", resources: [kubeadmcontrolplanes]}
   - {group: "core.strimzi.io", resources: [strimzipodsets]}
   - {group: "elasticsearch.k8s.elastic.co", resources: [elasticsearches]}
   - {group: "flagger.app", resources: [canaries]}
   - {group: "flink.apache.org", resources: [flinkdeployments, flinksessionjobs]}
+  - {group: "fluxcd.controlplane.io", resources: [resourcesets]}
   - {group: "gateway.networking.k8s.io", resources: [backendtlspolicies, gatewayclasses, gateways, grpcroutes, httproutes, listenersets, tcproutes, tlsroutes, udproutes]}
   - {group: "gateway.networking.x-k8s.io", resources: [xbackendtrafficpolicies]}
   - {group: "grafana.integreatly.org", resources: [grafanaalertrulegroups, grafanacontactpoints, grafanadashboards, grafanadatasources, grafanafolders, grafanas]}
@@ -33,8 +35,8 @@ custom:
   - {group: "kafka.strimzi.io", resources: [kafkabridges, kafkaconnectors, kafkaconnects, kafkamirrormaker2s, kafkanodepools, kafkarebalances, kafkas, kafkatopics, kafkausers]}
   - {group: "keda.sh", resources: [scaledjobs, scaledobjects]}
   - {group: "kubeflow.org", resources: [experiments, jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, suggestions, tfjobs, trials, xgboostjobs]}
-  - {group: "kubevirt.io", resources: [virtualmachineinstancemigrations, virtualmachineinstances, virtualmachines]}
-  - {group: "kueue.x-k8s.io", resources: [clusterqueues, localqueues, workloads]}
+  - {group: "kubevirt.io", resources: [kubevirts, virtualmachineinstancemigrations, virtualmachineinstances, virtualmachines]}
+  - {group: "kueue.x-k8s.io", resources: [admissionchecks, clusterqueues, localqueues, resourceflavors, workloads]}
   - {group: "kustomize.toolkit.fluxcd.io", resources: [kustomizations]}
   - {group: "longhorn.io", resources: [engines, replicas, volumes]}
   - {group: "minio.min.io", resources: [tenants]}
@@ -44,6 +46,7 @@ custom:
   - {group: "operator.tigera.io", resources: [tigerastatuses]}
   - {group: "operators.coreos.com", resources: [catalogsources, clusterserviceversions, installplans, subscriptions]}
   - {group: "pkg.crossplane.io", resources: [configurationrevisions, configurations, functionrevisions, functions, providerrevisions, providers]}
+  - {group: "policy.kruise.io", resources: [podunavailablebudgets]}
   - {group: "postgresql.cnpg.io", resources: [backups, clusters, databaseroles, databases, poolers, publications, subscriptions]}
   - {group: "psmdb.percona.com", resources: [perconaservermongodbbackups, perconaservermongodbrestores, perconaservermongodbs]}
   - {group: "pxc.percona.com", resources: [perconaxtradbclusterbackups, perconaxtradbclusterrestores, perconaxtradbclusters]}
@@ -52,7 +55,7 @@ custom:
   - {group: "serving.knative.dev", resources: [configurations, revisions, routes, services]}
   - {group: "serving.kserve.io", resources: [inferenceservices]}
   - {group: "snapshot.storage.k8s.io", resources: [volumesnapshotcontents, volumesnapshots]}
-  - {group: "source.toolkit.fluxcd.io", resources: [buckets, gitrepositories, helmcharts, helmrepositories, ocirepositories]}
+  - {group: "source.toolkit.fluxcd.io", resources: [buckets, externalartifacts, gitrepositories, helmcharts, helmrepositories, ocirepositories]}
   - {group: "sparkoperator.k8s.io", resources: [scheduledsparkapplications, sparkapplications]}
   - {group: "tekton.dev", resources: [pipelineruns, taskruns]}
   - {group: "trainer.kubeflow.org", resources: [trainjobs]}

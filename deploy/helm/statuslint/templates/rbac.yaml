@@ -28,6 +28,13 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list, watch]
+  # What Services and claims are linked to.
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
   # The kinds that have a mapping or are named.
   {{- range $group, $resources := include "statuslint.readResources" . | fromJson }}
   - apiGroups: [{{ $group | quote }}]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::resource::Resource;
 use crate::lint::finding::{Class, Finding, Subject};
 use crate::model::TypeMeta;
+use crate::model::selector::Selector;
 use crate::model::time::Time;
 use crate::text::diff::hash;
 use crate::text::display::clipped;
@@ -41,8 +42,9 @@ impl Installation {
         Self(checksum(&format!("{lease} {watched_namespace}")))
     }
 
-    pub fn selector(&self) -> String {
-        format!("{MANAGED_BY_LABEL}={SOURCE},{INSTALLATION_LABEL}={}", self.0)
+    pub fn selector(&self) -> Selector {
+        let labels = [(MANAGED_BY_LABEL, SOURCE), (INSTALLATION_LABEL, &self.0)];
+        Selector::of_labels(labels.map(|(key, value)| (key.to_owned(), value.to_owned())))
     }
 
     fn report_name(&self, uid: &str) -> String {

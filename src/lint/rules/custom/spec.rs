@@ -9,6 +9,7 @@ use crate::derive::custom::statement::Statement;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
+use crate::mapping::Scope;
 use crate::mapping::conventions::{asks_for_pause, names_a_pause};
 use crate::model::kind::Kind;
 use crate::model::state::State;
@@ -72,9 +73,8 @@ fn unrequested(parsed: &ParsedStatus<'_>) -> Option<Hit> {
     let has_other_cause =
         asks_for_pause(&spec.to_value()) || asks_for_pause(&custom.status) || !custom.meta.owner_references.is_empty();
     let explicit = PAUSE_FIELDS.iter().find(|key| spec[key] == false);
-    // Crossplane's providers give this reason for an annotation, or for an empty list of management policies.
-    let is_by_annotation =
-        statement.reason == "ReconcilePaused" && spec["managementPolicies"].as_array().is_none_or(|it| !it.is_empty());
+    let by_annotation = parsed.schema.mapping.and_then(|mapping| mapping.paused_by_annotation.as_ref());
+    let is_by_annotation = by_annotation.is_some_and(|test| test.holds(Scope::of(custom, None)) == Some(true));
     let why = match explicit {
         _ if has_other_cause && !is_by_annotation => return None,
         Some(key) => format!("spec.{key} is false"),

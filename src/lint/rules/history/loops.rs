@@ -191,6 +191,7 @@ fn flapping(history: &History, cx: &Context<'_>) -> Option<Hit> {
 /// A status that mirrors a crash loop is only telling the truth.
 fn follows_dependents(run: &Run, cx: &Context<'_>) -> bool {
     let Some(tree) = cx.tree() else { return false };
-    let mut below = tree.assessment().dependents.iter().flat_map(|dependent| dependent.all());
+    let assessment = tree.assessment();
+    let mut below = assessment.dependents.iter().chain(&assessment.related).flat_map(|dependent| dependent.all());
     below.any(|it| it.since.is_some_and(|since| since > run.first) || it.derived.reason == Reason::CrashLoop)
 }

@@ -130,7 +130,7 @@ fn units(dependents: &[Assessment], has_all_pods: bool) -> Vec<Unit> {
                 .extend((same_kind[0].facts.role != DependentRole::Revision).then(|| one_each(name, same_kind, false)));
         }
     }
-    units.extend(workloads.iter().map(|it| sum_of(format!("{} {}", it.object.kind, it.object.name), &[it])));
+    units.extend(workloads.iter().map(|it| sum_of(it.mention(), &[it])));
     for pods in [with(|it| it.facts.role == DependentRole::LongRunningPod), with(|it| it.object.is(Kind::Pod))] {
         units.extend((!pods.is_empty()).then(|| one_each("its pods".to_owned(), &pods, has_all_pods)));
     }

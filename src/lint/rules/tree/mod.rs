@@ -5,7 +5,7 @@ mod custom_counts;
 pub(crate) mod jobs;
 pub(crate) mod nodes;
 mod progress;
-mod readiness;
+pub(super) mod readiness;
 
 use crate::lint::rule::Rule;
 

@@ -10,12 +10,13 @@ use crate::derive::tree::custom::has_lost_its_workloads;
 use crate::derive::tree::replica_groups;
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Hit, Rule, Tree};
-use crate::lint::rules::claims;
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
+use crate::lint::rules::{claims, links};
 use crate::mapping::vocabulary::Meaning;
 use crate::model::kind::Kind;
 use crate::model::state::State;
+use crate::snapshot::Lead;
 
 pub(crate) static RUNNING_OVER_ENDED: Rule = rule! {
     id: "running-over-ended-dependents",
@@ -68,7 +69,7 @@ fn running_over_ended(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
         return None;
     }
     let last = working.iter().max_by_key(|it| it.since)?;
-    let subject = format!("{} {}", last.object.kind, last.object.name);
+    let subject = last.mention();
     let hit = match last.state() {
         State::Failed => should_say(claim, State::Failed, format_args!("{subject} has failed, and nothing else runs"))
             .caused_by(last.cause.clone()),
@@ -110,8 +111,7 @@ fn succeeded_over_unsuccessful(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Op
     }
     let jobs = replica_groups::unsuccessful_jobs(&assessment.dependents);
     let job = jobs.first()?;
-    let why =
-        format_args!("Job {} {}", job.object.name, if job.has_ended() { "has failed" } else { "has not finished" });
+    let why = format_args!("{} {}", job.mention(), if job.has_ended() { "has failed" } else { "has not finished" });
     let hit =
         should_say(claim, assessment.state(), why).since_both(settled_since(jobs.iter().copied()), tree.cx.object);
     Some(hit.resting_on([&claim.path]).caused_by(job.cause.clone()))
@@ -131,6 +131,7 @@ pub(crate) static STUCK: Rule = rule! {
         &NEVER_WRITTEN,
         &RUNNING_OVER_ENDED,
         &UNREADY_OVER_READY,
+        &links::BLAMES_WELL_OBJECT,
         &fields::DISAGREE,
         &parts::SUMMARY_DISAGREES,
     ],
@@ -166,7 +167,14 @@ fn stuck(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
     let is_explained = |it: &Assessment| it.facts.role != DependentRole::None && !it.is_well() && !it.has_ended();
     // Built-in kinds such as a claim wait for their first user, and their controllers say so in Events.
     let is_built_in = !parsed.custom.group().contains('.');
-    if !is_overdue || is_built_in || parsed.is_suspended() || tree.assessment().dependents.iter().any(is_explained) {
+    if !is_overdue || is_built_in || parsed.is_suspended() {
+        return None;
+    }
+    let assessment = tree.assessment();
+    let is_absent = |lead: &Lead<'_>| lead.reference().is_some() && lead.targets().are_absent();
+    if assessment.dependents.iter().chain(&assessment.related).any(is_explained)
+        || tree.dependents.leads().iter().any(is_absent)
+    {
         return None;
     }
     let since = tree.cx.object.status_changed().max(parsed.custom.last_edit());
@@ -226,7 +234,7 @@ fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
         {
             return None;
         }
-        (format!("its controller has made {} {}", workload.object.kind, workload.object.name), workload.facts.created?)
+        (format!("its controller has made {}", workload.mention()), workload.facts.created?)
     };
     let reported = if custom.has_status { "blank" } else { "absent" };
     Some(Hit::should_be("status", "status", reported, "written", why).since(Some(since)))

@@ -14,17 +14,17 @@ use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Hit, Rule, Tree};
 use crate::lint::rules::custom::fields::{self, should_say};
 use crate::lint::rules::custom::parts;
-use crate::lint::rules::{claims, conditions};
+use crate::lint::rules::{claims, conditions, links};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::kind::Kind;
 use crate::model::state::State;
 use crate::model::time::Time;
 
 /// For pods that are stuck, or that had been up: neither is a slow start.
-const PLAIN_OUTAGE: Duration = Duration::from_secs(2 * 60);
+pub(crate) const PLAIN_OUTAGE: Duration = Duration::from_secs(2 * 60);
 
 /// Since when everything under `dependents` has been as it is.
-pub(super) fn settled_since<'a>(dependents: impl IntoIterator<Item = &'a Assessment>) -> Option<Time> {
+pub(crate) fn settled_since<'a>(dependents: impl IntoIterator<Item = &'a Assessment>) -> Option<Time> {
     dependents.into_iter().flat_map(Assessment::all).filter_map(|it| it.since).max()
 }
 
@@ -91,7 +91,10 @@ fn belies(group: &ReplicaGroup<'_>, claim: &Statement, parsed: &ParsedStatus<'_>
         return false;
     }
     if group.role == DependentRole::CustomResource {
-        let is_down = |it: &Assessment| matches!(it.state(), State::NotReady | State::Failed) && it.facts.ready == 0;
+        // An owner can read what its dependent says and runs, and knows nothing of that one's links.
+        let is_down = |it: &Assessment| {
+            matches!(it.state(), State::NotReady | State::Failed) && it.facts.ready == 0 && it.facts.unwell_by.is_none()
+        };
         return group.unwell().any(is_down) && (claim.name != "Available" || group.ready == 0);
     }
     let admits_trouble = parsed.with_role(Role::Override).any(|statement| statement.meaning.is_bad());
@@ -111,7 +114,7 @@ pub(crate) static UNREADY_OVER_READY: Rule = rule! {
     kinds: &[Kind::Custom],
     // Many operators set a service up after its pods are ready.
     grace: Some(Duration::from_secs(5 * 60)),
-    explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
+    explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &links::BLAMES_WELL_OBJECT],
     check: Check::Tree(|tree| tree.read(unready_over_ready)),
     means: "A custom resource says that it is unready, starting or failed for want of pods, long after all that \
             it runs is ready.",
@@ -146,7 +149,7 @@ fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
     let groups = replica_groups::of(parsed, dependents);
     let is_settled =
         |it: &Assessment| matches!(it.state(), State::Ready | State::Succeeded) || it.facts.role == DependentRole::None;
-    if groups.is_empty() || !dependents.iter().all(is_settled) {
+    if groups.is_empty() || !dependents.iter().all(is_settled) || tree.assessment().cause.is_some() {
         return None;
     }
     // It may be waiting for one that it has not managed to create.
@@ -213,8 +216,9 @@ fn suspended_over_running(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<
         return None;
     }
     let is_own_work = |it: &&Assessment| {
-        it.facts.role == DependentRole::LongRunningPod
-            || (it.facts.role == DependentRole::RunOnce && parsed.runs_to_completion)
+        let role = it.facts.role;
+        it.via.is_none()
+            && (role == DependentRole::LongRunningPod || (role == DependentRole::RunOnce && parsed.runs_to_completion))
     };
     let own_work = tree.assessment().dependents.iter().filter(is_own_work).flat_map(Assessment::all);
     let running: Vec<_> = own_work.filter(|it| it.object.is(Kind::Pod) && it.state() == State::Ready).collect();
