@@ -100,6 +100,7 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<(Listing, bool)> 
 fn from_files(args: &Args, config: Config) -> anyhow::Result<Listing> {
     let linter = Arc::new(Linter::new(config).with_kube_version(args.kube_version.unwrap_or_default()));
     let settings = Settings {
+        groups: Vec::new(),
         linter,
         kube_version: args.kube_version,
         goal: replay::Goal::States,

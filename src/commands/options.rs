@@ -56,7 +56,7 @@ pub(super) struct Judging {
     /// else the newest timestamp in the input]
     #[arg(long, value_name = "TIME", value_parser = parse_now)]
     now: Option<Now>,
-    /// Replaces every rule's grace period, such as 0s, 90s or 5m
+    /// How long a controller may take to react, such as 90s or 5m, in place of each rule's own period; 0s confirms everything
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     pub grace: Option<Duration>,
     /// The Kubernetes version, such as 1.34 [default: the cluster's or the dump's, else the newest known]
@@ -174,7 +174,8 @@ impl Judging {
 
     /// How to judge files. `is_complete` is `--complete`.
     pub fn replay_settings(&self, linter: Linter, goal: Goal, is_complete: bool) -> Settings {
-        Settings { linter: Arc::new(linter), kube_version: self.kube_version, goal, now: self.time(), is_complete }
+        let linter = Arc::new(linter);
+        Settings { linter, kube_version: self.kube_version, goal, now: self.time(), is_complete, groups: Vec::new() }
     }
 
     pub fn linter(&self, config: Config) -> Linter {

@@ -8,7 +8,7 @@ use crate::lint::config::Config;
 use crate::output::report::{self, Format};
 use crate::output::terminal::{self, Exit};
 use crate::replay::results::Notice;
-use crate::replay::{self, Goal};
+use crate::replay::{self, Goal, Settings};
 
 const NOTHING_TO_JUDGE: &str = "the input holds nothing to judge: no workload with a status, and no status write; \
     try `kubectl get pods,deploy,sts,ds,jobs -A -o json | statuslint replay -`";
@@ -26,6 +26,9 @@ pub(super) struct Args {
     /// Saved objects hold every dependent and audit logs every write, so that what is absent does not exist
     #[arg(long)]
     complete: bool,
+    /// Report only on kinds of this API group, and fail unless the input has one of its statuses; can be repeated
+    #[arg(long = "group", value_name = "API_GROUP")]
+    groups: Vec<String>,
     #[command(flatten)]
     kind: KindArg,
     #[command(flatten)]
@@ -39,7 +42,7 @@ pub(super) fn run(args: Args, config: Config) -> anyhow::Result<Exit> {
     // These outlast the exit code, and must not pass for the result of a clean run.
     let leaves_file = args.output == Format::Junit || options.write_baseline.is_some();
     let linter = args.judging.linter(config).with_trace(options.run.trace_options());
-    let settings = args.judging.replay_settings(linter, goal, args.complete);
+    let settings = Settings { groups: args.groups, ..args.judging.replay_settings(linter, goal, args.complete) };
     let (exit, totals) = report::print(options, |listener| {
         let summary = replay::read(settings, args.paths, args.kind.kind, listener)?;
         if summary.checked == 0 && leaves_file {

@@ -92,6 +92,10 @@ impl Derived {
             .because(Reason::Unobserved)
     }
 
+    pub(crate) fn exists() -> Self {
+        Self::new(State::Ready, "Exists", "it exists, and has nothing to check")
+    }
+
     fn no_status() -> Self {
         Self::new(State::Unknown, "NoStatus", "it has no status").because(Reason::NoStatus)
     }

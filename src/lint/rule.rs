@@ -28,11 +28,21 @@ pub struct Rule {
     pub(crate) class: Class,
     pub(crate) kinds: &'static [Kind],
     pub(crate) grace: Option<Duration>,
+    pub(crate) allows: Allowance,
     pub(crate) reports: Reports,
     /// Rules for faults that this one's would be a consequence of. It stays quiet while one of them fires.
     pub(crate) explained_by: &'static [&'static Rule],
     pub(crate) check: Check,
     pub(crate) doc: Explanation,
+}
+
+/// What a rule's grace period is time for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Allowance {
+    /// For a controller to notice a change, and report it.
+    TimeToReact,
+    /// For the work itself, which takes no less under test.
+    TimeToFinish,
 }
 
 /// How many findings a rule's hits on one object make.

@@ -10,15 +10,18 @@ pub(crate) const MAX_PARTS: usize = 64;
 /// How much of a text is read. It is more than any message quotes.
 const MAX_TEXT_BYTES: usize = 600;
 /// The fields that hold a word for the whole.
-pub(crate) const WORD_FIELDS: [&str; 6] = ["phase", "state", "status", "health", "printableStatus", "compliant"];
+pub(crate) const WORD_FIELDS: [&str; 7] =
+    ["phase", "stage", "state", "status", "health", "printableStatus", "compliant"];
 /// The fields that explain a word beside them.
-pub(crate) const EXPLANATIONS: [&str; 7] =
-    ["message", "reason", "phaseReason", "statusMessage", "error", "errorMessage", "failureMessage"];
+pub(crate) const EXPLANATIONS: [&str; 8] =
+    ["message", "reason", "phaseReason", "statusMessage", "error", "errorMessage", "failureMessage", "failureReason"];
 /// The fields that hold the selector of its pods.
 pub(crate) const SELECTOR_FIELDS: [&str; 2] = ["selector", "labelSelector"];
 /// A longer list of references is an inventory or a history, and no list of what is needed.
 const MAX_REFERENCES: usize = 8;
 const MAX_REFERENCE_FIELDS: usize = 10;
+/// The longest name that a pod can have.
+const MAX_NAME_BYTES: usize = 253;
 /// Lists whose names hold these are about the past, or are read elsewhere.
 const NOT_PARTS: [&str; 12] = [
     "condition",
@@ -60,6 +63,26 @@ pub(crate) fn references_in(value: &Value) -> &[Value] {
     };
     let entries = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     if entries.len() <= MAX_REFERENCES && entries.iter().all(is_reference) { entries } else { &[] }
+}
+
+/// The lists of names that a field of a status holds, each with its key: the field itself, as in `readyMembers: [db-0]`,
+/// or those in it, as in `members: {ready: [db-0]}`.
+pub(crate) fn name_lists<'a>(key: &'a str, value: &'a Value) -> Vec<(&'a str, &'a [Value])> {
+    let names = |(key, value): (&'a str, &'a Value)| {
+        let entries = value.as_array().filter(|entries| entries.len() <= MAX_PARTS)?;
+        entries
+            .iter()
+            .all(|entry| entry.as_str().is_some_and(|name| name.len() <= MAX_NAME_BYTES))
+            .then_some((key, &entries[..]))
+    };
+    match value {
+        Value::Object(fields) if fields.len() <= MAX_REFERENCES && fields.values().all(|it| !it.is_object()) => {
+            let lists = Vec::from_iter(fields.iter().filter_map(|(key, value)| names((key, value))));
+            let arrays = fields.values().filter(|field| field.is_array()).count();
+            if lists.len() == arrays { lists } else { Vec::new() }
+        }
+        _ => Vec::from_iter(names((key, value))),
+    }
 }
 
 /// The start of a text, as far as it is read.

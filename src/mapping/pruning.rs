@@ -4,8 +4,8 @@
 use serde_json::{Map, Value, json};
 
 use super::conventions::{
-    EXPLANATIONS, MAX_PARTS, SELECTOR_FIELDS, WORD_FIELDS, asks_for_pause, holds_parts, is_blank, read_part,
-    references_in,
+    EXPLANATIONS, MAX_PARTS, SELECTOR_FIELDS, WORD_FIELDS, asks_for_pause, holds_parts, is_blank, name_lists,
+    read_part, references_in,
 };
 use super::table::Mapping;
 use crate::model::custom::Custom;
@@ -61,12 +61,17 @@ impl Section {
             let mapped = beneath(mapped, key);
             if bytes <= limit.min(room) {
                 room -= bytes;
-            } else if is_read_whole(&mapped) || self.holds_conditions(key) || may_hold_link(key, value) {
+            } else if is_read_whole(&mapped) || self.is_read_by_convention(key, value) {
                 clip_texts(value);
             } else {
                 self.prune_field(key, value, &mapped);
             }
         }
+    }
+
+    fn is_read_by_convention(self, key: &str, value: &Value) -> bool {
+        let names_members = self == Self::Status && !name_lists(key, value).is_empty();
+        self.holds_conditions(key) || may_hold_link(key, value) || names_members
     }
 
     fn holds_conditions(self, key: &str) -> bool {

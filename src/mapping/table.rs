@@ -12,6 +12,7 @@ use crate::model::condition::split_path;
 use crate::model::header::Header;
 use crate::model::kind::Kind;
 use crate::model::state::State;
+use crate::text::duration::Period;
 use crate::text::path::FieldPath;
 
 /// What the status of some kinds promises.
@@ -21,7 +22,7 @@ use crate::text::path::FieldPath;
 pub(crate) struct Mapping {
     /// The API group, such as `example.com` or `policy`, or a pattern such as `*.example.com`.
     pub group: String,
-    /// The kinds of that group that the mapping covers. With a pattern, `*` is every kind.
+    /// The kinds of that group that the mapping covers. `*` is every kind.
     pub kinds: Vec<String>,
     /// The plural resource name of each of `kinds`, in the same order. The chart lets the watcher read these.
     #[serde(default)]
@@ -43,6 +44,9 @@ pub(crate) struct Mapping {
     /// Whether being ready speaks for what the object owns.
     #[serde(default)]
     pub dependents: DependentsPolicy,
+    /// True if an object only has to exist, so that it is Ready unless an entry of `states` applies.
+    #[serde(default)]
+    pub ready_if_exists: bool,
     /// Holds while the controller has not yet written the status that it owes.
     pub unreported: Option<Predicate>,
     /// The counters that `get` shows. Those in the status must not be negative.
@@ -77,8 +81,8 @@ pub(crate) struct Mapping {
     /// What the status must come to say once the object is being deleted.
     #[serde(default)]
     pub while_deleting: Vec<Predicate>,
-    /// Holds when the status says that it is paused, and only an annotation can have asked for that.
-    pub paused_by_annotation: Option<Predicate>,
+    /// Holds when the status says that it is paused, and only a field of the spec or an annotation can have asked for that.
+    pub paused_on_request: Option<Predicate>,
     /// For a kind that hands objects of any kind on to other clusters, how to tell those objects.
     pub propagates: Option<Propagation>,
     /// True if its status is a credential, so that the watcher reads the kind only when it is named.
@@ -159,6 +163,8 @@ pub(crate) struct Claim {
     pub when: Predicate,
     /// What it implies.
     pub require: Vec<Predicate>,
+    /// For an expectation, how long that may take to follow. Defaults to a minute.
+    pub grace: Option<Period>,
 }
 
 /// How the status shows a state: `when` with `state`, or `field` with `words`.
@@ -222,8 +228,9 @@ impl Mapping {
         !self.is_pattern() && (self.file == CONFIG_FILE || !self.resources.is_empty())
     }
 
+    /// Whether it covers kinds that it does not name.
     pub fn is_pattern(&self) -> bool {
-        self.group.starts_with('*')
+        self.group.starts_with('*') || self.kinds.iter().any(|kind| kind == "*")
     }
 
     /// A kind that both map in some version.
@@ -252,7 +259,7 @@ impl Mapping {
         if self.kinds.is_empty() {
             return fault("kinds", "name at least one kind");
         }
-        if !self.kinds.iter().all(|kind| is_kind(kind) || (kind == "*" && self.is_pattern())) {
+        if !self.kinds.iter().all(|kind| is_kind(kind) || kind == "*") {
             return fault("kinds", "write each kind in full, as in a manifest: `Database`, not `databases` or `Data*`");
         }
         if self.kinds.iter().any(|kind| Kind::of(&self.group, kind) != Some(Kind::Custom)) {
@@ -269,6 +276,12 @@ impl Mapping {
         }
         if let Some(index) = self.states.iter().position(|case| !case.is_whole()) {
             return fault(&format!("states[{index}]"), "give `when` with `state`, or `field` with `words`");
+        }
+        if let Some(index) = self.claims.iter().position(|claim| claim.grace.is_some()) {
+            return fault(
+                &format!("claims[{index}].grace"),
+                "a claim holds in every write; make it one of `expectations`",
+            );
         }
         if let Some((index, cause)) = self.links.iter().enumerate().find_map(|(index, row)| Some((index, row.fault()?)))
         {
@@ -297,7 +310,7 @@ impl Mapping {
         for (index, case) in self.states.iter().enumerate() {
             all.extend(case.when.iter().map(|test| (format!("states[{index}].when"), test)));
         }
-        all.extend(self.paused_by_annotation.iter().map(|test| ("pausedByAnnotation".to_owned(), test)));
+        all.extend(self.paused_on_request.iter().map(|test| ("pausedOnRequest".to_owned(), test)));
         for (index, row) in self.links.iter().enumerate() {
             all.extend(row.tests().map(|(key, test)| (format!("links[{index}].{key}"), test)));
         }

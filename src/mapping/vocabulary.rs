@@ -95,6 +95,7 @@ const STARTING: &[&str] = &[
     "provisioning",
     "initializing",
     "initialising",
+    "initialization",
     "init",
     "starting",
     "deploying",
@@ -224,7 +225,22 @@ fn has_any(words: &[String], list: &[&str]) -> bool {
     words.iter().any(|word| list.contains(&word.as_str()))
 }
 
-/// The meaning of a phase, a state, a reason or the type of a True condition.
+/// The meaning of the type of a True condition. Its last word says what is so, and those before it of what:
+/// `FailureDomainsReady` is good news, and `UnsupportedOverridesUpgradeable` is none.
+pub(crate) fn meaning_of_type(condition_type: &str) -> Option<Meaning> {
+    let words = words(condition_type.rsplit('/').next()?);
+    let (last, subject) = words.split_last()?;
+    if subject.is_empty() || has_any(subject, &["not", "no", "non", "never", "to", "partially"]) {
+        return meaning(condition_type);
+    }
+    match meaning(last) {
+        Some(of_last @ Meaning::Healthy) if last != "up" => Some(of_last),
+        None if last.ends_with("able") => None,
+        _ => meaning(condition_type),
+    }
+}
+
+/// The meaning of a phase, a state or a reason.
 pub(crate) fn meaning(text: &str) -> Option<Meaning> {
     // The prefix of `example.com/Ready` says whose it is.
     let words = words(text.rsplit('/').next()?);
@@ -301,7 +317,9 @@ pub(crate) fn names_rollout(condition_type: &str) -> bool {
 pub(crate) fn names_one_off(kind: &str) -> bool {
     let words = words(kind);
     let is_recurring = has_any(&words, &["cron", "scheduled", "schedule", "scaled", "recurring"]);
-    !is_recurring && words.last().is_some_and(|last| ONE_OFF_KINDS.contains(&last.as_str()))
+    // A session is whatever it is a session of.
+    let noun = words.iter().rev().find(|word| *word != "session");
+    !is_recurring && noun.is_some_and(|noun| ONE_OFF_KINDS.contains(&noun.as_str()))
 }
 
 /// Whether a condition's type says that everything the object runs is up, as `AllReplicasReady` does.
@@ -312,6 +330,11 @@ pub(crate) fn vouches_for_workloads(condition_type: &str) -> bool {
             || ["all", "are", "set", "ready", "available", "healthy"].contains(&word.as_str())
     };
     has_any(&words, WORKLOADS) && has_any(&words, HEALTHY) && words.iter().all(is_expected)
+}
+
+/// Whether a text speaks of pods, or of what holds them.
+pub(crate) fn names_workloads(text: &str) -> bool {
+    has_any(&words(text), WORKLOADS)
 }
 
 /// Whether a reason or message lays the blame on what the object runs, or on nothing in particular. One that names
@@ -340,6 +363,10 @@ pub(crate) fn blames_workloads(text: &str, kind: &str) -> bool {
         "minimum",
         "reconciling",
         "up",
+        "some",
+        "all",
+        "resources",
+        "created",
     ];
     const OTHER_CAUSES: &[&str] = &["invalid", "forbidden", "denied", "update", "create", "patch", "apply", "delete"];
     let (words, own_name) = (words(text), words(kind));
@@ -375,6 +402,20 @@ mod tests {
             ("Banana", None),
         ] {
             assert_eq!(meaning(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_last_word_of_a_condition_type_sets_its_polarity() {
+        for (text, expected) in [
+            ("FailureDomainsReady", Some(Healthy)),
+            ("UnsupportedOverridesUpgradeable", None),
+            ("ReadyCheckFailed", Some(Failed)),
+            ("NodesNotReady", Some(Unwell)),
+            ("InvalidSpec", Some(Unwell)),
+            ("BackendUnreachable", Some(Unwell)),
+        ] {
+            assert_eq!(meaning_of_type(text), expected, "{text}");
         }
     }
 }

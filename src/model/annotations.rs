@@ -8,10 +8,12 @@ use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::scalar::{Scalar, Text};
 
-/// Parts of the names of annotations that tell a controller to leave an object alone.
-const PAUSE_WORDS: [&str; 5] = ["pause", "suspend", "hibernat", "skip-reconcil", "stop"];
-/// These are about something else than the object's controller, or record a pause that is over.
-const OTHER_WORDS: [&str; 5] = ["before", "last", "time", "schedule", "hook"];
+/// The words with which the name of an annotation tells a controller to leave an object alone.
+const PAUSE_WORDS: [&str; 9] =
+    ["pause", "paused", "suspend", "suspended", "hibernate", "hibernation", "stop", "stopped", "skip"];
+/// What such a name may say beside that. Any other word makes it a setting that only mentions a pause.
+const PAUSED_THINGS: [&str; 7] =
+    ["reconcile", "reconciliation", "reconciling", "resource", "replicas", "operator", "controller"];
 
 #[derive(Clone, Default, PartialEq, serde::Serialize, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Annotations {
@@ -30,13 +32,26 @@ pub(crate) struct Annotations {
 }
 
 fn may_pause(key: &str) -> bool {
-    let name = key.rsplit('/').next().unwrap_or(key);
-    PAUSE_WORDS.iter().any(|word| name.contains(word)) && !OTHER_WORDS.iter().any(|word| name.contains(word))
+    // Without a domain, the first word says whose it is.
+    let name = key.split_once('/').or(key.split_once('-')).map_or(key, |(_, name)| name);
+    let is_pause = |word: &str| PAUSE_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
+    let words = || name.split(['-', '_']);
+    name != "skip" && words().any(is_pause) && words().all(|word| is_pause(word) || PAUSED_THINGS.contains(&word))
 }
 
-/// As in `kustomize.toolkit.fluxcd.io/reconcile: disabled`.
+/// As in `example.com/reconcile: disabled`.
 fn is_reconcile_switch(key: &str) -> bool {
     key.contains("/reconcil")
+}
+
+impl Annotations {
+    /// The key of the annotation that pauses an object of this API group. A switch of another project's stops only
+    /// that project, as when a GitOps tool is told not to apply the object.
+    pub fn pause_in(&self, group: &str) -> Option<&str> {
+        let key = self.pause.as_deref().filter(|_| group.contains('.'))?;
+        let is_own = key.split_once('/').is_some_and(|(domain, _)| group.ends_with(domain));
+        (may_pause(key) || is_own).then_some(key)
+    }
 }
 
 impl<'de> Deserialize<'de> for Annotations {

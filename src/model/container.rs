@@ -45,12 +45,21 @@ pub(crate) enum RestartPolicy {
     Other,
 }
 
+/// `1.2` of `registry.example:5000/app:1.2@sha256:...`.
+pub(crate) fn image_tag(image: &str) -> Option<&str> {
+    let name = image.split('@').next()?.rsplit('/').next()?;
+    name.split_once(':').map(|(_, tag)| tag)
+}
+
 views! {
     struct ContainerSpec {
         name: CompactString,
         /// Read only to be moved into the state of a waiting container.
         #[borsh(skip)]
         image: Option<String>,
+        /// The tag of the image, if it has one.
+        #[serde(skip)]
+        tag: CompactString,
         restart_policy: Option<RestartPolicy>,
         restart_policy_rules: Vec<RestartRule>,
         ports: Vec<Port>,

@@ -69,6 +69,9 @@ views! {
 
     struct StatusSchema {
         properties: BTreeMap<String, FieldSchema>,
+        additional_properties: Option<Present>,
+        #[serde(rename = "x-kubernetes-preserve-unknown-fields")]
+        keeps_unknown_fields: bool,
     }
 
     struct FieldSchema {
@@ -88,8 +91,19 @@ impl DefinedVersion {
         self.subresources.status.is_some()
     }
 
+    #[cfg(feature = "cli")]
     pub fn declares_status(&self) -> bool {
         self.has_status_subresource() || self.schema.root.properties.status.is_some()
+    }
+
+    /// Whether the API server would drop whatever a controller wrote into the status.
+    pub fn rules_out_status(&self) -> bool {
+        match &self.schema.root.properties.status {
+            Some(status) => {
+                status.properties.is_empty() && status.additional_properties.is_none() && !status.keeps_unknown_fields
+            }
+            None => !self.has_status_subresource() && !self.schema.root.keeps_unknown_fields,
+        }
     }
 
     /// The schema of a field directly under `status`.

@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role};
+use super::container::{Container, ContainerSpec, ContainerStatus, RestartPolicy, Role, image_tag};
 use super::object::Resource;
 use super::scalar::Present;
 use super::time::Time;
@@ -170,6 +170,9 @@ impl Pod {
             index_statuses(declared, statuses);
             statuses.iter_mut().for_each(ContainerStatus::trim_messages);
             for spec in declared {
+                if let Some(tag) = spec.image.as_deref().and_then(image_tag) {
+                    spec.tag = tag.into();
+                }
                 let waiting = spec.status_index.and_then(|index| statuses[index].state.waiting.as_mut());
                 if let (Some(image), Some(waiting)) = (spec.image.take(), waiting) {
                     waiting.image = Some(image);

@@ -13,6 +13,7 @@ mod recording;
 mod rounds;
 mod sources;
 mod state;
+pub(crate) mod tested_kinds;
 pub(crate) mod timeline;
 pub(crate) mod wait;
 

@@ -129,10 +129,18 @@ fn is_node(item: &Item) -> bool {
     item.assessment.object.group_kind() == GroupKind::NODE
 }
 
-/// The item's first owner, that one's first owner, and so on. A node owns its static pods only in name.
+/// The item's first owner, that one's first owner, and so on. A node owns its static pods only in name, and an
+/// owner that does not speak for the custom resources under it cannot stand for them.
 fn ancestors<'a>(item: &Item, by_id: &'a HashMap<Id, Item>) -> Vec<&'a Item> {
-    let is_real_owner = |owner: &Id| by_id.get(owner).is_some_and(|owner| !is_node(owner));
-    let first_owner = |id: Id| by_id[&id].owners().iter().copied().find(is_real_owner);
+    let stands_for = |owner: &Item, dependent: &Item| {
+        let is_resource = dependent.assessment.facts.role == DependentRole::CustomResource;
+        let is_ignored = is_resource && owner.assessment.facts.ignores_dependents;
+        !is_node(owner) && !is_ignored
+    };
+    let first_owner = |id: Id| {
+        let dependent = &by_id[&id];
+        dependent.owners().iter().copied().find(|owner| by_id.get(owner).is_some_and(|it| stands_for(it, dependent)))
+    };
     let ancestors: Vec<Id> = walk([item.id()], first_owner).take(MAX_ANCESTORS).collect();
     // In a circle of owners nobody is on top, and so each speaks for itself.
     if ancestors.last().is_some_and(|top| first_owner(*top) == Some(item.id())) {

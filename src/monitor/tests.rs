@@ -277,7 +277,8 @@ fn a_transition_time_that_is_rewritten_does_not_make_a_finding_younger() {
         bench.change(widgets, &widget("False", bench.now));
         announced.extend(bench.wait(30));
     }
-    assert_eq!(announced, ["confirmed status-fields-disagree"]);
+    announced.sort();
+    assert_eq!(announced, ["confirmed status-fields-disagree", "confirmed transition-time-moves"]);
 }
 
 #[test]

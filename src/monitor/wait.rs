@@ -93,8 +93,7 @@ impl Evaluator<'_> {
             && item.assessment.state() == State::Unknown
             && facts.expectation == StatusExpectation::None
         {
-            let derived = &mut item.assessment.derived;
-            (derived.status, derived.message) = ("Exists".to_owned(), "it exists, and has nothing to check".to_owned());
+            item.assessment.derived = Derived { state: State::Unknown, ..Derived::exists() };
         }
         TargetStatus { item, remarks, decision, grace: None, is_lost: false }
     }

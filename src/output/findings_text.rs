@@ -6,6 +6,7 @@ use std::time::Duration;
 use anstyle::Style;
 
 use super::baseline::Entry;
+use super::tally::Tally;
 use super::terminal::{BLUE, BOLD, GREEN, PLAIN, RED, style_of, wrapped};
 use crate::files::InputError;
 use crate::lint::finding::{Grace, Silenced, Silencer, SilencerKind};
@@ -41,6 +42,7 @@ impl Totals {
 pub(crate) struct Closing {
     pub unconfirmed: Vec<Located>,
     pub errors: Vec<InputError>,
+    pub tally: Tally,
     /// `None` unless they were asked for.
     pub silenced: Option<Vec<Silenced>>,
     /// `None` without a baseline.
@@ -136,6 +138,7 @@ pub(crate) fn ending(out: &mut dyn Write, closing: &Closing, totals: &Totals) ->
         }
         writeln!(out)?;
     }
+    closing.tally.write(out)?;
     summary(out, closing, totals)
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod junit;
 pub(crate) mod problems;
 pub(crate) mod report;
 pub(crate) mod table;
+mod tally;
 pub(crate) mod terminal;
 pub(crate) mod test_run;
 pub(crate) mod timeline;

@@ -14,6 +14,7 @@ use crate::model::time::Time;
 use crate::monitor::timeline::Timeline;
 use crate::output::junit::{self, Case, Detail, Suite};
 use crate::output::report::FailOn;
+use crate::output::tally::Tally;
 use crate::output::terminal::{self, BLUE, BOLD, Exit, RED, YELLOW, plain};
 use crate::output::{findings_text, timeline};
 use crate::replay::results::{Located, Origin};
@@ -118,10 +119,13 @@ impl RunResult {
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let Outcome { findings, unconfirmed, errors, warnings, .. } = &self.outcome;
+        let mut tally = Tally::default();
         for recorded in findings {
+            tally.add(&recorded.finding);
             write_recorded(out, recorded)?;
             writeln!(out)?;
         }
+        tally.write(out)?;
         for finding in unconfirmed.iter().take(MAX_UNCONFIRMED) {
             let Finding { rule, object, message, .. } = finding;
             writeln!(out, "{BLUE}unconfirmed[{rule}]{BLUE:#}: {object}: {message}; {}", why_unconfirmed(finding))?;

@@ -9,6 +9,7 @@ use crate::files::records::{Record, RecordKind, Watched};
 use crate::files::{InputError, Place};
 use crate::lint::finding::Report;
 use crate::mapping::Usage;
+use crate::model::header::Header;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::protocol::admission::{Attempt, Form, Outcome, Reviewer, Version};
@@ -32,6 +33,8 @@ pub(super) struct Reviewed {
     pub notices: Vec<Notice>,
     /// The object, if there was something to judge.
     pub judged: Option<Id>,
+    /// Its header, if groups were asked for.
+    pub header: Option<Box<Header>>,
     pub is_unreadable: bool,
     pub newest: Option<Time>,
     pub mapping_usage: Usage,
@@ -73,6 +76,7 @@ fn review(record: &Record<'_>, form: Form, settings: &Settings) -> Result<Review
     match verdict.outcome {
         Outcome::Judged(judgement) => {
             reviewed.judged = Some(Id::of(judgement.object.header()));
+            reviewed.header = (!settings.groups.is_empty()).then(|| Box::new(judgement.object.header().clone()));
             reviewed.mapping_usage = Usage::of(&judgement.object, &settings.linter.config.mappings);
             reviewed.newest = judgement.newest;
             if judgement.report != Report::default() {

@@ -34,7 +34,10 @@ pub(crate) fn read(
     listener: &mut Listener<'_>,
 ) -> io::Result<Summary> {
     let settings = Arc::new(settings);
-    let mut listener = |notice| listener(notice);
+    let mut listener = |notice| match &notice {
+        Notice::Finding(located) if !settings.includes(located.finding.object.group_kind().group) => Ok(()),
+        _ => listener(notice),
+    };
     let mut reader = Reader::new(&settings, &mut listener);
     reader.read(paths, kind)?;
     Ok(reader.summary)

@@ -12,7 +12,7 @@ use super::results::{Listener, Notice, Summary};
 use super::saved::{Judged, SavedObjects};
 use super::settings::{Goal, Settings};
 use crate::files::version::Evidence;
-use crate::files::{self, Item, Place};
+use crate::files::{self, InputError, Item, Place};
 use crate::mapping::Usage;
 use crate::model::TypeMeta;
 use crate::model::packed::Packed;
@@ -131,6 +131,9 @@ impl<'a> Reader<'a> {
                     self.foreign_kinds.extend(saved.foreign_kind.take());
                 }
                 self.mapping_usage.add(std::mem::take(&mut saved.mapping_usage));
+                if let Some(object) = saved.object.as_ref().filter(|_| !self.settings.groups.is_empty()) {
+                    self.recordings.kinds.note(object.unpack().header());
+                }
                 self.summary.without_status += usize::from(saved.object.is_none());
                 self.summary.skipped += usize::from(!self.saved.add(*saved, self.order));
             }
@@ -139,7 +142,8 @@ impl<'a> Reader<'a> {
     }
 
     fn take_review(&mut self, reviewed: Reviewed) -> io::Result<()> {
-        let Reviewed { notices, judged, is_unreadable, newest, mapping_usage } = reviewed;
+        let Reviewed { notices, judged, header, is_unreadable, newest, mapping_usage } = reviewed;
+        header.iter().for_each(|header| self.recordings.kinds.note(header));
         self.mapping_usage.add(mapping_usage);
         self.summary.checked += usize::from(judged.is_some());
         self.summary.skipped += usize::from(judged.is_none() && !is_unreadable);
@@ -174,6 +178,10 @@ impl<'a> Reader<'a> {
         of_reviews.into_iter().flat_map(|(_, notices)| notices).try_for_each(&mut *self.listener)?;
         for id in left {
             self.recordings.final_notices(id).into_iter().try_for_each(&mut *self.listener)?;
+        }
+        for group in self.settings.groups.iter().filter(|group| !self.recordings.kinds.has_status_in(group)) {
+            let message = format!("the input holds no status in the API group {group:?}");
+            (self.listener)(Notice::Error(InputError::at(None, &message)))?;
         }
         let notes = if self.settings.goal == Goal::Timelines { self.timeline_notes() } else { self.closing_notes() };
         notes.into_iter().map(Notice::Note).try_for_each(&mut *self.listener)
@@ -214,6 +222,7 @@ impl<'a> Reader<'a> {
                 counted(self.recordings.unreported, "new workload"),
             ));
         }
+        notes.extend(self.recordings.kinds.remark(|group| self.settings.includes(group)));
         notes.extend(self.recordings.restart_note());
         if !self.foreign_kinds.is_empty() {
             let kinds = Vec::from_iter(self.foreign_kinds.iter().map(String::as_str)).join(", ");

@@ -15,6 +15,7 @@ use crate::model::header::Certainty;
 use crate::model::object::Object;
 use crate::model::time::Time;
 use crate::monitor::listing::Item;
+use crate::monitor::tested_kinds::TestedKinds;
 use crate::monitor::timeline::Timelines;
 use crate::monitor::{Change, EventKind, Recording};
 use crate::protocol::admission::Version;
@@ -43,6 +44,8 @@ pub(super) struct Recordings<'a> {
     seen: usize,
     /// Whether every watch event so far has been one of the first list.
     is_listing: bool,
+    /// The kinds in the whole input, if groups were asked for.
+    pub kinds: TestedKinds,
     /// Status writes that were logged without their result, by resource.
     pub unseen: BTreeMap<String, usize>,
     /// Owned workloads that were created, and of which no status followed.
@@ -73,6 +76,7 @@ impl<'a> Recordings<'a> {
             locations: HashMap::default(),
             seen: 0,
             is_listing: true,
+            kinds: TestedKinds::default(),
             unseen: BTreeMap::new(),
             unreported: 0,
             first_restart: None,
@@ -210,6 +214,11 @@ impl<'a> Recordings<'a> {
         let snapshot = self.recording.monitor().snapshot();
         if self.locations.len() > 2 * self.recording.monitor().objects() + 1000 {
             self.locations.retain(|id, _| snapshot.contains(*id));
+        }
+        if !self.settings.groups.is_empty()
+            && let Some(object) = snapshot.get(id)
+        {
+            self.kinds.note(object.header());
         }
         self.seen += 1;
         let order = self.locations.get(&id).map_or(self.seen, |known| known.order);

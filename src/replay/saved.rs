@@ -225,7 +225,11 @@ impl SavedObjects {
     fn settings_for(&self, files: Range<usize>, settings: &Settings) -> Settings {
         let evidence = self.files[files].iter().filter_map(|file| file.kube_version).max();
         let version = settings.kube_version.or(evidence.map(Evidence::version)).unwrap_or_default();
-        Settings { linter: Arc::new(Linter::clone(&settings.linter).with_kube_version(version)), ..*settings }
+        Settings {
+            linter: Arc::new(Linter::clone(&settings.linter).with_kube_version(version)),
+            groups: settings.groups.clone(),
+            ..*settings
+        }
     }
 }
 

@@ -26,4 +26,12 @@ pub(crate) struct Settings {
     pub now: Option<Time>,
     /// Whether saved objects hold every dependent and an audit log every write, so that absence is evidence.
     pub is_complete: bool,
+    /// If there are any, only findings on kinds of these API groups are told.
+    pub groups: Vec<String>,
+}
+
+impl Settings {
+    pub(super) fn includes(&self, group: &str) -> bool {
+        self.groups.is_empty() || self.groups.iter().any(|named| named == group)
+    }
 }

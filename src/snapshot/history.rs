@@ -15,7 +15,10 @@ use crate::text::secrets::is_secret;
 const MEMORY: Duration = Duration::from_secs(10 * 60);
 /// A run that has been silent for this long, and for several of its own intervals, is over.
 const MIN_SILENCE: Duration = Duration::from_secs(60);
+/// controller-runtime looks at every object again after ten hours, give or take one.
+const SLOWEST_RESYNC: Duration = Duration::from_secs(12 * 60 * 60);
 const MAX_FIELDS: usize = 6;
+const MAX_CONDITIONS: usize = 32;
 const MAX_WRITERS: usize = 4;
 const MAX_COUNTED_PODS: usize = 16;
 const TEXT_BYTES: usize = 160;
@@ -88,8 +91,24 @@ pub(crate) struct Oscillation {
     pub is_toggle: bool,
 }
 
+/// The writes that have moved a condition's transition time since its status last changed.
+#[derive(Clone)]
+pub(crate) struct Restamps {
+    pub run: Run,
+    pub condition: String,
+    /// How many of them left its reason and message alone too. Some libraries count a change of those as a transition.
+    pub groundless: u32,
+}
+
+impl Restamps {
+    fn end(&self) -> Time {
+        self.run.last.plus(if self.run.writes > 1 { (self.run.interval() * 4).max(MEMORY) } else { SLOWEST_RESYNC })
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct History {
+    pub restamps: Vec<Restamps>,
     pub idle: Option<IdleWrites>,
     pub oscillations: Vec<Oscillation>,
     /// Hashes of the names of the users who have written this status.
@@ -118,6 +137,7 @@ impl History {
         let is_custom = matches!(new.body(), Body::Custom(_));
         if is_custom {
             previous_writer.into_iter().for_each(|previous| self.note_writer(previous));
+            self.note_restamp(old, new, writer, time);
         }
         // The counters and containers of built-in kinds follow the world, so only a second writer makes them suspect.
         let is_second_writer = writer.zip(previous_writer).is_some_and(|(this, other)| this != other);
@@ -187,6 +207,32 @@ impl History {
         self.oscillations.push(Oscillation { run, path, values, is_secret, reasons, hashes, is_toggle: true });
     }
 
+    fn note_restamp(&mut self, old: &Object, new: &Object, writer: Option<&str>, time: Time) {
+        let versions = |name: &str| old.header().conditions.get(name).zip(new.header().conditions.get(name));
+        self.restamps.retain(|known| versions(&known.condition).is_some_and(|(was, is)| was.status == is.status));
+        let conditions = new.header().conditions.iter().take(MAX_CONDITIONS);
+        for (was, is) in conditions.filter_map(|condition| versions(&condition.name)) {
+            let has_moved = was.last_transition_time.is_some() && was.last_transition_time < is.last_transition_time;
+            if !has_moved || was.status != is.status {
+                continue;
+            }
+            let groundless = u32::from(was.reason == is.reason && was.message == is.message);
+            match self.restamps.iter_mut().find(|known| known.condition == is.name) {
+                Some(known) => {
+                    known.run.extend(writer, time);
+                    known.groundless = known.groundless.saturating_add(groundless);
+                }
+                None => self.restamps.push(Restamps {
+                    run: Run::new(writer, time),
+                    condition: is.name.to_string(),
+                    groundless,
+                }),
+            }
+        }
+        self.restamps.retain(|known| known.condition.len() <= TEXT_BYTES);
+        self.restamps.truncate(MAX_FIELDS);
+    }
+
     fn note_writer(&mut self, writer: &str) {
         let key = diff::hash(writer);
         if !self.writers.contains(&key) && self.writers.len() < MAX_WRITERS {
@@ -217,8 +263,9 @@ impl History {
     /// Drops what is over by `now`.
     pub fn expire(&mut self, now: Time) {
         if self.last_write.is_some_and(|last| last.plus(MEMORY) <= now) {
-            *self = Self::default();
+            *self = Self { restamps: std::mem::take(&mut self.restamps), ..Self::default() };
         }
+        self.restamps.retain(|restamps| restamps.end() > now);
         self.idle.take_if(|idle| idle.run.end() <= now);
         self.oscillations.retain(|it| it.run.end() > now);
     }
@@ -229,7 +276,7 @@ impl History {
         let runs = self.idle.iter().map(|idle| &idle.run).chain(self.oscillations.iter().map(|it| &it.run));
         let holds_more = !self.writers.is_empty() || !self.counted_pods.is_empty();
         let forgetting = if holds_more { self.last_write.map(|last| last.plus(MEMORY)) } else { None };
-        runs.map(Run::end).chain(forgetting).min()
+        runs.map(Run::end).chain(forgetting).chain(self.restamps.iter().map(Restamps::end)).min()
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod askers;
+mod census;
 mod coverage;
 mod dependents;
 mod graph;

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 #[cfg(feature = "cli")]
 use super::askers::Askers;
+use super::census::Census;
 use super::coverage::Coverage;
 use super::graph::{Graph, walk};
 use super::id::Id;
@@ -46,6 +47,7 @@ pub(crate) struct Snapshot {
     #[cfg(feature = "cli")]
     askers: Askers,
     pub coverage: Coverage,
+    pub census: Census,
     /// The custom resources of which a workload has been seen to go.
     lost_workloads: HashSet<Id>,
     has_nodes: bool,
@@ -88,6 +90,7 @@ impl Snapshot {
         let meta = &object.header().meta;
         self.graph.insert(id, object, old);
         self.labels.update(id, old, Some(object));
+        self.census.update(id, old, Some(object));
         self.has_nodes |= object.is_node();
         self.has_had_pods |= matches!(object.body(), Body::Pod(_) | Body::ReplicaSet(_));
         if Namespaces::is_one(object) {
@@ -112,6 +115,7 @@ impl Snapshot {
         let old = self.objects.remove(&id)?.unpack();
         self.graph.remove(id, &old);
         self.labels.update(id, Some(&old), None);
+        self.census.update(id, Some(&old), None);
         self.askers.set(id, []);
         self.coverage.set_dependents(id, false);
         self.lost_workloads.remove(&id);

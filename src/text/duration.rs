@@ -2,6 +2,24 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
+use serde_json::Value;
+
+/// A duration such as `90s`, `5m` or `1h30m`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String"))]
+#[serde(try_from = "Value")]
+pub(crate) struct Period(pub Duration);
+
+/// From any value, so that a bare number gets the same advice as other mistakes.
+impl TryFrom<Value> for Period {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        parse(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).map(Self)
+    }
+}
+
 pub(crate) fn parse(text: &str) -> Result<Duration, String> {
     if text == "0" {
         return Ok(Duration::ZERO);

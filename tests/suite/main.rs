@@ -12,6 +12,7 @@ mod cluster_access;
 mod config;
 mod dating;
 mod derivation;
+mod evidence;
 mod fixtures;
 mod fragments;
 mod generated;

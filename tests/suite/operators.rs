@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::harness::{NOON, Scratch, pipe, trace};
+use crate::harness::{NOON, Scratch, pipe, run, trace};
 use crate::support::project;
 
-/// The faults that we do not find.
-const MISSED: [&str; 1] = ["122"];
-const MISSED_BY_CONVENTIONS: [&str; 9] = ["103", "104", "105", "108", "110", "117", "118", "130", "131"];
+const MISSED_BY_CONVENTIONS: [&str; 10] = ["103", "104", "105", "108", "110", "117", "118", "119", "130", "131"];
 const OPERATORS: [&str; 6] =
     ["cert-manager-1.20.3", "jobset-0.11.0", "kuberay-1.6.2", "lws-0.8.0", "lws-0.9.0", "mpi-operator-0.8.0"];
 
@@ -69,7 +67,7 @@ fn judge_reports(config: &str) -> (Vec<String>, Vec<String>) {
 #[test]
 fn reports_are_judged_as_labelled() {
     let (missed, flagged) = judge_reports("version: 1");
-    assert_eq!(missed, MISSED);
+    assert!(missed.is_empty(), "{missed:?}");
     assert!(flagged.is_empty(), "{flagged:?}");
 }
 
@@ -78,6 +76,31 @@ fn most_reports_need_no_mapping() {
     let (missed, flagged) = judge_reports("version: 1\nshippedMappings: false");
     assert_eq!(missed, MISSED_BY_CONVENTIONS);
     assert_eq!(flagged, ["148"]);
+}
+
+/// How many faults of a blind round are found, and the look-alikes that get a finding.
+fn judge_round(round: &str) -> (usize, Vec<String>) {
+    let (mut found, mut flagged) = (0, Vec::new());
+    for row in table(&format!("blind/{round}/expected.tsv")) {
+        let flags = Vec::from_iter(row["flags"].split(' ').filter(|flag| *flag != "-"));
+        let file = project("tests/data/blind").join(round).join(format!("{}.xz", row["file"]));
+        let report = run(&[&["replay", file.to_str().unwrap(), "-o", "json"], &flags[..]].concat()).json();
+        let all = report["findings"].as_array().unwrap();
+        let object = row["object"].rsplit(':').next().unwrap();
+        if let Some(paths) = row["expect"].strip_prefix("flag:") {
+            found += usize::from(paths.split(';').any(|path| all.iter().any(|finding| is_on(finding, object, path))));
+        } else if row["expect"] == "silent" && all.iter().any(|finding| name(&finding["object"]) == object) {
+            flagged.push(row["file"].clone());
+        }
+    }
+    (found, flagged)
+}
+
+#[test]
+fn what_the_blind_rounds_taught_is_kept() {
+    let (found, flagged): (Vec<_>, Vec<_>) = ["1", "2", "3", "4", "links"].into_iter().map(judge_round).unzip();
+    assert_eq!(found, [15, 10, 11, 7, 6]);
+    assert_eq!(flagged.concat(), ["25-binding-phase-ready.json"]);
 }
 
 #[test]

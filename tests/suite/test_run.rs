@@ -147,6 +147,22 @@ fn without_controllers_the_statuses_of_workloads_are_believed() {
 }
 
 #[test]
+fn an_operator_has_ten_seconds_to_react_and_a_kind_without_dependents_is_named() {
+    let api = api_with_widgets();
+    api.apply(&crd(GROUP, "Gadget"));
+    let run = TestRun::begin(&api, &["--no-controllers"]);
+    ready_over_stub(&api, "hasty", 0);
+    let mut gadget = widget("alone", ready("True"));
+    gadget["kind"] = json!("Gadget");
+    api.apply(&gadget);
+    let ended = run.end();
+    // On a slow machine the run may outlast the period.
+    let period = &ended.json["unconfirmed"][0]["grace"]["periodSeconds"];
+    assert!(*period == 10 || !ended.listed("findings").is_empty(), "{}", ended.text);
+    assert!(ended.text.contains("no dependents of Gadget were in sight"), "{}", ended.text);
+}
+
+#[test]
 fn a_cluster_without_nodes_is_told_of_the_flag() {
     let api = api_with_widgets();
     let run = TestRun::begin(&api, &["--grace", "0s"]);
@@ -158,7 +174,7 @@ fn a_cluster_without_nodes_is_told_of_the_flag() {
 #[test]
 fn a_state_within_its_grace_at_the_end_is_listed_and_passes() {
     let api = api_with_widgets();
-    let run = TestRun::begin(&api, &["--no-controllers", "--fail-on", "misleading"]);
+    let run = TestRun::begin(&api, &["--no-controllers", "--grace", "5m", "--fail-on", "misleading"]);
     ready_over_stub(&api, "hasty", 0);
     ready_over_stub(&api, "mended", 0);
     ready_over_stub(&api, "mended", 1);

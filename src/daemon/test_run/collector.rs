@@ -11,6 +11,7 @@ use crate::lint::finding::{Finding, Subject};
 use crate::lint::render;
 use crate::model::header::group_of;
 use crate::model::time::Time;
+use crate::monitor::tested_kinds::TestedKinds;
 use crate::monitor::timeline::Timelines;
 use crate::monitor::{Change, EventKind, FindingKey, Monitor, Observation, SourceId};
 use crate::output::test_run::{Message, Outcome, RecordedFinding, Summary};
@@ -32,6 +33,7 @@ pub(super) struct Collector {
     status_writes: BTreeMap<String, usize>,
     /// Kinds with objects that turned up in a list during the run, and not write by write.
     joined_late: BTreeSet<String>,
+    kinds: TestedKinds,
     has_begun: bool,
     has_nodes: bool,
     /// Since something last changed.
@@ -47,6 +49,7 @@ impl Observer for Collector {
         let is_new = self.objects.insert(id, is_under_test).is_none();
         let came_with_status = is_new && object.header().last_status_manager(None).is_some();
         self.has_nodes |= object.is_node();
+        self.kinds.note(object.header());
         if object.is_unknown() && self.scope.includes(&subject) {
             self.unreadable.insert(subject.to_string());
         }
@@ -99,6 +102,7 @@ impl Collector {
             unreadable: BTreeSet::new(),
             status_writes: BTreeMap::new(),
             joined_late: BTreeSet::new(),
+            kinds: TestedKinds::default(),
             has_begun: false,
             has_nodes: false,
             quiet_rounds: 0,
@@ -196,6 +200,7 @@ impl Collector {
 
     fn warnings(&self) -> Vec<String> {
         let mut warnings = self.coverage.warnings();
+        warnings.extend(self.kinds.remark(|group| self.status_writes.contains_key(group)));
         for kind in &self.joined_late {
             warnings.push(format!("some status writes of {kind} objects came while that kind was not watched"));
         }

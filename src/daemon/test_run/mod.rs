@@ -19,8 +19,12 @@ use super::server::Stage;
 use super::signals::Signals;
 use super::watcher;
 use crate::cluster;
+use crate::lint::linter::Linter;
 use crate::output::terminal;
 use crate::output::test_run::Outcome;
+
+/// How long an operator under test has to react. Test objects seldom live as long as the rules' own periods.
+const OPERATOR_GRACE: Duration = Duration::from_secs(10);
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// For each of the two steps of catching up.
@@ -51,6 +55,7 @@ pub(crate) fn run(
     watching.lacks_controllers = settings.scope.lacks_controllers;
     watching.observer = Some(collector.clone());
     let stop = daemon.reaching(Stage::Stopping);
+    daemon.linter.rcu(|linter| Linter::clone(linter).with_operator_grace_limit(OPERATOR_GRACE));
     watcher::start(access, watching, daemon.linter.clone(), &mut daemon.registry, stop);
 
     let errors = cluster::block_on(attend(settings, &collector, access));

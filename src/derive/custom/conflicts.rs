@@ -9,6 +9,9 @@ use crate::mapping::{Claim, Predicate, Scope};
 use crate::model::state::State;
 use crate::model::time::Time;
 
+/// The conditions for the steps that make what an object runs.
+const ESSENTIAL_STEPS: [&str; 6] = ["Accepted", "Valid", "Deployed", "Installed", "Provisioned", "Created"];
+
 pub(crate) struct Conflict<'a> {
     pub claim: &'a Statement,
     /// What speaks against it, as a clause.
@@ -20,11 +23,31 @@ pub(crate) struct Conflict<'a> {
 
 /// Another condition, word or counter that says otherwise.
 pub(crate) fn by_field<'a>(parsed: &'a ParsedStatus<'_>) -> Option<Conflict<'a>> {
-    parsed.ready_claims().find_map(|claim| by_statement(parsed, claim).or_else(|| by_counts(parsed, claim)))
+    parsed.ready_claims().find_map(|claim| {
+        by_statement(parsed, claim).or_else(|| by_counts(parsed, claim)).or_else(|| by_error(parsed, claim))
+    })
+}
+
+/// An error that is left beside success: in a field of its own, or in a condition without which nothing runs.
+fn by_error<'a>(parsed: &'a ParsedStatus<'_>, claim: &'a Statement) -> Option<Conflict<'a>> {
+    if parsed.decision.is_some() || !claim.is_healthy() || claim.role == Role::Aspect || claim.name == "Available" {
+        return None;
+    }
+    if let Some((key, _)) = parsed.error() {
+        return Some(Conflict { claim, evidence: format!("{key} is set"), path: format!("status.{key}"), since: None });
+    }
+    let is_failed_step = |step: &&Statement| {
+        ESSENTIAL_STEPS.contains(&step.name.as_str())
+            && step.value != "True"
+            && vocabulary::meaning(&step.reason).is_some_and(Meaning::is_bad)
+    };
+    let step = parsed.with_role(Role::Aspect).find(is_failed_step)?;
+    let evidence = format!("{} ({})", step.clause(), step.reason);
+    Some(Conflict { claim, evidence, path: step.path.clone(), since: step.since })
 }
 
 fn by_statement<'a>(parsed: &'a ParsedStatus<'_>, claim: &'a Statement) -> Option<Conflict<'a>> {
-    if !claim.is_healthy() || claim.role == Role::Aspect {
+    if !claim.is_healthy() || claim.role == Role::Aspect || parsed.is_degraded_by_design() {
         return None;
     }
     let has_summary =
@@ -33,9 +56,9 @@ fn by_statement<'a>(parsed: &'a ParsedStatus<'_>, claim: &'a Statement) -> Optio
         matches!(other.state, State::NotReady | State::Failed) || other.meaning == Meaning::Starting
     };
     let denies = |other: &&Statement| match (claim.role, other.role) {
-        _ if other.path == claim.path || !is_unready(other) => false,
+        _ if other.path == claim.path || !is_unready(other) || !parsed.may_rest_on(other) => false,
         // Available promises a minimum, which a degraded or growing service still meets.
-        (Role::Summary, Role::Word) if claim.name == "Ready" => {
+        (Role::Summary, Role::Word) if claim.name.ends_with("Ready") => {
             other.state != State::Progressing || is_first_start(other)
         }
         (Role::Summary, Role::Word) => {
@@ -82,6 +105,10 @@ pub(crate) fn by_part<'a>(parsed: &'a ParsedStatus<'_>) -> Option<Conflict<'a>> 
         if let Some((part, total)) = siblings.iter().find_map(|part| Some((part, outage(part)?))) {
             let evidence = format!("{} has 0 of {total} available", part.name());
             return Some(Conflict { claim, evidence, path: part.path.clone(), since: None });
+        }
+        // What a part's words mean is a guess, which does not overrule a mapping.
+        if parsed.decision.is_some() {
+            continue;
         }
         let unwell: Vec<_> = siblings.iter().filter_map(|part| Some((part, trouble(part)?))).collect();
         let is_enough = if tolerates_some { unwell.len() == siblings.len() } else { unwell.len() * 4 > siblings.len() };

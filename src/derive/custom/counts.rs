@@ -115,7 +115,8 @@ impl Counts {
 
 /// A field for kubectl's READY column, such as `ready: 2/3`.
 fn fraction(root: &str, fields: &Value) -> Option<(Count, Count)> {
-    let mut named = fields.as_object()?.iter().filter(|(key, _)| key.starts_with("ready") || key.ends_with("Ready"));
+    let is_named = |key: &str| key.starts_with("ready") || key.ends_with("Ready") || key == "available";
+    let mut named = fields.as_object()?.iter().filter(|(key, _)| is_named(key));
     named.find_map(|(key, value)| {
         let (ready, total) = value.as_str()?.split_once('/')?;
         let count = |text: &str| Some(Count { value: text.parse().ok()?, path: format!("{root}.{key}") });

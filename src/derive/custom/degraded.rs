@@ -26,7 +26,10 @@ pub(super) fn against_readiness(parsed: &ParsedStatus<'_>, claim: &Statement) ->
         return unfinished_rollout(parsed);
     }
     if claim.is_healthy() && matches!(claim.role, Role::Summary | Role::Word) {
-        return None;
+        // It takes two signs to overrule that: an unwell part, and a counter that bears it out.
+        let counts = parsed.counts.serving().zip(parsed.counts.wanted());
+        let is_short = counts.is_some_and(|(serving, wanted)| serving.value < wanted.value);
+        return of_parts(parsed).filter(|part| is_short && part.state == State::NotReady);
     }
     of_aspects(parsed, claim).or_else(|| of_parts(parsed)).or_else(|| nothing_serves(parsed, claim))
 }
@@ -52,7 +55,7 @@ fn is_doubt(statement: &Statement) -> bool {
     }
     let is_denial = statement.is_condition && statement.value != "True";
     !is_denial
-        || vocabulary::meaning(&statement.name) == Some(Meaning::Healthy)
+        || vocabulary::meaning_of_type(&statement.name) == Some(Meaning::Healthy)
         || vocabulary::meaning(&statement.reason).is_some_and(|reason| reason.is_bad() || reason.is_progress())
 }
 
@@ -75,7 +78,8 @@ pub(super) fn of_parts(parsed: &ParsedStatus<'_>) -> Option<Derived> {
 
 fn nothing_serves(parsed: &ParsedStatus<'_>, claim: &Statement) -> Option<Derived> {
     let serving = parsed.counts.serving()?;
-    let is_idle = parsed.counts.wanted().is_some_and(|wanted| wanted.value == 0);
+    // Some kinds have a counter that they never use, and nothing that says how many they want.
+    let is_idle = parsed.counts.wanted().map_or(claim.is_healthy(), |wanted| wanted.value == 0);
     let why = format!("{}, but {} is 0", claim.clause(), serving.name());
     (serving.value == 0 && !is_idle).then(|| Derived::new(State::NotReady, "NotReady", why).because(Reason::Unready))
 }

@@ -3,6 +3,7 @@
 pub(crate) mod conflicts;
 pub(crate) mod counts;
 mod degraded;
+pub(crate) mod echo;
 mod mapped;
 pub(crate) mod parsed;
 pub(crate) mod parts;

@@ -7,7 +7,7 @@ use super::statement::{Reader, Role, Statement, deciding};
 use crate::derive::freshness::Freshness;
 use crate::mapping::conventions::is_blank;
 use crate::mapping::vocabulary::{self, Meaning};
-use crate::mapping::{DependentsPolicy, KindSchema, Scope};
+use crate::mapping::{DependentsPolicy, KindSchema, Mapping, Scope};
 use crate::model::batch::COMPLETE;
 use crate::model::condition::{Condition, Conditions};
 use crate::model::custom::{Custom, time_of};
@@ -16,6 +16,7 @@ use crate::model::object::Object;
 use crate::model::state::State;
 use crate::model::time::Time;
 use crate::snapshot::Dependents;
+use crate::text::diff::is_elided;
 use crate::text::path::{FieldPath, Step};
 
 pub(crate) const PAUSE_FIELDS: [&str; 5] = ["suspend", "suspended", "paused", "pause", "hibernate"];
@@ -24,6 +25,8 @@ const END_FIELDS: [&str; 7] =
     ["completionTime", "completionTimestamp", "completedAt", "finishedAt", "finishTime", "endTime", "stoppedAt"];
 const EXPIRY_FIELDS: [&str; 7] =
     ["notAfter", "expiresAt", "expiry", "expiryTime", "expirationTime", "expirationTimestamp", "validUntil"];
+const ERROR_FIELDS: [&str; 6] =
+    ["error", "errorMessage", "errorDescription", "errMsg", "failureMessage", "failureReason"];
 const PRINTED_STATES: [&str; 5] = ["ready", "status", "state", "phase", "health"];
 
 /// The statements, counters and parts of one custom resource's status.
@@ -73,6 +76,9 @@ impl<'a> ParsedStatus<'a> {
             runs_to_completion,
             freshness: Freshness::of_status(custom, schema),
         };
+        if parsed.only_has_to_exist() {
+            (parsed.statements, parsed.parts) = Default::default();
+        }
         if let Some(decision) = &parsed.decision {
             parsed.statements.retain(|statement| statement.path != decision.statement.path);
             parsed.statements.insert(0, decision.statement.clone());
@@ -124,7 +130,7 @@ impl<'a> ParsedStatus<'a> {
     /// What asks for a pause, as a sentence names it.
     pub fn pause_request(&self) -> Option<String> {
         let field = PAUSE_FIELDS.iter().find(|key| self.custom.spec[key] == true);
-        let annotation = self.custom.meta.annotations.pause.as_ref();
+        let annotation = self.custom.meta.annotations.pause_in(self.custom.group());
         field.map(|key| format!("spec.{key} is true")).or(annotation.map(|key| format!("it has the annotation {key}")))
     }
 
@@ -181,7 +187,15 @@ impl<'a> ParsedStatus<'a> {
     /// The statement that it has ended for good.
     pub fn outcome(&self) -> Option<&Statement> {
         let statement = self.deciding()?;
+        // An edit may have mended a service. What runs once stays as it ended.
+        let may_be_mended = self.is_behind() || self.predates_edit();
+        if statement.state == State::Failed && may_be_mended && !self.runs_to_completion {
+            return None;
+        }
         if self.decision.as_ref().is_some_and(|decision| decision.is_final) {
+            return Some(statement);
+        }
+        if self.decision.is_none() && statement.is_terminal() {
             return Some(statement);
         }
         let is_mapped = self.schema.mapping.is_some_and(|mapping| !mapping.states.is_empty());
@@ -200,6 +214,53 @@ impl<'a> ParsedStatus<'a> {
             Some(test) => test.holds(Scope::of(self.custom, None)) == Some(true),
             None => is_blank(&self.custom.status),
         }
+    }
+
+    /// Whether its kind has no state to reach, as a piece of configuration has none.
+    pub fn only_has_to_exist(&self) -> bool {
+        self.decision.is_none() && self.schema.mapping.is_some_and(|mapping| mapping.ready_if_exists)
+    }
+
+    /// Whether a verdict may rest on the statement. Where a mapping decides, a word that it does not read is a guess,
+    /// and overrules nothing. The API conventions promise what Ready means.
+    pub fn may_rest_on(&self, statement: &Statement) -> bool {
+        let is_mapped = |mapping: &Mapping| mapping.paths().iter().any(|(_, path)| path.to_string() == statement.path);
+        self.decision.is_none() || statement.name == "Ready" || self.schema.mapping.is_some_and(is_mapped)
+    }
+
+    /// Whether both a condition and the phase say degraded. The kind then has such a state on purpose, in which it
+    /// may well be ready.
+    pub fn is_degraded_by_design(&self) -> bool {
+        self.custom.conditions.if_true("Degraded").is_some()
+            && self.with_role(Role::Word).any(|word| word.value.eq_ignore_ascii_case("degraded"))
+    }
+
+    /// Whether it has been scaled to zero, and runs nothing any more.
+    pub fn is_emptied(&self) -> bool {
+        let Counts { desired, total, .. } = &self.counts;
+        let is_wanted_empty = desired.as_ref().is_some_and(|count| count.value == 0 && count.path.starts_with("spec."));
+        is_wanted_empty && total.iter().chain(self.counts.serving()).all(|count| count.value == 0)
+    }
+
+    /// Whether it says that it has been left switched off, as a replaced revision has.
+    pub fn is_inactive(&self) -> bool {
+        self.deciding().is_some_and(|it| [&it.value, &it.reason].iter().any(|word| word.starts_with("Inactive")))
+    }
+
+    /// The field that holds an error, and its text.
+    pub fn error(&self) -> Option<(&'static str, &str)> {
+        ERROR_FIELDS.iter().find_map(|key| {
+            let value = &self.custom.status[key];
+            Some((*key, value.as_str().filter(|text| !text.trim().is_empty() && !is_elided(value))?))
+        })
+    }
+
+    /// Whether the spec was edited after the status was last written, on a kind that names no generation.
+    pub fn predates_edit(&self) -> bool {
+        let times = self.custom.status_written().zip(self.custom.last_edit());
+        self.freshness == Freshness::Unstated
+            && !self.custom.is_unedited()
+            && times.is_some_and(|(written, edited)| written < edited)
     }
 
     /// Whether its spec asks for pods.
@@ -237,7 +298,12 @@ pub(crate) fn expiry(custom: &Custom) -> Option<(&'static str, Time)> {
 fn statements(custom: &Custom, schema: KindSchema<'_>, runs_to_completion: bool) -> Vec<Statement> {
     let columns = schema.definition.iter().flat_map(|definition| &definition.additional_printer_columns);
     let printed = columns.filter(|column| PRINTED_STATES.contains(&column.name.to_lowercase().as_str()));
-    let printed_summary = printed.clone().find_map(|column| printed_condition(&column.json_path));
+    let named_after_kind = || {
+        let mut types = custom.conditions.iter().map(|condition| condition.name.as_str());
+        types.find(|name| matches!(name.strip_prefix(custom.kind.as_str()), Some("Ready" | "IsReady")))
+    };
+    let printed_summary =
+        printed.clone().find_map(|column| printed_condition(&column.json_path)).or_else(named_after_kind);
     let reader = Reader {
         root: "status",
         status: &custom.status,
@@ -254,11 +320,20 @@ fn statements(custom: &Custom, schema: KindSchema<'_>, runs_to_completion: bool)
             statements.extend(reader.word(key, Role::Detail, &custom.status, value));
         }
     }
+    for statement in statements.iter_mut().filter(|it| it.role == Role::Detail && names_whole(&it.name, &custom.kind)) {
+        statement.role = Role::Word;
+    }
     for word in schema.mapping.iter().flat_map(|mapping| mapped::words(custom, mapping)) {
         statements.retain(|statement| statement.path != word.path);
         statements.push(word);
     }
     statements
+}
+
+/// Whether a field such as `clusterStatus` is named after the object itself, and not after a part of it.
+fn names_whole(key: &str, kind: &str) -> bool {
+    let [subject, _] = &vocabulary::words(key)[..] else { return false };
+    subject == "overall" || vocabulary::words(kind).last() == Some(subject)
 }
 
 /// The type in `.status.conditions[?(@.type=="Up")].status`.

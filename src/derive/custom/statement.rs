@@ -107,6 +107,11 @@ impl Statement {
         Derived::new(self.state, word, format!("{clause}{detail}")).because(reason)
     }
 
+    /// Whether it is a failure that its controller marks as final.
+    pub fn is_terminal(&self) -> bool {
+        self.is_condition && self.state == State::Failed && names_terminal_failure(&self.name)
+    }
+
     /// Whether it says in as many words that the object works, as `Ready=True` does and `Created` does not.
     pub fn is_healthy(&self) -> bool {
         self.state == State::Ready && self.meaning == Meaning::Healthy
@@ -119,7 +124,7 @@ pub(super) struct Reader<'a> {
     pub status: &'a Value,
     pub conditions: &'a Conditions,
     pub runs_to_completion: bool,
-    /// A condition that the CRD prints as the object's readiness.
+    /// A condition that the CRD prints as the object's readiness, or that is named after its kind.
     pub printed_summary: Option<&'a str>,
 }
 
@@ -156,9 +161,15 @@ impl Reader<'_> {
 
     fn classify(&self, condition: &Condition, summary: Option<&str>) -> Option<(Role, Meaning)> {
         let (name, is_true) = (condition.name.as_str(), condition.is_true());
-        let of_type = vocabulary::meaning(name);
+        let of_type = vocabulary::meaning_of_type(name);
         if condition.status == Truth::Absent {
             return None;
+        }
+        if is_true && names_terminal_failure(name) {
+            return Some((Role::Override, Meaning::Failed));
+        }
+        if Some(name) == summary && condition.is_false() && self.is_fatal(name) {
+            return Some((Role::Summary, Meaning::Failed));
         }
         if Some(name) == summary {
             return Some((
@@ -195,6 +206,12 @@ impl Reader<'_> {
             Meaning::Failed => Some((Role::Aspect, Meaning::Unwell)),
             meaning => Some((Role::Aspect, meaning)),
         }
+    }
+
+    /// Whether the condition has the severity that stands for a failure which waiting does not mend.
+    fn is_fatal(&self, name: &str) -> bool {
+        let mut entries = self.status["conditions"].as_array().into_iter().flatten();
+        entries.any(|entry| entry["type"] == name && (entry["severity"] == "Error" || entry["severity"] == "Fatal"))
     }
 
     fn words(&self) -> Vec<Statement> {
@@ -239,7 +256,9 @@ impl Reader<'_> {
         // Some controllers name the last step that they took, and say beside it that it went well.
         let is_done =
             meaning.is_progress() && !message.contains(' ') && vocabulary::meaning(message) == Some(Meaning::Succeeded);
-        let meaning = if is_done { Meaning::Established } else { meaning };
+        // Others call their resting state reconciling, and keep a flag for whether it works.
+        let is_at_rest = text.eq_ignore_ascii_case("reconciling") && beside["ready"] == true;
+        let meaning = if is_done || is_at_rest { Meaning::Established } else { meaning };
         Some(Statement {
             role,
             meaning,
@@ -253,6 +272,10 @@ impl Reader<'_> {
             is_condition: false,
         })
     }
+}
+
+fn names_terminal_failure(condition_type: &str) -> bool {
+    ["Terminal", "TerminalError", "TerminalFailure"].iter().any(|ending| condition_type.ends_with(ending))
 }
 
 /// Some kinds append their conditions to a log.
@@ -304,7 +327,9 @@ fn activity(condition: &Condition) -> Option<Meaning> {
     let of_reason = vocabulary::meaning(&condition.reason);
     if condition.is_true() {
         let is_over = matches!(of_reason, Some(Meaning::Succeeded | Meaning::Healthy));
-        return (!is_over).then_some(Meaning::Changing);
+        // A retry is no progress: the summary says what failed.
+        let is_retry = condition.reason.ends_with("Retry");
+        return (!is_over && !is_retry).then_some(Meaning::Changing);
     }
     match (condition.name.as_str(), &condition.status) {
         ("Progressing", _) if of_reason == Some(Meaning::Failed) => Some(Meaning::Failed),
@@ -347,7 +372,7 @@ fn has_trouble(statements: &[Statement]) -> bool {
 }
 
 /// Whether it names trouble. A bare `Ready=False` is also what starting looks like.
-fn is_specific(statement: &Statement) -> bool {
+pub(super) fn is_specific(statement: &Statement) -> bool {
     let is_bare_flag = !statement.is_condition && statement.value.eq_ignore_ascii_case("false");
     let is_denial = statement.is_condition && statement.value != "True";
     let names_trouble = vocabulary::words(&statement.reason).iter().any(|word| {

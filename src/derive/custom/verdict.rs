@@ -3,18 +3,20 @@
 use serde_json::Value;
 
 use super::parsed::ParsedStatus;
-use super::statement::{MESSAGE_BYTES, Reader, Statement, deciding};
-use super::{conflicts, degraded, mapped};
+use super::statement::{MESSAGE_BYTES, Reader, Statement, deciding, is_specific};
+use super::{conflicts, degraded, echo, mapped};
 use crate::derive::Derived;
 use crate::derive::freshness::Freshness;
 use crate::derive::reason::Reason;
 use crate::model::header::Header;
 use crate::model::state::State;
-use crate::text::diff::is_elided;
 use crate::text::display::clipped;
 
 pub(crate) fn derive(parsed: &ParsedStatus<'_>) -> Derived {
     let custom = parsed.custom;
+    if parsed.only_has_to_exist() && !custom.is_deleting() {
+        return Derived::exists();
+    }
     let stated = stated(parsed);
     let Some(paths) = parsed.schema.mapping.and_then(|it| it.counters.as_ref()).filter(|_| custom.has_status) else {
         return stated.unwrap_or_else(|| guessed(parsed));
@@ -70,6 +72,13 @@ fn stated(parsed: &ParsedStatus<'_>) -> Option<Derived> {
         });
     }
     let statement = deciding?;
+    if parsed.decision.is_none() && parsed.is_emptied() && statement.state == State::NotReady && !is_specific(statement)
+    {
+        return Some(Derived::new(State::Ready, "ScaledToZero", "it is scaled to zero"));
+    }
+    if let Some(echo) = echo::outdated(parsed).filter(|_| statement.state == State::Ready) {
+        return Some(Derived::new(State::Progressing, "Unobserved", format!("{}, but {echo}", statement.clause())));
+    }
     if statement.state == State::Ready
         && let Some(evidence) = conflict(parsed)
     {
@@ -100,11 +109,7 @@ fn quoted(parsed: &ParsedStatus<'_>, statement: &Statement) -> Derived {
 
 /// For a status without a word for the whole: its counters, its parts, its times, or an error.
 fn guessed(parsed: &ParsedStatus<'_>) -> Derived {
-    let status = &parsed.custom.status;
-    if let Some(error) = ["error", "errorMessage", "errorDescription", "errMsg", "failureMessage"]
-        .iter()
-        .find_map(|key| status[key].as_str().filter(|text| !text.is_empty() && !is_elided(&status[key])))
-    {
+    if let Some((_, error)) = parsed.error() {
         return Derived::new(State::NotReady, "Error", clipped(error, MESSAGE_BYTES));
     }
     if let Some((serving, wanted)) = parsed.counts.serving().zip(parsed.counts.wanted()) {

@@ -125,6 +125,8 @@ pub(crate) struct Facts {
     pub is_final: bool,
     /// Whether it says that it works while one of its conditions says that a part does not.
     pub is_degraded: bool,
+    /// Whether its mapping says that its state does not speak for what it owns.
+    pub ignores_dependents: bool,
     /// The kind of link by which alone it is not well.
     pub unwell_by: Option<Relation>,
 }

@@ -3,6 +3,7 @@
 use super::assessment::{Assessment, Cause, DependentRole};
 use super::replica_groups::{self, ReplicaGroup};
 use super::{AssessContext, overrule, overrule_state};
+use crate::derive::Derived;
 use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::Role;
@@ -37,6 +38,10 @@ pub(super) fn assess(
     if assessment.state() == State::Ready {
         check_clock(assessment, parsed, context);
     }
+    let owes_no_status = assessment.state() == State::Unknown && owes_no_status(parsed, context);
+    if owes_no_status {
+        assessment.derived = Derived::exists();
+    }
     let runs_pods = parsed.has_pod_template() || parsed.counts.serving().is_some_and(|count| count.value > 0);
     let is_unseen = runs_pods && children.is_empty() && !dependents.is_complete(Kind::Pod) && !assessment.has_ended();
     assessment.dependents_out_of_sight =
@@ -47,16 +52,26 @@ pub(super) fn assess(
     (facts.ready, facts.wanted) =
         (with_pods().map(|it| it.facts.ready).sum(), with_pods().map(|it| it.facts.wanted).sum());
     facts.short_since = assessment.since;
+    facts.ignores_dependents = !parsed.needs_dependents();
     facts.is_final = parsed.outcome().is_some();
     facts.is_degraded = parsed.with_role(Role::Aspect).any(|statement| !statement.meaning.is_good());
     facts.role = match assessment.derived.state {
         State::Unknown => DependentRole::None,
+        _ if owes_no_status || parsed.only_has_to_exist() => DependentRole::None,
+        _ if (parsed.is_emptied() || parsed.is_inactive()) && facts.wanted == 0 => DependentRole::None,
         _ if parsed.runs_to_completion => DependentRole::RunOnce,
         // A claim, a Service or an autoscaler can rightly wait for ever.
         _ if !parsed.custom.group().contains('.') => DependentRole::None,
         _ => DependentRole::CustomResource,
     };
     assessment.dependents = children;
+}
+
+/// Whether it has no status, and its CRD or the others of its kind show that it never will.
+fn owes_no_status(parsed: &ParsedStatus<'_>, context: AssessContext<'_>) -> bool {
+    let by_crd = parsed.schema.definition.is_some_and(|definition| definition.rules_out_status());
+    let by_siblings = |now| context.snapshot.census.shows_no_status_is_owed(parsed.custom, now);
+    parsed.is_unreported() && (by_crd || (parsed.schema.mapping.is_none() && context.now.is_some_and(by_siblings)))
 }
 
 fn weigh(assessment: &mut Assessment, parsed: &ParsedStatus<'_>, groups: &[ReplicaGroup<'_>], children: &[Assessment]) {
@@ -119,6 +134,9 @@ pub(crate) fn shortage(group: &ReplicaGroup<'_>) -> String {
     match group.role {
         DependentRole::Workload if unwell.object.is(Kind::LeaderWorkerSet) => {
             format!("{member} has {ready} of {wanted} groups ready")
+        }
+        DependentRole::Workload if unwell.derived.replicas.as_ref().is_some_and(|it| it.min_ready_seconds > 0) => {
+            format!("{member} has {ready} of {wanted} pods available")
         }
         DependentRole::Workload => format!("{member} has {ready} of {wanted} pods ready"),
         DependentRole::CustomResource => format!("{member} is {}", unwell.state()),

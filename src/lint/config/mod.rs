@@ -15,7 +15,7 @@ use serde::Deserialize;
 pub use self::error::ConfigError;
 pub(crate) use self::exemption::Coverage;
 use self::exemption::Exemption;
-use self::values::{FormatVersion, Pattern, Period, RuleId};
+use self::values::{FormatVersion, Pattern, RuleId};
 use crate::lint::finding::Mode;
 use crate::lint::rule::Rule;
 use crate::mapping::{self, Mapping, Mappings, warnings};
@@ -23,6 +23,7 @@ use crate::model::object::Object;
 use crate::model::time::Time;
 #[cfg(feature = "cli")]
 use crate::snapshot::Labels;
+use crate::text::duration::Period;
 use crate::text::json::{self, FieldError};
 use crate::text::path::FieldPath;
 use crate::text::yaml;

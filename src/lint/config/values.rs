@@ -1,7 +1,5 @@
 //! Scalars of the config file that are checked as they are read.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::Value;
 use wildmatch::WildMatch;
@@ -9,7 +7,6 @@ use wildmatch::WildMatch;
 use crate::lint::rules;
 use crate::model::scalar::scalar_text;
 use crate::model::time::Time;
-use crate::text::duration;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(inline, with = "i64", extend("const" = 1)))]
@@ -43,21 +40,6 @@ impl schemars::JsonSchema for RuleId {
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let ids: Vec<_> = rules::rules().iter().map(|rule| rule.id).collect();
         schemars::json_schema!({"type": "string", "enum": ids})
-    }
-}
-
-/// A duration such as `90s`, `5m` or `1h30m`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String"))]
-#[serde(try_from = "Value")]
-pub(super) struct Period(pub Duration);
-
-/// From any value, so that a bare number gets the same advice as other mistakes.
-impl TryFrom<Value> for Period {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        duration::parse(&scalar_text(&value)).map(Self)
     }
 }
 

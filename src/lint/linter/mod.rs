@@ -17,7 +17,7 @@ use crate::lint::config::Config;
 use crate::lint::finding::{
     Audience, Checks, Class, Finding, Grace, Mode, Report, Silenced, Subject, Trace, Workload, without_quotes,
 };
-use crate::lint::rule::{Check, Context, Hit, Onset, Reports, Rule};
+use crate::lint::rule::{Allowance, Check, Context, Hit, Onset, Reports, Rule};
 use crate::lint::rules;
 use crate::mapping::KindSchema;
 use crate::model::custom::Custom;
@@ -40,6 +40,8 @@ pub struct Linter {
     pub(crate) rules: &'static [&'static Rule],
     pub(crate) version: KubeVersion,
     pub(crate) grace: Option<Duration>,
+    /// The longest that an operator is given to react by default.
+    operator_grace_limit: Option<Duration>,
     audience: Audience,
     trace: TraceOptions,
 }
@@ -99,6 +101,7 @@ impl Linter {
             rules: rules::rules(),
             version: KubeVersion::NEWEST,
             grace: None,
+            operator_grace_limit: None,
             audience: Audience::User,
             trace: TraceOptions::default(),
         }
@@ -116,10 +119,16 @@ impl Linter {
         Self { config, ..self }
     }
 
-    /// Replaces the period of every rule that has one. Zero confirms even a state of unknown age.
+    /// Replaces the time that every rule gives a controller to react, and shortens no time to finish. Zero confirms
+    /// every state, even one of unknown age.
     #[must_use]
     pub fn with_grace(self, grace: Duration) -> Self {
         Self { grace: Some(grace), ..self }
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_operator_grace_limit(self, limit: Duration) -> Self {
+        Self { operator_grace_limit: Some(limit), ..self }
     }
 
     #[cfg(feature = "cli")]
@@ -333,8 +342,7 @@ impl Linter {
             }
             Onset::LastChange | Onset::Unknown | Onset::Irrelevant => None,
         };
-        let period =
-            rule.grace.map(|usual| self.grace_override(rule).or(hit.grace).unwrap_or(usual)).unwrap_or_default();
+        let period = rule.grace.map(|usual| self.period(rule, hit.grace.unwrap_or(usual))).unwrap_or_default();
         if period.is_zero() || matches!(hit.onset, Onset::Irrelevant) {
             return Dated { hit, since, grace: None };
         }
@@ -345,14 +353,24 @@ impl Linter {
         Dated { hit, since, grace: (!is_past_grace).then_some(grace) }
     }
 
-    fn grace_override(&self, rule: &Rule) -> Option<Duration> {
-        self.grace.or(self.config.grace_of(rule))
+    /// The grace period that takes the place of a rule's `usual` one.
+    fn period(&self, rule: &Rule, usual: Duration) -> Duration {
+        let configured = self.config.grace_of(rule);
+        match (rule.allows, self.grace) {
+            (_, Some(Duration::ZERO)) => Duration::ZERO,
+            (Allowance::TimeToFinish, grace) => configured.unwrap_or(usual).max(grace.unwrap_or_default()),
+            (Allowance::TimeToReact, Some(grace)) => grace,
+            (Allowance::TimeToReact, None) => {
+                let limit = self.operator_grace_limit.filter(|_| rule.kinds == [Kind::Custom]);
+                configured.unwrap_or(limit.map_or(usual, |limit| usual.min(limit)))
+            }
+        }
     }
 
     /// The grace period in force for a rule that has one.
     #[cfg(feature = "cli")]
     pub(crate) fn grace_of(&self, rule: &Rule) -> Option<Duration> {
-        rule.grace.map(|usual| self.grace_override(rule).unwrap_or(usual))
+        rule.grace.map(|usual| self.period(rule, usual))
     }
 
     /// A kind as a metric label, from a bounded set: a built-in one, a mapped one, `custom` or `other`.

@@ -46,7 +46,10 @@ fn broken(claims: &[Claim], parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Vec<
         };
         Hit::new(&**subject, reported, derived, message).resting_on(test.paths().into_iter().map(|path| &**path))
     };
-    conflicts::broken(claims, scope, may_read_spec(parsed, cx)).into_iter().map(hit).collect()
+    conflicts::broken(claims, scope, may_read_spec(parsed, cx))
+        .into_iter()
+        .map(|(claim, test)| Hit { grace: claim.grace.map(|period| period.0), ..hit((claim, test)) })
+        .collect()
 }
 
 pub(crate) static UNSUPPORTED: Rule = rule! {

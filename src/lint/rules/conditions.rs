@@ -164,15 +164,18 @@ pub(crate) static READY_WHILE_STALLED: Rule = rule! {
     matters: "`kubectl wait` reports success, while tools that look for trouble first report failure.",
     causes: "A controller that sets the bad condition and leaves Ready, or the reverse after recovery.",
     action: "Compute both conditions in one place.",
-    silent: "Conditions that describe different generations; Reconciling and Progressing, which may go with Ready.",
+    silent: "Conditions that describe different generations; Reconciling and Progressing, which may go with Ready; \
+             Degraded where the phase says so too.",
     upstream: "checkGenericProperties in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, reads Stalled \
                before Ready.",
     links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
 };
 
-fn ready_while_stalled(header: &Header, _: &Context<'_>) -> Option<Hit> {
+fn ready_while_stalled(header: &Header, cx: &Context<'_>) -> Option<Hit> {
     let ready = header.conditions.if_true("Ready")?;
-    let mut troubles = ["Stalled", "Failed", "Degraded"].into_iter().filter_map(|name| header.conditions.if_true(name));
+    let may_be_degraded = cx.parsed.is_some_and(|parsed| parsed.is_degraded_by_design());
+    let troubles = ["Stalled", "Failed"].into_iter().chain((!may_be_degraded).then_some("Degraded"));
+    let mut troubles = troubles.filter_map(|name| header.conditions.if_true(name));
     let trouble =
         troubles.find(|it| it.observed_generation.zip(ready.observed_generation).is_none_or(|(a, b)| a == b))?;
     Some(

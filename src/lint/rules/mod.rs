@@ -8,6 +8,7 @@ macro_rules! rule {
         class: $class:expr,
         kinds: $kinds:expr,
         $(grace: $grace:expr,)?
+        $(allows: $allows:expr,)?
         $(reports: $reports:expr,)?
         $(explained_by: $explained_by:expr,)?
         check: $check:expr,
@@ -18,6 +19,7 @@ macro_rules! rule {
             class: $class,
             kinds: $kinds,
             grace: rule!(@given $($grace)?, else None),
+            allows: rule!(@given $($allows)?, else crate::lint::rule::Allowance::TimeToReact),
             reports: rule!(@given $($reports)?, else crate::lint::rule::Reports::Once),
             explained_by: rule!(@given $($explained_by)?, else &[]),
             check: $check,

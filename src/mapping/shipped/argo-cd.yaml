@@ -17,6 +17,27 @@
     - when: {exists: "status.conditions[type=ComparisonError]"}
       state: NotReady
       message: status.conditions[type=ComparisonError].message
+    # needRefreshAppStatus (controller/appcontroller.go): sync and health speak of the source in comparedTo. A hydrator
+    # takes the place of spec.source, and a pass that cannot compare leaves comparedTo behind.
+    - when:
+        allOf:
+          - anyOf:
+              - status.sync.comparedTo.source.targetRevision != spec.source.targetRevision
+              - status.sync.comparedTo.source.path != spec.source.path
+              - status.sync.comparedTo.source.chart != spec.source.chart
+          - exists: status.sync.comparedTo.source.repoURL
+          - status.sourceHydrator.currentOperation.phase == ''
+          - &compared status.sync.status != Unknown
+      state: Progressing
+    - when:
+        allOf:
+          - anyOf:
+              - status.sync.comparedTo.sources[0].targetRevision != spec.sources[0].targetRevision
+              - status.sync.comparedTo.sources[1].targetRevision != spec.sources[1].targetRevision
+              - status.sync.comparedTo.sources[2].targetRevision != spec.sources[2].targetRevision
+          - exists: status.sync.comparedTo.sources
+          - *compared
+      state: Progressing
     - field: status.operationState.phase
       words: {Progressing: [Running, Terminating]}
       message: status.operationState.message
@@ -91,3 +112,8 @@
     - field: status.conditions[type=ResourcesUpToDate].status
       words: {Ready: ["True"], NotReady: ["False"]}
       message: status.conditions[type=ResourcesUpToDate].message
+
+# AppProjectStatus only lists the tokens that were issued.
+- group: argoproj.io
+  kinds: [AppProject]
+  readyIfExists: true

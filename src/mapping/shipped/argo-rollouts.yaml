@@ -54,3 +54,8 @@
     - field: status.phase
       words: {Progressing: [Pending, Running], Succeeded: [Successful], Failed: [Failed, Error], Unknown: [Inconclusive]}
       message: status.message
+
+# Templates have no status (manifests/crds).
+- group: argoproj.io
+  kinds: [AnalysisTemplate, ClusterAnalysisTemplate]
+  readyIfExists: true

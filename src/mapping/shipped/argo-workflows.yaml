@@ -33,3 +33,8 @@
       message: status.conditions[type=SubmissionError].message
     - {when: status.phase == Stopped, state: Succeeded}
     - {when: status.phase != Stopped, state: Ready}
+
+# Templates and bindings have no status.
+- group: argoproj.io
+  kinds: [ClusterWorkflowTemplate, WorkflowEventBinding, WorkflowTemplate]
+  readyIfExists: true

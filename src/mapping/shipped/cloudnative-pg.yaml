@@ -14,6 +14,9 @@
       words: {Progressing: [DeletingPods, WaitingPodsDeletion]}
     - when: {allOf: [status.readyInstances < status.instances, "status.phase == 'Cluster in healthy state'"]}
       state: NotReady
+    # There is no observed generation, so only the count shows that a new size has not been acted on.
+    - when: {allOf: [status.instances != spec.instances, "status.phase == 'Cluster in healthy state'"]}
+      state: Progressing
     - field: status.phase
       message: status.phaseReason
       words:
@@ -79,3 +82,18 @@
   states:
     - {when: status.applied == true, state: Ready}
     - {when: {exists: status.message}, state: NotReady, message: status.message}
+
+# ScheduledBackupStatus holds times, and why the spec was refused. A schedule may own its backups, and works whatever
+# became of them.
+- group: postgresql.cnpg.io
+  kinds: [ScheduledBackup]
+  readyIfExists: true
+  dependents: ignored
+  states:
+    - {when: spec.suspend == true, state: Suspended}
+    - {when: {exists: status.error}, state: NotReady, message: status.error}
+
+# Catalogs have no status.
+- group: postgresql.cnpg.io
+  kinds: [ClusterImageCatalog, ImageCatalog]
+  readyIfExists: true

@@ -84,6 +84,18 @@
     - {when: status.replicas != spec.replicas, state: Progressing}
     - {when: {allOf: [status.updatedReplicas < status.replicas, {exists: status.phase}]}, state: Progressing}
     - {when: status.readyReplicas < spec.replicas, state: NotReady}
+    # With no machines to sum up, Ready stays as the last one left it.
+    - {when: spec.replicas == 0, state: Ready}
+  expectations:
+    # Resized is left as it was once all machines exist, with the old count in its message. Over provisioned machines
+    # of which no node is ready, it hides that the nodes are the trouble.
+    - when:
+        allOf:
+          - status.conditions[type=Resized].reason == ScalingUp
+          - status.conditions[type=MachinesReady].status == True
+      require:
+        - anyOf: [status.replicas < spec.replicas, status.readyReplicas > 0]
+      grace: 20m # twice the time that a MachineHealthCheck gives a node to join
   # Templates are needed only to make machines, and those of a replaced set may be gone.
   links: &templates
     - {relation: needs, reference: spec.template.spec.infrastructureRef, when: &short status.replicas < spec.replicas}
@@ -148,3 +160,52 @@
       message: status.conditions[type=MachinesReady].message
   links:
     - {relation: needs, reference: spec.machineTemplate.spec.infrastructureRef, when: *short}
+
+# api/core/v1beta2/machinehealthcheck_types.go. A check works while it may replace machines, however they are.
+- group: cluster.x-k8s.io
+  kinds: [MachineHealthCheck]
+  resources: [machinehealthchecks]
+  states:
+    - {when: "status.conditions[type=Paused].status == True", state: Suspended}
+    - field: status.conditions[type=RemediationAllowed].status
+      words: {Ready: ["True"], NotReady: ["False"]}
+
+# clusterclass_types.go, in the same place. References to an older version still work. A class owns its templates.
+- group: cluster.x-k8s.io
+  kinds: [ClusterClass]
+  versions: [v1beta2]
+  states:
+    - {when: "status.conditions[type=Paused].status == True", state: Suspended}
+    - field: status.conditions[type=VariablesReady].status
+      words: {Ready: ["True"], NotReady: ["False"]}
+
+# Rules and templates are only read. A provider's machine template may state a capacity for the autoscaler.
+- group: cluster.x-k8s.io
+  kinds: [MachineDrainRule]
+  readyIfExists: true
+
+- group: bootstrap.cluster.x-k8s.io
+  kinds: [KubeadmConfigTemplate]
+  readyIfExists: true
+
+- group: controlplane.cluster.x-k8s.io
+  kinds: [KubeadmControlPlaneTemplate]
+  readyIfExists: true
+
+- group: infrastructure.cluster.x-k8s.io
+  kinds:
+    - AWSClusterTemplate
+    - AWSMachineTemplate
+    - AzureClusterTemplate
+    - AzureMachineTemplate
+    - DevClusterTemplate
+    - DevMachineTemplate
+    - DockerClusterTemplate
+    - DockerMachineTemplate
+    - GCPClusterTemplate
+    - GCPMachineTemplate
+    - OpenStackClusterTemplate
+    - OpenStackMachineTemplate
+    - VSphereClusterTemplate
+    - VSphereMachineTemplate
+  readyIfExists: true

@@ -50,6 +50,34 @@
           - exists: spec.claimNames
       state: Progressing
 
+# Reconcile (internal/controller/apiextensions/managed/reconciler.go). A provider brings a definition for each of its
+# kinds, and those that nobody activates are never established.
+- group: apiextensions.crossplane.io
+  kinds: [ManagedResourceDefinition]
+  states:
+    - {when: spec.state == Inactive, state: Suspended}
+
+# These have no status (cluster/crds).
+- group: apiextensions.crossplane.io
+  kinds: [Composition, EnvironmentConfig]
+  readyIfExists: true
+
+- group: pkg.crossplane.io
+  kinds: [DeploymentRuntimeConfig, ImageConfig]
+  readyIfExists: true
+
+# The status of a provider's configuration counts its users. These two must stand before the patterns for every kind.
+- group: "*.upbound.io"
+  kinds: &configurations [ClusterProviderConfig, ProviderConfig, ProviderConfigUsage]
+  readyIfExists: true
+  states: &unless-refused
+    - {when: "status.conditions[type=Ready].status == False", state: NotReady}
+
+- group: "*.crossplane.io"
+  kinds: *configurations
+  readyIfExists: true
+  states: *unless-refused
+
 # Managed resources. crossplane/crossplane-runtime 4e7ed235: Reconcile (pkg/reconciler/managed/reconciler.go).
 # crossplane/upjet dbfccb4: Observe (pkg/controller/external.go). Synced says that a pass went well, and Ready follows
 # once the provider sees the external resource work. The CRDs default providerConfigRef, which tells a managed resource
@@ -68,7 +96,7 @@
           - exists: spec.providerConfigRef
       state: Progressing
   # An empty list of management policies pauses it too, for the same reason.
-  pausedByAnnotation: &annotated
+  pausedOnRequest: &annotated
     allOf: ["status.conditions[type=Synced].reason == ReconcilePaused", {exists: spec.managementPolicies}]
   links:
     - relation: needs
@@ -79,7 +107,7 @@
 - group: "*.aws.m.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
   links:
     - relation: needs
       kinds: [ClusterProviderConfig.aws.m.upbound.io, ProviderConfig.aws.m.upbound.io]
@@ -89,7 +117,7 @@
 - group: "*.azure.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
   links:
     - relation: needs
       kinds: [ProviderConfig.azure.upbound.io]
@@ -99,7 +127,7 @@
 - group: "*.azure.m.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
   links:
     - relation: needs
       kinds: [ClusterProviderConfig.azure.m.upbound.io, ProviderConfig.azure.m.upbound.io]
@@ -109,7 +137,7 @@
 - group: "*.gcp.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
   links:
     - relation: needs
       kinds: [ProviderConfig.gcp.upbound.io]
@@ -119,7 +147,7 @@
 - group: "*.gcp.m.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
   links:
     - relation: needs
       kinds: [ClusterProviderConfig.gcp.m.upbound.io, ProviderConfig.gcp.m.upbound.io]
@@ -130,9 +158,9 @@
 - group: "*.upbound.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated
 
 - group: "*.crossplane.io"
   kinds: ["*"]
   states: *managed
-  pausedByAnnotation: *annotated
+  pausedOnRequest: *annotated

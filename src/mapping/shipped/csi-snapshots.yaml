@@ -43,3 +43,8 @@
       when: {allOf: [status.readyToUse == true, {exists: spec.volumeSnapshotRef.uid}]}
       optional: true
       backReference: status.boundVolumeSnapshotContentName
+
+# It has no status.
+- group: snapshot.storage.k8s.io
+  kinds: [VolumeSnapshotClass]
+  readyIfExists: true

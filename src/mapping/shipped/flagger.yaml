@@ -13,3 +13,8 @@
         Failed: [Failed]
         Terminating: [Terminating, Terminated]
       message: status.conditions[type=Promoted].message
+
+# A canary only reads these, and nothing writes their status.
+- group: flagger.app
+  kinds: [AlertProvider, MetricTemplate]
+  readyIfExists: true

@@ -191,3 +191,21 @@
       reference: spec.dependsOn[]
       where: {allOf: [item.kind != Secret, item.kind != ConfigMap]}
       when: *held-up
+
+# fluxcd/image-reflector-controller 157c5be47: reconcile (internal/controller/imagepolicy_controller.go). A repository
+# that is absent or has no tags gives DependencyNotReady, and neither need ever change.
+- group: image.toolkit.fluxcd.io
+  kinds: [ImagePolicy]
+  resources: [imagepolicies]
+  states:
+    - *suspended
+    - *stalled
+    - {when: "status.conditions[type=Ready].reason == Progressing", state: Progressing}
+    - *failing
+
+# fluxcd/notification-controller 0cc168125: api/v1beta3 drops the status that earlier versions have.
+- group: notification.toolkit.fluxcd.io
+  kinds: [Alert, Provider]
+  readyIfExists: true
+  versions: [v1beta3, v1]
+  states: [*suspended]

@@ -172,3 +172,8 @@
   kinds: [XBackendTrafficPolicy]
   resources: [xbackendtrafficpolicies]
   states: *policy-states
+
+# It has no status.
+- group: gateway.networking.k8s.io
+  kinds: [ReferenceGrant]
+  readyIfExists: true

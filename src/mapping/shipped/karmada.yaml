@@ -3,6 +3,7 @@
 # from the member clusters, where its pods run. The copies there keep those labels, and get others beside them.
 - group: policy.karmada.io
   kinds: [PropagationPolicy, ClusterPropagationPolicy]
+  readyIfExists: true
   propagates:
     labels:
       - propagationpolicy.karmada.io/permanent-id
@@ -10,3 +11,8 @@
       - propagationpolicy.karmada.io/name
       - clusterpropagationpolicy.karmada.io/name
     unless: [karmada.io/managed, work.karmada.io/name, work.karmada.io/permanent-id]
+
+# Like the policies above, these have no status (charts/karmada/_crds).
+- group: policy.karmada.io
+  kinds: [ClusterOverridePolicy, OverridePolicy]
+  readyIfExists: true

@@ -43,3 +43,8 @@
       name: status.hpaName
       when: *scaling
       promises: exist
+
+# TriggerAuthenticationStatus only names their users.
+- group: keda.sh
+  kinds: [ClusterTriggerAuthentication, TriggerAuthentication]
+  readyIfExists: true

@@ -11,6 +11,7 @@
     - status.readyWorkerReplicas <= status.availableWorkerReplicas
   exclusiveConditions:
     - [RayClusterSuspending, RayClusterSuspended]
+  pausedOnRequest: status.conditions[type=RayClusterSuspended].status == True
   states:
     - {when: "status.conditions[type=RayClusterSuspended].status == True", state: Suspended}
     - {when: "status.conditions[type=RayClusterSuspending].status == True", state: Progressing}

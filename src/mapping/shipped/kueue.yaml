@@ -67,6 +67,7 @@
 - group: kueue.x-k8s.io
   kinds: [ResourceFlavor]
   resources: [resourceflavors]
+  readyIfExists: true
 
 # Finished is True for any ending, and only its reason tells which. Early releases give one reason for all.
 - group: kueue.x-k8s.io
@@ -97,3 +98,8 @@
         allOf:
           - status.conditions[type=QuotaReserved].status != True
           - status.conditions[type=Finished].status != True
+
+# A cohort reports only its fair share, and the others have no status.
+- group: kueue.x-k8s.io
+  kinds: [Cohort, MultiKueueConfig, ProvisioningRequestConfig, Topology, WorkloadPriorityClass]
+  readyIfExists: true

@@ -8,6 +8,12 @@
   states:
     - {when: status.state == deleting, state: Terminating}
     - {when: status.robustness == faulted, state: NotReady}
+    # IsVolumeReady (types/volumes.go). A standby volume restores for as long as it stands by.
+    - when: {allOf: ["status.conditions[type=Scheduled].status == False", status.state == detached]}
+      state: NotReady
+    - {when: {allOf: [status.restoreRequired == true, status.isStandby != true]}, state: Progressing}
+    - field: status.cloneStatus.state
+      words: {Progressing: [initiated], NotReady: [failed]}
     - field: status.state
       words: {Progressing: [creating, attaching, detaching], Ready: [detached]}
     - field: status.robustness
@@ -19,3 +25,17 @@
   states:
     - field: status.currentState
       words: {Ready: [running], Progressing: [starting, stopping], Suspended: [stopped, suspended], NotReady: [error]}
+
+# RecurringJobStatus counts the runs.
+- group: longhorn.io
+  kinds: [RecurringJob]
+  readyIfExists: true
+  dependents: ignored
+
+# BackupTargetSpec, in the same place. Every install has a default target, which has no URL until backups are set up.
+- group: longhorn.io
+  kinds: [BackupTarget]
+  states:
+    - {when: status.available == true, state: Ready}
+    - {when: {exists: spec.backupTargetURL}, state: NotReady, message: "status.conditions[type=Unavailable].message"}
+    - {when: status.available != true, state: Suspended}

@@ -46,7 +46,7 @@
     - when: {allOf: [status.updatedReplicas < status.replicas, spec.updateStrategy.rollingUpdate.partition == 0]}
       state: Progressing
 
-# An update may be meant for some nodes only, by a partition or a selector.
+# An update may be meant for some nodes only, by a selector or a partition, which in v1beta1 may be a percentage.
 - group: apps.kruise.io
   kinds: [DaemonSet]
   resources: [daemonsets]
@@ -66,6 +66,9 @@
           - status.updatedNumberScheduled >= status.desiredNumberScheduled
           - spec.updateStrategy.type == OnDelete
           - spec.updateStrategy.rollingUpdate.partition > 0
+          - allOf:
+              - spec.updateStrategy.rollingUpdate.partition contains '%'
+              - spec.updateStrategy.rollingUpdate.partition != '0%'
           - exists: spec.updateStrategy.rollingUpdate.selector
       state: Ready
     - {when: status.updatedNumberScheduled < status.desiredNumberScheduled, state: Progressing}

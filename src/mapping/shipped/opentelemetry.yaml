@@ -17,3 +17,8 @@
     # The image and the counts are read from the workload in one step.
     - when: status.scale.statusReplicas == ''
       require: ["status.image == ''"]
+
+# InstrumentationStatus is empty, or lists the images that were not upgraded.
+- group: opentelemetry.io
+  kinds: [Instrumentation]
+  readyIfExists: true

@@ -82,3 +82,13 @@
   states:
     - field: status.connectionState.lastObservedState
       words: {Ready: [READY], Progressing: [CONNECTING], NotReady: [TRANSIENT_FAILURE]}
+
+# syncOperatorGroups (pkg/controller/operators/olm/operatorgroup.go) and pkg/lib/scoped/syncer.go list a condition
+# only while something is wrong.
+- group: operators.coreos.com
+  kinds: [OperatorGroup]
+  readyIfExists: true
+  resources: [operatorgroups]
+  states:
+    - {when: "status.conditions[type=MultipleOperatorGroup].status == True", state: NotReady}
+    - {when: "status.conditions[type=OperatorGroupServiceAccount].status == True", state: NotReady}

@@ -22,3 +22,13 @@
       words: {Succeeded: ["True"], Failed: ["False"], Progressing: [Unknown]}
       final: ["False"]
       message: status.conditions[type=Succeeded].message
+
+# Definitions have no status (config/300-crds).
+- group: tekton.dev
+  kinds: [ClusterTask, Pipeline, StepAction, Task, VerificationPolicy]
+  readyIfExists: true
+
+# tektoncd/triggers 446db35d7: pkg/apis/triggers/v1beta1. Their status is empty or absent.
+- group: triggers.tekton.dev
+  kinds: [ClusterTriggerBinding, Trigger, TriggerBinding, TriggerTemplate]
+  readyIfExists: true

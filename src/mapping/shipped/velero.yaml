@@ -65,3 +65,11 @@
 - group: velero.io
   kinds: [DownloadRequest]
   secretStatus: true
+
+# Its CRD has a phase, which is usually left unset.
+- group: velero.io
+  kinds: [VolumeSnapshotLocation]
+  readyIfExists: true
+  statusSubresource: false
+  states:
+    - {when: status.phase == Unavailable, state: NotReady}

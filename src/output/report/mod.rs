@@ -193,6 +193,7 @@ impl Printer<'_> {
         if is_first {
             self.totals.first_rule = Some(located.finding.rule);
         }
+        self.closing.tally.add(&located.finding);
         match located.finding.class {
             Class::Contradiction => self.totals.contradictions += 1,
             Class::Misleading => self.totals.misleading += 1,
@@ -236,7 +237,7 @@ impl Printer<'_> {
     }
 
     fn end_json(&mut self) -> io::Result<()> {
-        let Closing { unconfirmed, errors, silenced, gone } = &self.closing;
+        let Closing { unconfirmed, errors, silenced, gone, .. } = &self.closing;
         write!(self.out, "{}", if self.totals.findings() == 0 { "{\n  \"findings\": []" } else { "\n  ]" })?;
         write_member(self.out, "unconfirmed", unconfirmed)?;
         if let Some(silenced) = silenced {

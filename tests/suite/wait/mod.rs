@@ -174,6 +174,22 @@ fn nothing_unchecked_passes_in_silence() {
 }
 
 #[test]
+fn kinds_that_only_have_to_exist_pass_by_their_mapping_or_their_siblings() {
+    let without_status = |api_version: &str, kind: &str, name: &str| {
+        let metadata = json!({"namespace": "default", "name": name, "creationTimestamp": "2025-01-01T00:00:00Z"});
+        json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": {}})
+    };
+    let api = cluster(&[crd("monitoring.coreos.com", "ServiceMonitor"), crd("example.com", "Widget")]);
+    api.apply(&without_status("monitoring.coreos.com/v1", "ServiceMonitor", "web"));
+    wait(&api, "servicemonitor/web").ends(0, "it exists");
+
+    api.apply(&without_status("example.com/v1", "Widget", "first"));
+    wait(&api, "widget/first --timeout 0").ends(3, "--allow unknown would let it pass");
+    api.apply(&without_status("example.com/v1", "Widget", "second"));
+    wait(&api, "widget/second --timeout 30s").ends(0, "it exists");
+}
+
+#[test]
 fn manifests_name_the_objects_and_only_their_namespace_is_read() {
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
     let api = cluster(&rollout(ready_pod("p"), 1));

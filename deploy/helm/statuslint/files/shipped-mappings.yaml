@@ -17,8 +17,9 @@ custom:
   - {group: "autoscaling.k8s.io", resources: [verticalpodautoscalers]}
   - {group: "ceph.rook.io", resources: [cephblockpools, cephclusters, cephfilesystems, cephobjectstores, cephobjectstoreusers]}
   - {group: "cert-manager.io", resources: [certificaterequests, certificates, clusterissuers, issuers]}
-  - {group: "cluster.x-k8s.io", resources: [clusters, machinedeployments, machinepools, machines, machinesets]}
-  - {group: "config.openshift.io", resources: [clusteroperators]}
+  - {group: "cilium.io", resources: [ciliumbgpclusterconfigs, ciliumbgppeerconfigs, ciliuml2announcementpolicies, ciliumloadbalancerippools]}
+  - {group: "cluster.x-k8s.io", resources: [clusters, machinedeployments, machinehealthchecks, machinepools, machines, machinesets]}
+  - {group: "config.openshift.io", resources: [clusteroperators, clusterversions]}
   - {group: "controlplane.cluster.x-k8s.io", resources: [kubeadmcontrolplanes]}
   - {group: "core.strimzi.io", resources: [strimzipodsets]}
   - {group: "elasticsearch.k8s.elastic.co", resources: [elasticsearches]}
@@ -29,22 +30,27 @@ custom:
   - {group: "gateway.networking.x-k8s.io", resources: [xbackendtrafficpolicies]}
   - {group: "grafana.integreatly.org", resources: [grafanaalertrulegroups, grafanacontactpoints, grafanadashboards, grafanadatasources, grafanafolders, grafanas]}
   - {group: "helm.toolkit.fluxcd.io", resources: [helmreleases]}
+  - {group: "image.toolkit.fluxcd.io", resources: [imagepolicies]}
   - {group: "integreatly.org", resources: [grafanas]}
   - {group: "jobset.x-k8s.io", resources: [jobsets]}
   - {group: "k8s.mariadb.com", resources: [backups, restores, sqljobs]}
   - {group: "kafka.strimzi.io", resources: [kafkabridges, kafkaconnectors, kafkaconnects, kafkamirrormaker2s, kafkanodepools, kafkarebalances, kafkas, kafkatopics, kafkausers]}
+  - {group: "karpenter.sh", resources: [nodeclaims, nodepools]}
   - {group: "keda.sh", resources: [scaledjobs, scaledobjects]}
   - {group: "kubeflow.org", resources: [experiments, jaxjobs, mpijobs, notebooks, paddlejobs, pytorchjobs, suggestions, tfjobs, trials, xgboostjobs]}
   - {group: "kubevirt.io", resources: [kubevirts, virtualmachineinstancemigrations, virtualmachineinstances, virtualmachines]}
   - {group: "kueue.x-k8s.io", resources: [admissionchecks, clusterqueues, localqueues, resourceflavors, workloads]}
   - {group: "kustomize.toolkit.fluxcd.io", resources: [kustomizations]}
   - {group: "longhorn.io", resources: [engines, replicas, volumes]}
+  - {group: "machineconfiguration.openshift.io", resources: [machineconfigpools]}
+  - {group: "metallb.io", resources: [configurationstates]}
   - {group: "minio.min.io", resources: [tenants]}
   - {group: "monitoring.coreos.com", resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]}
+  - {group: "networking.gke.io", resources: [managedcertificates]}
   - {group: "networking.internal.knative.dev", resources: [serverlessservices]}
   - {group: "opentelemetry.io", resources: [opentelemetrycollectors]}
   - {group: "operator.tigera.io", resources: [tigerastatuses]}
-  - {group: "operators.coreos.com", resources: [catalogsources, clusterserviceversions, installplans, subscriptions]}
+  - {group: "operators.coreos.com", resources: [catalogsources, clusterserviceversions, installplans, operatorgroups, subscriptions]}
   - {group: "pkg.crossplane.io", resources: [configurationrevisions, configurations, functionrevisions, functions, providerrevisions, providers]}
   - {group: "policy.kruise.io", resources: [podunavailablebudgets]}
   - {group: "postgresql.cnpg.io", resources: [backups, clusters, databaseroles, databases, poolers, publications, subscriptions]}
@@ -58,5 +64,6 @@ custom:
   - {group: "source.toolkit.fluxcd.io", resources: [buckets, externalartifacts, gitrepositories, helmcharts, helmrepositories, ocirepositories]}
   - {group: "sparkoperator.k8s.io", resources: [scheduledsparkapplications, sparkapplications]}
   - {group: "tekton.dev", resources: [pipelineruns, taskruns]}
+  - {group: "templates.gatekeeper.sh", resources: [constrainttemplates]}
   - {group: "trainer.kubeflow.org", resources: [trainjobs]}
   - {group: "velero.io", resources: [backuprepositories, backups, backupstoragelocations, datadownloads, datauploads, podvolumebackups, podvolumerestores, restores, schedules]}

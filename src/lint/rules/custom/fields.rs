@@ -12,6 +12,9 @@ use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::kind::Kind;
 use crate::model::state::State;
 
+/// Conditions that change within this time may have been set by one reconcile.
+const ONE_PASS: Duration = Duration::from_secs(60);
+
 /// A hit on a statement that should say `state`.
 pub(crate) fn should_say(statement: &Statement, state: impl std::fmt::Display, why: impl std::fmt::Display) -> Hit {
     Hit::new(&statement.path, &statement.value, &state, format!("{} but should say {state}: {why}", statement.clause()))
@@ -55,10 +58,58 @@ fn disagree(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Vec<Hit> {
         return Vec::new();
     }
     let against_readiness = conflicts::by_field(parsed).map(conflict_hit);
-    [against_readiness, live_after_end(parsed), both_outcomes(parsed), reason_against_status(parsed), too_many(parsed)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let of_outcome = [
+        live_after_end(parsed),
+        running_beside_outcome(parsed),
+        failed_success(parsed),
+        both_outcomes(parsed),
+        error_beside_success(parsed),
+    ];
+    let others = [opposite_conditions(parsed), outlived_error(parsed), reason_against_status(parsed), too_many(parsed)];
+    [against_readiness].into_iter().chain(of_outcome).chain(others).flatten().collect()
+}
+
+fn error_beside_success(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let success = parsed.deciding().filter(|it| it.state == State::Succeeded && parsed.decision.is_none())?;
+    let (key, _) = parsed.error()?;
+    Some(should_say(success, State::Failed, format_args!("{key} is set")).resting_on([format!("status.{key}")]))
+}
+
+/// Two conditions on one step, such as ReconcileFailed and ReconcileSuccess, of which the older was never taken back.
+fn opposite_conditions(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let is_log = parsed.schema.mapping.is_some_and(|mapping| mapping.condition_history);
+    let with_ending = |endings: [&'static str; 3]| {
+        let stated = parsed.statements.iter().filter(|it| it.is_condition && it.value == "True" && !is_log);
+        stated.filter_map(move |it| Some((endings.iter().find_map(|ending| it.name.strip_suffix(ending))?, it)))
+    };
+    let (failure, success) = with_ending(["Failed", "Failure", "Error"]).find_map(|(step, failure)| {
+        let (_, success) = with_ending(["Succeeded", "Success", "Successful"]).find(|(other, _)| *other == step)?;
+        (!step.is_empty()).then_some((failure, success))
+    })?;
+    let (older, newer) = if failure.since < success.since { (failure, success) } else { (success, failure) };
+    Some(
+        Hit::should_be(&older.name, &older.path, "True", "False", newer.clause())
+            .resting_on([&older.path, &newer.path]),
+    )
+}
+
+/// A pass that fails leaves Ready as it is. So if Ready turned True after an error was set, a later pass went well.
+fn outlived_error(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let ready = parsed.with_role(Role::Summary).find(|it| it.name == "Ready" && it.is_healthy())?;
+    let recovered = ready.since?;
+    let is_about_last_pass = |name: &str| {
+        ["Error", "Errored", "Failed", "Failure", "ReconcileError", "ReconcileFailed"].contains(&name)
+            || name.ends_with("Synced")
+            || name.ends_with("Reconciled")
+    };
+    let is_outlived = |error: &&Statement| {
+        let is_older = error.since.is_some_and(|since| since.plus(ONE_PASS) < recovered);
+        is_older && error.meaning.is_bad() && is_about_last_pass(&error.name) && parsed.may_rest_on(error)
+    };
+    let error = parsed.statements.iter().find(is_outlived)?;
+    let derived = if error.value == "True" { "False" } else { "True" };
+    let hit = Hit::should_be(&error.name, &error.path, &error.value, derived, "Ready has turned True since");
+    Some(hit.since(Some(recovered)).resting_on([&error.path, &ready.path]))
 }
 
 fn live_after_end(parsed: &ParsedStatus<'_>) -> Option<Hit> {
@@ -72,6 +123,24 @@ fn live_after_end(parsed: &ParsedStatus<'_>) -> Option<Hit> {
         return None;
     }
     Some(should_say(live, "that it has ended", format_args!("{key} is {end}")).resting_on([format!("status.{key}")]))
+}
+
+fn running_beside_outcome(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let outcome = parsed.outcome().filter(|it| it.is_condition && parsed.runs_to_completion)?;
+    let running = parsed.custom.conditions.if_true("Running")?;
+    // Some kinds keep their conditions as a log, in which Running follows Created.
+    let is_log = parsed.schema.mapping.is_some() || parsed.custom.conditions.if_true("Created").is_some();
+    (!is_log).then(|| Hit::condition(running, "False", outcome.clause()).resting_on([running.path("status")]))
+}
+
+/// Complete says only that it is over, and so may have such a reason.
+fn failed_success(parsed: &ParsedStatus<'_>) -> Option<Hit> {
+    let success = parsed.custom.conditions.if_true("Succeeded").filter(|_| parsed.decision.is_none())?;
+    let why = format_args!("its reason is {}", success.reason);
+    success
+        .reason
+        .ends_with("Failed")
+        .then(|| Hit::condition(success, "False", why).resting_on([success.path("status")]))
 }
 
 fn both_outcomes(parsed: &ParsedStatus<'_>) -> Option<Hit> {

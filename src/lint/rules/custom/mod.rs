@@ -4,6 +4,7 @@ pub(super) mod fields;
 mod finish;
 pub(super) mod parts;
 pub(super) mod spec;
+mod wipe;
 
 use crate::lint::rule::Rule;
 
@@ -13,6 +14,8 @@ pub(super) static RULES: &[&Rule] = &[
     &parts::NOT_IN_SPEC,
     &spec::PAUSE_MISMATCH,
     &spec::READY_PAST_EXPIRY,
+    &spec::OLDER_THAN_SPEC,
+    &wipe::WIPED,
     &finish::WENT_BACK,
     &finish::RESULTS_LOST,
 ];

@@ -54,7 +54,11 @@ fn state_of(part: &Part<'_>) -> Option<State> {
 fn running_over(parsed: &ParsedStatus<'_>, parts: &[Part<'_>]) -> Option<Hit> {
     let running = parsed.live_claim().filter(|claim| claim.meaning == Meaning::Running)?;
     let list = format!("status.{}", parts[0].list);
-    if parts.iter().all(|part| matches!(state_of(part), Some(State::Succeeded | State::Failed))) {
+    let has_ended = |part: &Part<'_>| match state_of(part) {
+        Some(state) => matches!(state, State::Succeeded | State::Failed),
+        None => part.fields["error"].as_str().is_some_and(|error| !error.is_empty()),
+    };
+    if parts.iter().all(has_ended) {
         return Some(
             should_say(running, "that it has ended", format_args!("everything in {} has", parts[0].list))
                 .resting_on([list]),

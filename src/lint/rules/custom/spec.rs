@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::fields::should_say;
+use super::fields::{self, should_say};
+use crate::derive::custom::echo;
 use crate::derive::custom::parsed::PAUSE_FIELDS;
 use crate::derive::custom::parsed::ParsedStatus;
-use crate::derive::custom::statement::Statement;
+use crate::derive::custom::statement::{Role, Statement};
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Hit, Rule, USUAL_GRACE};
 use crate::lint::rules::claims;
@@ -28,7 +29,8 @@ pub(crate) static PAUSE_MISMATCH: Rule = rule! {
              while paused.",
     action: "Set the condition from the spec on every reconcile, and treat an absent field as false.",
     silent: "A status that gives a reason of its own for the pause; an object that an owner may have paused; a \
-             kind that keeps no such condition.",
+             spec with no field for a pause, unless a mapping has `pausedOnRequest`; a kind that keeps no such \
+             condition.",
     upstream: "syncJob in pkg/controller/job/job_controller.go sets Suspended from spec.suspend, and operators \
                follow it.",
     links: &[k8s!("pkg/controller/job/job_controller.go")],
@@ -73,14 +75,13 @@ fn unrequested(parsed: &ParsedStatus<'_>) -> Option<Hit> {
     let has_other_cause =
         asks_for_pause(&spec.to_value()) || asks_for_pause(&custom.status) || !custom.meta.owner_references.is_empty();
     let explicit = PAUSE_FIELDS.iter().find(|key| spec[key] == false);
-    let by_annotation = parsed.schema.mapping.and_then(|mapping| mapping.paused_by_annotation.as_ref());
-    let is_by_annotation = by_annotation.is_some_and(|test| test.holds(Scope::of(custom, None)) == Some(true));
+    let on_request = parsed.schema.mapping.and_then(|mapping| mapping.paused_on_request.as_ref());
+    let needs_request = on_request.is_some_and(|test| test.holds(Scope::of(custom, None)) == Some(true));
     let why = match explicit {
-        _ if has_other_cause && !is_by_annotation => return None,
+        _ if has_other_cause && !needs_request => return None,
         Some(key) => format!("spec.{key} is false"),
-        None if is_by_annotation || !custom.is_unedited() => {
-            "neither the spec nor an annotation asks for a pause".to_owned()
-        }
+        None if needs_request => "neither the spec nor an annotation asks for a pause".to_owned(),
+        // A pause may also come by a label, a value or a subresource.
         None => return None,
     };
     let clause = if names_a_pause(&statement.name) || !statement.is_condition {
@@ -124,4 +125,41 @@ fn ready_past_expiry(parsed: &ParsedStatus<'_>, cx: &Context<'_>) -> Option<Hit>
             .since(Some(expiry))
             .resting_on([format!("status.{key}")]),
     )
+}
+
+pub(crate) static OLDER_THAN_SPEC: Rule = rule! {
+    id: "status-older-than-spec",
+    class: Class::Misleading,
+    kinds: &[Kind::Custom],
+    // A controller that has failed backs off, and may look again only at its interval.
+    grace: Some(Duration::from_secs(10 * 60)),
+    explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE],
+    check: Check::State(|cx| cx.read(older_than_spec)),
+    means: "A status without an observed generation has not been written since the spec was edited, and shows it: it \
+            repeats the old version or image, or keeps an error beside a phase that is well.",
+    matters: "The edit looks applied when it is not, or a mended fault still looks broken.",
+    causes: "A controller that missed the edit, or that writes the status only on some paths.",
+    action: "Write the status, with observedGeneration, at the end of every reconcile.",
+    silent: "A status that names a generation; an object without field managers, whose writes have no times; an error \
+             with nothing against it, which the edit may not have mended; a paused object.",
+    upstream: "checkGeneration in kubernetes-sigs/cli-utils, pkg/kstatus/status/generic.go, takes a status without a \
+               generation for current.",
+    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
+};
+
+fn older_than_spec(parsed: &ParsedStatus<'_>, _: &Context<'_>) -> Option<Hit> {
+    if !parsed.predates_edit() || parsed.is_suspended() || parsed.runs_to_completion {
+        return None;
+    }
+    let statement = parsed.deciding()?;
+    let hit = if statement.state == State::Ready {
+        let echo = echo::outdated(parsed)?;
+        let why = format_args!("that is spec.{}, and the status has not been written since the edit", echo.field);
+        Hit::field(echo.key, echo.reported, echo.wanted, why)
+    } else {
+        let is_well = |word: &&Statement| word.state == State::Ready && !word.is_condition;
+        let word = parsed.with_role(Role::Word).find(is_well).filter(|_| statement.state == State::NotReady)?;
+        should_say(statement, "what holds now", format_args!("it is older than the last edit, and {}", word.clause()))
+    };
+    Some(hit.since_known(parsed.custom.last_edit()))
 }

@@ -8,14 +8,19 @@ use crate::lint::rule::{Check, Context, Hit, Rule};
 use crate::mapping::vocabulary::{self, Meaning};
 use crate::model::condition::split_path;
 use crate::model::kind::Kind;
-use crate::snapshot::history::{History, Oscillation, Run};
+use crate::snapshot::history::{History, Oscillation, Restamps, Run};
 use crate::text::diff::ChangeKind;
+use crate::text::display::counted;
 use crate::text::duration;
 
 /// Three rounds. A node that comes and goes once or twice is no fight.
 const FIGHT_TURNS: u32 = 6;
 /// No timer explains a change of order, or a transition time that moves without a transition.
 const POINTLESS_WRITES: u32 = 8;
+/// A watch that was cut may have missed a transition or two.
+const RESTAMPS: u32 = 3;
+/// The conditions and fields that people look at.
+const MOST_READ: [&str; 4] = ["Ready", "Available", "phase", "state"];
 const FLAPS: u32 = 8;
 /// A retry that backs off exponentially cannot keep this rate up for so many writes, and a heartbeat is slower.
 const RAPID_WRITES: u32 = 24;
@@ -71,7 +76,7 @@ fn is_measurement(field: &Oscillation) -> bool {
 /// The condition that people look at comes first.
 fn by_importance(history: &History) -> Vec<&Oscillation> {
     let mut fields: Vec<_> = history.oscillations.iter().collect();
-    fields.sort_by_key(|field| !["Ready", "Available", "phase", "state"].contains(&name(&field.path)));
+    fields.sort_by_key(|field| !MOST_READ.contains(&name(&field.path)));
     fields
 }
 
@@ -148,6 +153,35 @@ fn hot_loop(history: &History, _: &Context<'_>) -> Option<Hit> {
         rate(&idle.run)
     );
     Some(Hit::new(&idle.path, reported, derived, message).since(Some(idle.run.first)))
+}
+
+pub(crate) static TRANSITION_TIME_MOVES: Rule = rule! {
+    id: "transition-time-moves",
+    class: Class::Misleading,
+    kinds: &[Kind::Custom],
+    explained_by: &[&HOT_LOOP, &WRITERS_FIGHT],
+    check: Check::History(transition_time_moves),
+    means: "A condition's lastTransitionTime keeps moving, though its status, reason and message stay the same.",
+    matters: "Nobody can tell how long a state has lasted, and an alert on its age never fires.",
+    causes: "A controller that builds its conditions anew on every pass.",
+    action: "Set conditions with meta.SetStatusCondition, which keeps the time unless the status changes.",
+    silent: "Fewer than three such writes, however far apart; a write that changes the reason or the message too.",
+    upstream: "SetStatusCondition in kubernetes/apimachinery, pkg/api/meta/conditions.go, moves the time only on a \
+               transition.",
+    links: &["https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/api/meta/conditions.go"],
+};
+
+fn transition_time_moves(history: &History, _: &Context<'_>) -> Option<Hit> {
+    history.restamps.iter().find(|it| it.groundless >= RESTAMPS)?;
+    // A controller that does this to one condition does it to all, and people look at the summary.
+    let rank = |it: &&Restamps| (!MOST_READ.contains(&it.condition.as_str()), it.groundless < RESTAMPS);
+    let Restamps { run, condition, .. } = history.restamps.iter().min_by_key(rank)?;
+    let message = format!(
+        "the time of {condition} is moved but should be kept. Its status stayed the same for {}",
+        counted(run.writes, "such write")
+    );
+    let path = format!("status.conditions[type={condition}].lastTransitionTime");
+    Some(Hit::new(path, "moved", "kept", message).since(Some(run.first)))
 }
 
 pub(crate) static FLAPPING: Rule = rule! {

@@ -6,5 +6,10 @@ mod loops;
 
 use crate::lint::rule::Rule;
 
-pub(super) static RULES: &[&Rule] =
-    &[&loops::WRITERS_FIGHT, &loops::HOT_LOOP, &loops::FLAPPING, &job::POD_COUNTED_TWICE];
+pub(super) static RULES: &[&Rule] = &[
+    &loops::WRITERS_FIGHT,
+    &loops::HOT_LOOP,
+    &loops::TRANSITION_TIME_MOVES,
+    &loops::FLAPPING,
+    &job::POD_COUNTED_TWICE,
+];

@@ -4,7 +4,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::progress::{NEVER_WRITTEN, RUNNING_OVER_ENDED};
+use super::outcomes::RUNNING_OVER_ENDED;
+use super::progress::NEVER_WRITTEN;
 use super::readiness::{READY_OVER_UNREADY, UNREADY_OVER_READY, settled_since};
 use crate::derive::custom::counts::Count;
 use crate::derive::custom::parsed::ParsedStatus;
@@ -51,6 +52,9 @@ fn unsupported(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Vec<Hit> {
     if !parsed.is_in_force() || !parsed.needs_dependents() || tree.dependents.has_unknown() {
         return Vec::new();
     }
+    if parsed.counts.serving().is_some_and(|serving| counts_something_else(serving, parsed)) {
+        return Vec::new();
+    }
     if let Some(serving) =
         parsed.counts.serving().filter(|it| it.value > 0 && has_lost_its_workloads(parsed, tree.dependents))
     {
@@ -59,8 +63,16 @@ fn unsupported(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Vec<Hit> {
     let dependents = &tree.assessment().dependents;
     let hits = replica_counts(parsed, dependents, tree.dependents.is_complete(Kind::Pod))
         .into_iter()
-        .chain(task_counts(parsed, dependents));
+        .chain(task_counts(parsed, dependents))
+        .chain(component_counts(parsed, dependents));
     hits.map(|hit| hit.since_both(settled_since(dependents), tree.cx.object)).collect()
+}
+
+/// Whether its name gives a unit that need not be a pod, as `componentsReady` does.
+fn counts_something_else(count: &Count, parsed: &ParsedStatus<'_>) -> bool {
+    let has_unit = vocabulary::words(count.name()).len() > 1;
+    let is_mapped = parsed.schema.mapping.is_some_and(|mapping| mapping.counters.is_some());
+    has_unit && !is_mapped && !vocabulary::names_workloads(count.name())
 }
 
 fn miscount(count: &Count, derived: i64, why: impl std::fmt::Display) -> Hit {
@@ -163,6 +175,14 @@ fn replica_counts(parsed: &ParsedStatus<'_>, dependents: &[Assessment], has_all_
         let is_borne_out = |unit: &&Unit| {
             unit.serving.contains(&counter.value) || (has_own_reason && counter.value < *unit.serving.start())
         };
+        // With minReadySeconds in its spec, available can only mean what it does for a workload.
+        let is_strict =
+            counter.name() == "availableReplicas" && parsed.custom.spec["minReadySeconds"].as_i64() > Some(0);
+        if is_strict && fitting.iter().all(|unit| unit.is_whole && counter.value > *unit.serving.start()) {
+            let available = *first.serving.start();
+            let why = format_args!("{available} have been ready for spec.minReadySeconds in {}", first.name);
+            return Some(miscount(counter, available, why));
+        }
         if !fitting.iter().any(is_borne_out) {
             let ready = *first.serving.end();
             let derived = counter.value.clamp(*first.serving.start().min(&ready), ready);
@@ -200,6 +220,23 @@ fn without_unit(parsed: &ParsedStatus<'_>, units: &[Unit], is_partial: bool) -> 
     let is_forgotten = serving.value == 0 && are_all_ready && is_only_one && !is_partial;
     (serving.value > most && is_only_one || is_forgotten)
         .then(|| miscount(serving, most, format_args!("{most} are ready in {}", largest.name)))
+}
+
+/// The counter of a component that names its workload, as in `agent: {daemonSetName: agent, ready: 4}`.
+fn component_counts(parsed: &ParsedStatus<'_>, dependents: &[Assessment]) -> Option<Hit> {
+    let fields = parsed.custom.status.as_object()?.iter().map(|(key, fields)| (format!("status.{key}"), fields));
+    let mut components = fields.chain(parsed.parts.iter().map(|part| (part.path.clone(), part.fields)));
+    components.find_map(|(path, fields)| {
+        let key = ["readyReplicas", "ready", "numberReady"].into_iter().find(|key| fields[key].is_i64())?;
+        let counter = Count { path: format!("{path}.{key}"), value: fields[key].as_i64()? };
+        let is_name_key = |key: &str| key == "name" || (key.ends_with("Name") && vocabulary::names_workloads(key));
+        let name = fields.as_object()?.iter().find(|(key, _)| is_name_key(key))?.1.as_str()?;
+        let workload =
+            dependents.iter().find(|it| it.facts.role == DependentRole::Workload && it.object.name == name)?;
+        let serving = sum_of(workload.mention(), &[workload]).serving;
+        let why = format!("{} are ready in {}", serving.end(), workload.mention());
+        (!serving.contains(&counter.value)).then(|| miscount(&counter, *serving.end(), why))
+    })
 }
 
 /// Counters of Jobs or pods that run once, directly in the status or summed over one list of parts.

@@ -3,9 +3,12 @@
 pub(crate) mod counts;
 mod custom_counts;
 pub(crate) mod jobs;
+mod members;
 pub(crate) mod nodes;
+mod outcomes;
 mod progress;
 pub(super) mod readiness;
+mod versions;
 
 use crate::lint::rule::Rule;
 
@@ -22,8 +25,11 @@ pub(super) static RULES: &[&Rule] = &[
     &readiness::UNREADY_OVER_READY,
     &readiness::SUSPENDED_OVER_RUNNING,
     &custom_counts::UNSUPPORTED,
-    &progress::RUNNING_OVER_ENDED,
-    &progress::SUCCEEDED_OVER_UNSUCCESSFUL,
+    &outcomes::RUNNING_OVER_ENDED,
+    &outcomes::SUCCEEDED_OVER_UNSUCCESSFUL,
+    &outcomes::FAILED_OVER_SUCCESSFUL,
+    &members::DISAGREES_WITH_POD,
+    &versions::NOT_RUNNING,
     &progress::STUCK,
     &progress::NEVER_WRITTEN,
 ];

@@ -1,121 +1,22 @@
-//! What a custom resource says of its progress, against what it owns and how long it has said so.
+//! A status that is too long in coming to an outcome, or in being written at all.
 
 use std::time::Duration;
 
-use super::readiness::{UNREADY_OVER_READY, settled_since};
+use super::outcomes::RUNNING_OVER_ENDED;
+use super::readiness::UNREADY_OVER_READY;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::{Role, Statement};
-use crate::derive::tree::assessment::{Assessment, DependentRole};
-use crate::derive::tree::custom::has_lost_its_workloads;
-use crate::derive::tree::replica_groups;
+use crate::derive::tree::assessment::Assessment;
 use crate::lint::finding::Class;
-use crate::lint::rule::{Check, Hit, Rule, Tree};
-use crate::lint::rules::custom::fields::{self, should_say};
-use crate::lint::rules::custom::parts;
+use crate::lint::rule::{Allowance, Check, Hit, Rule, Tree};
+use crate::lint::rules::custom::{fields, parts};
 use crate::lint::rules::{claims, links};
-use crate::mapping::vocabulary::Meaning;
+use crate::mapping::conventions::asks_for_pause;
+use crate::mapping::vocabulary::{self, Meaning};
+use crate::model::definition::DefinedVersion;
 use crate::model::kind::Kind;
 use crate::model::state::State;
-use crate::snapshot::Lead;
-
-pub(crate) static RUNNING_OVER_ENDED: Rule = rule! {
-    id: "running-over-ended-dependents",
-    class: Class::Misleading,
-    kinds: &[Kind::Custom],
-    // There may be a back-off, or a gap between two steps.
-    grace: Some(Duration::from_secs(5 * 60)),
-    explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
-    check: Check::Tree(|tree| tree.read(running_over_ended)),
-    means: "A custom resource says that it is running or setting up, long after all its Jobs and pods have ended \
-            or gone.",
-    matters: "Whoever waits for it waits for ever, and it keeps its place in every queue and quota.",
-    causes: "An operator that missed the last event, or that has no case for a Job that fails.",
-    action: "Derive the outcome from the Jobs and pods on every reconcile, and report a failure as one.",
-    silent: "Any dependent that still runs; a step that waits on purpose; a service whose setup Jobs succeeded; a \
-             paused object, or one that is behind its spec.",
-    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-               and so believes it.",
-    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-};
-
-fn running_over_ended(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let claim = parsed.live_claim().filter(|claim| claim.role != Role::Detail || parsed.runs_to_completion)?;
-    let waits_on_purpose = parsed.parts.iter().any(|part| {
-        part.fields["type"] == "Suspend" && part.statement.as_ref().is_some_and(|it| it.state == State::Progressing)
-    });
-    if !parsed.is_in_force()
-        || !parsed.needs_dependents()
-        || waits_on_purpose
-        || tree.dependents.has_unknown()
-        || tree.assessment().claimed != State::Progressing
-    {
-        return None;
-    }
-    if claim.meaning == Meaning::Running && has_lost_its_workloads(parsed, tree.dependents) {
-        return Some(
-            should_say(claim, "that it has ended", "it has no pods or Jobs")
-                .since_known(None)
-                .resting_on([&claim.path]),
-        );
-    }
-    let dependents = &tree.assessment().dependents;
-    let working: Vec<_> = dependents
-        .iter()
-        .filter(|it| matches!(it.facts.role, DependentRole::RunOnce | DependentRole::LongRunningPod))
-        .collect();
-    let runs_workloads =
-        replica_groups::of(parsed, dependents).iter().any(|group| group.role != DependentRole::LongRunningPod);
-    if working.is_empty() || runs_workloads || !working.iter().all(|it| it.has_ended()) {
-        return None;
-    }
-    let last = working.iter().max_by_key(|it| it.since)?;
-    let subject = last.mention();
-    let hit = match last.state() {
-        State::Failed => should_say(claim, State::Failed, format_args!("{subject} has failed, and nothing else runs"))
-            .caused_by(last.cause.clone()),
-        // A service goes on from a setup Job, and something that is queued again has yet to start.
-        _ if !parsed.runs_to_completion || claim.meaning == Meaning::Waiting => return None,
-        _ => should_say(claim, "that it has ended", format_args!("{subject} has succeeded, and nothing else runs")),
-    };
-    Some(
-        hit.since_known(last.since.map(|ended| claim.since.map_or(ended, |claimed| ended.max(claimed))))
-            .resting_on([&claim.path]),
-    )
-}
-
-pub(crate) static SUCCEEDED_OVER_UNSUCCESSFUL: Rule = rule! {
-    id: "succeeded-over-unsuccessful-dependents",
-    class: Class::Misleading,
-    kinds: &[Kind::Custom],
-    // Jobs that are no longer needed may take a while to be removed.
-    grace: Some(Duration::from_secs(5 * 60)),
-    explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &parts::SUMMARY_DISAGREES],
-    check: Check::Tree(|tree| tree.read(succeeded_over_unsuccessful)),
-    means: "A custom resource says that it succeeded, while every Job that it made has failed or is still \
-            running.",
-    matters: "Pipelines go on, and backups are trusted, although the work was not done.",
-    causes: "An operator that takes a Job that exists, or one that has ended, for one that succeeded.",
-    action: "Report success only once the Job has the condition Complete.",
-    silent: "Any Job or pod that succeeded; bare pods, of which successful ones are often removed; Jobs that are \
-             being deleted.",
-    upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
-               and so believes it.",
-    links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
-};
-
-fn succeeded_over_unsuccessful(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
-    let claim = parsed.outcome().filter(|outcome| outcome.state == State::Succeeded)?;
-    let assessment = tree.assessment();
-    if assessment.claimed != State::Succeeded || assessment.state() == State::Succeeded {
-        return None;
-    }
-    let jobs = replica_groups::unsuccessful_jobs(&assessment.dependents);
-    let job = jobs.first()?;
-    let why = format_args!("{} {}", job.mention(), if job.has_ended() { "has failed" } else { "has not finished" });
-    let hit =
-        should_say(claim, assessment.state(), why).since_both(settled_since(jobs.iter().copied()), tree.cx.object);
-    Some(hit.resting_on([&claim.path]).caused_by(job.cause.clone()))
-}
+use crate::snapshot::{Id, Lead};
 
 const LONG_OPERATION: Duration = Duration::from_secs(2 * 60 * 60);
 
@@ -123,8 +24,9 @@ pub(crate) static STUCK: Rule = rule! {
     id: "stuck-in-progress",
     class: Class::Misleading,
     kinds: &[Kind::Custom],
-    // Cloud resources can take a quarter of an hour to create.
+    // An operator may set a service up for long after its pods are ready.
     grace: Some(Duration::from_secs(20 * 60)),
+    allows: Allowance::TimeToFinish,
     explained_by: &[
         &claims::UNSUPPORTED,
         &claims::EXPECTATION_UNMET,
@@ -142,8 +44,9 @@ pub(crate) static STUCK: Rule = rule! {
     causes: "A controller that was interrupted and does not resume, or that returns on an error without reporting \
              it.",
     action: "Give every operation a deadline, and report its failure in the status.",
-    silent: "A job that is running; waiting that names what it waits for; a dependent that is unwell or at work; \
-             a paused object, or one that is behind its spec. Upgrades and moves of data get two hours.",
+    silent: "A job that is running; a message that says what it waits for, or how far it is; a dependent that is \
+             unwell or at work; a paused object. Upgrades, moves of data and whatever runs outside the cluster get two \
+             hours.",
     upstream: "The Deployment controller gives a rollout progressDeadlineSeconds, in \
                pkg/controller/deployment/progress.go.",
     links: &[k8s!("pkg/controller/deployment/progress.go")],
@@ -164,10 +67,12 @@ fn stuck(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
         }
         _ => false,
     };
-    let is_explained = |it: &Assessment| it.facts.role != DependentRole::None && !it.is_well() && !it.has_ended();
+    let is_explained = |it: &Assessment| !it.is_well() && !it.has_ended() && it.state() != State::Unknown;
     // Built-in kinds such as a claim wait for their first user, and their controllers say so in Events.
     let is_built_in = !parsed.custom.group().contains('.');
-    if !is_overdue || is_built_in || parsed.is_suspended() {
+    // A spec can ask for a rollout in steps, with pauses of any length.
+    let may_be_pausing = parsed.is_suspended() || asks_for_pause(&parsed.custom.spec.to_value());
+    if !is_overdue || is_built_in || may_be_pausing || says_what_it_waits_for(statement) {
         return None;
     }
     let assessment = tree.assessment();
@@ -184,10 +89,23 @@ fn stuck(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
         statement.clause()
     );
     let hit = Hit::new(&statement.path, &statement.value, "an outcome", message).since_known(since);
-    Some(Hit {
-        grace: (statement.meaning == Meaning::Changing && is_long_operation(statement)).then_some(LONG_OPERATION),
-        ..hit
-    })
+    // Time alone is weak. That all it runs is up, or that another field says it works, is a second sign.
+    let has_second_sign = assessment.dependents.iter().any(|it| it.facts.ready > 0)
+        || parsed.statements.iter().any(|it| it.is_healthy() && it.role != Role::Aspect);
+    let is_long = !has_second_sign || (statement.meaning == Meaning::Changing && is_long_operation(statement));
+    Some(Hit { grace: is_long.then_some(LONG_OPERATION), ..hit })
+}
+
+/// Whether its message tells more than that something is going on.
+fn says_what_it_waits_for(statement: &Statement) -> bool {
+    const SIGNS: [&str; 9] =
+        ["waiting", "awaiting", "wait", "until", "lacks", "missing", "remaining", "pending", "done"];
+    let words = vocabulary::words(&statement.message);
+    let is_number = |word: &str| word.parse::<u64>().is_ok();
+    let has_fraction = words.windows(3).any(|three| is_number(&three[0]) && three[1] == "of" && is_number(&three[2]))
+        || statement.message.split(' ').filter_map(|word| word.split_once('/')).any(|(done, _)| is_number(done))
+        || statement.message.contains('%');
+    has_fraction || (words.len() > 2 && words.iter().any(|word| SIGNS.contains(&word.as_str())))
 }
 
 /// Moving data or replacing nodes, unlike a reconcile, can go on with nothing to report.
@@ -204,13 +122,13 @@ pub(crate) static NEVER_WRITTEN: Rule = rule! {
     // Some operators report only after their first full pass.
     grace: Some(Duration::from_secs(5 * 60)),
     check: Check::Tree(|tree| tree.read(never_written)),
-    means: "An object has no status, or only the defaults, long after its controller has acted on it.",
+    means: "An object has no status, only the defaults or an empty phase, long after its controller has acted on it.",
     matters: "Nothing can tell whether it works: kstatus takes it for ready, and `kubectl wait` runs out.",
     causes: "A controller that fails, or returns, before its status write; one that lacks the right to write the \
              status.",
     action: "Write the status on every path out of a reconcile, and look in the log for a refused write.",
     silent: "An object that owns no workload, unless a mapping says that a status is owed; a kind whose CRD \
-             declares none; a paused object.",
+             has no status subresource; a paused object. If no object of a kind has a status, only the oldest is reported.",
     upstream: "kstatus in kubernetes-sigs/cli-utils, which Helm and Flux wait with, reads only the object itself, \
                and so believes it.",
     links: &["https://github.com/kubernetes-sigs/cli-utils/blob/v0.37.2/pkg/kstatus/status/generic.go"],
@@ -218,8 +136,17 @@ pub(crate) static NEVER_WRITTEN: Rule = rule! {
 
 fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
     let (custom, schema) = (parsed.custom, parsed.schema);
-    let has_no_status = schema.definition.is_some_and(|definition| !definition.declares_status());
-    if !parsed.is_unreported() || has_no_status || parsed.pause_request().is_some() {
+    // A CRD without the subresource may be of a release that wrote none yet.
+    let may_lack_one =
+        |definition: &DefinedVersion| definition.rules_out_status() || !definition.has_status_subresource();
+    let owes_none = parsed.only_has_to_exist() || schema.definition.is_some_and(may_lack_one);
+    let has_empty_phase = custom.status["phase"] == "" && parsed.deciding().is_none();
+    if !(parsed.is_unreported() || has_empty_phase) || owes_none || parsed.pause_request().is_some() {
+        return None;
+    }
+    // What holds for a whole kind is said once, of its oldest object.
+    let of_kind = tree.dependents.snapshot.census.kind_without_status(custom).filter(|(count, _)| *count > 1);
+    if of_kind.is_some_and(|(_, oldest)| oldest != Id::of(custom)) {
         return None;
     }
     let (why, since) = if schema.mapping.is_some_and(|mapping| mapping.unreported.is_some()) {
@@ -236,6 +163,11 @@ fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
         }
         (format!("its controller has made {}", workload.mention()), workload.facts.created?)
     };
+    let why = match of_kind {
+        Some((count, _)) => format!("{why}. None of the {count} objects of this kind has one"),
+        None => why,
+    };
     let reported = if custom.has_status { "blank" } else { "absent" };
-    Some(Hit::should_be("status", "status", reported, "written", why).since(Some(since)))
+    let name = if parsed.is_unreported() { "status" } else { "status.phase" };
+    Some(Hit::should_be(name, name, reported, "written", why).since(Some(since)))
 }

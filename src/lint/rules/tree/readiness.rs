@@ -60,7 +60,8 @@ fn ready_over_unready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
     if !parsed.is_in_force() || !parsed.needs_dependents() {
         return None;
     }
-    let first_claim = parsed.ready_claims().next()?;
+    let claims = Vec::from_iter(parsed.ready_claims().chain(sum_of_aspects(parsed)));
+    let first_claim = *claims.first()?;
     if has_lost_its_workloads(parsed, tree.dependents) && first_claim.state == State::Ready {
         return Some(
             should_say(first_claim, State::NotReady, "it has no pods")
@@ -70,7 +71,7 @@ fn ready_over_unready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
     }
     let assessment = tree.assessment();
     let groups = replica_groups::of(parsed, &assessment.dependents);
-    let mut broken = parsed.ready_claims().flat_map(|claim| groups.iter().map(move |group| (claim, group)));
+    let mut broken = claims.iter().flat_map(|&claim| groups.iter().map(move |group| (claim, group)));
     let (claim, group) = broken.find(|(claim, group)| belies(group, claim, parsed))?;
     if tree.is_excused_by_owner() && assessment.facts.ready > 0 {
         return None;
@@ -86,6 +87,17 @@ fn ready_over_unready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
     Some(Hit { grace: is_plain.then_some(PLAIN_OUTAGE), ..hit }.caused_by(deeper))
 }
 
+/// A status with no word for the whole says that it works if all its conditions do. The last to say so stands for them.
+fn sum_of_aspects<'a>(parsed: &'a ParsedStatus<'_>) -> Option<&'a Statement> {
+    let is_good_aspect = |statement: &Statement| statement.role == Role::Aspect && statement.meaning.is_good();
+    let has_denial =
+        parsed.custom.conditions.iter().any(|condition| !condition.is_true() && condition.name.ends_with("Ready"));
+    if has_denial || parsed.runs_to_completion || !parsed.statements.iter().all(is_good_aspect) {
+        return None;
+    }
+    parsed.statements.iter().filter(|it| it.is_healthy() && it.name.ends_with("Ready")).max_by_key(|it| it.since)
+}
+
 fn belies(group: &ReplicaGroup<'_>, claim: &Statement, parsed: &ParsedStatus<'_>) -> bool {
     if !group.is_short() {
         return false;
@@ -98,8 +110,15 @@ fn belies(group: &ReplicaGroup<'_>, claim: &Statement, parsed: &ParsedStatus<'_>
         return group.unwell().any(is_down) && (claim.name != "Available" || group.ready == 0);
     }
     let admits_trouble = parsed.with_role(Role::Override).any(|statement| statement.meaning.is_bad());
+    let denies_readiness = parsed.with_role(Role::Summary).any(|summary| summary.state != State::Ready);
+    let has_quorum = group.ready * 2 > group.wanted;
+    let admits_shortage = parsed.counts.serving().is_some_and(|serving| serving.value == group.ready)
+        && parsed.with_role(Role::Aspect).any(|aspect| aspect.meaning.is_bad());
     match claim.role {
-        Role::Aspect => true,
+        Role::Aspect => group.ready == 0 || vocabulary::vouches_for_workloads(&claim.name),
+        // A phase such as Running is a stage of its life, and the Ready condition tells the truth.
+        _ if denies_readiness && !claim.is_healthy() => false,
+        _ if has_quorum && admits_shortage => false,
         // One part of many may be down while the whole says, rightly, that it is available and degraded.
         _ if claim.name == "Available" && admits_trouble => false,
         _ if claim.name == "Available" || !claim.is_healthy() => group.ready == 0,
@@ -115,7 +134,7 @@ pub(crate) static UNREADY_OVER_READY: Rule = rule! {
     // Many operators set a service up after its pods are ready.
     grace: Some(Duration::from_secs(5 * 60)),
     explained_by: &[&claims::UNSUPPORTED, &claims::EXPECTATION_UNMET, &fields::DISAGREE, &links::BLAMES_WELL_OBJECT],
-    check: Check::Tree(|tree| tree.read(unready_over_ready)),
+    check: Check::Tree(|tree| tree.read(|parsed, tree| unready_over_ready(parsed, tree).or_else(|| denies_ready_pods(parsed, tree)))),
     means: "A custom resource says that it is unready, starting or failed for want of pods, long after all that \
             it runs is ready.",
     matters: "Pipelines wait and alerts fire for a service that works, and people learn to ignore the status.",
@@ -140,15 +159,17 @@ fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
         return None;
     }
     let is_about_whole = |it: &&Statement| it.role != Role::Detail && !it.meaning.is_good();
-    if !parsed.statements.iter().filter(is_about_whole).all(|it| blames_workloads(it, parsed))
-        || tree.dependents.has_unknown()
-    {
+    let dependents = &tree.assessment().dependents;
+    let blames_dependents = |it: &Statement| blames_workloads(it, parsed) || blames_resource(it, dependents);
+    if !parsed.statements.iter().filter(is_about_whole).all(blames_dependents) || tree.dependents.has_unknown() {
         return None;
     }
-    let dependents = &tree.assessment().dependents;
     let groups = replica_groups::of(parsed, dependents);
-    let is_settled =
-        |it: &Assessment| matches!(it.state(), State::Ready | State::Succeeded) || it.facts.role == DependentRole::None;
+    // A Service without its address, or a claim without its volume, is a fair thing to wait for.
+    let is_settled = |it: &Assessment| match it.facts.role {
+        DependentRole::None => !it.state().is_trouble(),
+        _ => matches!(it.state(), State::Ready | State::Succeeded),
+    };
     if groups.is_empty() || !dependents.iter().all(is_settled) || tree.assessment().cause.is_some() {
         return None;
     }
@@ -168,7 +189,47 @@ fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
         _ => "everything that it runs is ready".to_owned(),
     };
     let derived = if parsed.runs_to_completion { "Running" } else { "Ready" };
-    Some(should_say(statement, derived, why).since_both(settled_since(dependents), tree.cx.object))
+    // A condition has a time of its own, which other writes to the status do not make younger.
+    let settled = settled_since(dependents);
+    let hit = should_say(statement, derived, why);
+    Some(match statement.since.filter(|_| parsed.custom.is_unedited()) {
+        Some(since) => hit.since_known(settled.map(|settled| settled.max(since))),
+        None => hit.since_both(settled, tree.cx.object),
+    })
+}
+
+/// A condition such as PodsReady is about the pods alone, whatever else is wrong.
+fn denies_ready_pods(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
+    // An application may ask more of a member or an instance than that its pod is ready.
+    let is_about_pods = |name: &str| {
+        vocabulary::vouches_for_workloads(name) && !["Member", "Instance", "Replica"].iter().any(|it| name.contains(it))
+    };
+    let is_denial = |it: &&Statement| it.value == "False" && is_about_pods(&it.name) && parsed.may_rest_on(it);
+    let denial = parsed.with_role(Role::Aspect).find(is_denial)?;
+    let is_about_more =
+        !vocabulary::blames_workloads(&format!("{} {}", denial.reason, denial.message), &parsed.custom.kind);
+    if is_about_more || !parsed.is_in_force() || !parsed.needs_dependents() || tree.dependents.has_unknown() {
+        return None;
+    }
+    let dependents = &tree.assessment().dependents;
+    let ready: i64 = dependents.iter().map(|it| it.facts.ready).sum();
+    // Only the count that it wants shows that none is missing.
+    let is_whole = parsed.counts.wanted().is_some_and(|wanted| wanted.value == ready && ready > 0);
+    if !is_whole || !dependents.iter().all(|it| it.is_well() || it.facts.role == DependentRole::None) {
+        return None;
+    }
+    let hit = Hit::should_be(&denial.name, &denial.path, "False", "True", "everything that it runs is ready");
+    Some(hit.since_both(settled_since(dependents), tree.cx.object))
+}
+
+/// Whether its reason is that a custom resource under it is missing or unready, as in `RevisionMissing`.
+fn blames_resource(statement: &Statement, dependents: &[Assessment]) -> bool {
+    let mut resources =
+        dependents.iter().flat_map(Assessment::all).filter(|it| it.facts.role == DependentRole::CustomResource);
+    resources.any(|resource| {
+        let rest = statement.reason.strip_prefix(&resource.object.kind);
+        rest.is_some_and(|rest| ["Missing", "NotReady", "NotAvailable", "Unavailable", "Pending"].contains(&rest))
+    })
 }
 
 fn blames_workloads(statement: &Statement, parsed: &ParsedStatus<'_>) -> bool {
@@ -183,8 +244,12 @@ fn blames_workloads(statement: &Statement, parsed: &ParsedStatus<'_>) -> bool {
         }
         (true, _) if !statement.reason.is_empty() => is_vague(&statement.reason),
         _ => {
+            // A health is the application's own word, and a mapping knows of more to a failure than pods.
+            let is_bare_failure =
+                statement.meaning.is_bad() && !statement.name.starts_with("health") && parsed.decision.is_none();
+            let names_pods = vocabulary::names_workloads(&statement.message);
             is_vague(&statement.message)
-                && (is_vague(&statement.value) || statement.meaning.is_bad() || statement.is_condition)
+                && (is_vague(&statement.value) || is_bare_failure || names_pods || statement.is_condition)
         }
     }
 }
