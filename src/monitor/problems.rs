@@ -59,6 +59,8 @@ impl Problems {
         let own_faults: HashSet<Id> =
             unwell.iter().filter(|item| !is_down_by_link(item)).map(|item| culprit(item)).collect();
         unwell.retain(|item| !is_down_by_link(item) || !own_faults.contains(&culprit(item)));
+        // So would a volume that waits for its claim to go.
+        unwell.retain(|item| !item.assessment.facts.kept_by.and_then(|claim| by_id.get(&claim)).is_some_and(is_unwell));
         unwell.sort_by(|a, b| rank(a).cmp(&rank(b)));
         let last_runs = last_runs(&by_id);
         let mut chosen = Vec::new();

@@ -110,6 +110,17 @@ fn an_owner_that_does_not_speak_for_its_resources_hides_none_of_their_problems()
 }
 
 #[test]
+fn a_volume_that_waits_for_its_stuck_claim_is_not_listed_beside_it() {
+    let deleting = |kind: &str| edited(base(kind), [("metadata.deletionTimestamp", json!(YESTERDAY))]);
+    let listed = |objects: &[Value]| {
+        let listing = pipe(&["get", "--problems", "-f", "-", "--now", NOON, "-o", "json"], lines(objects)).json();
+        Vec::from_iter(listing["items"].as_array().unwrap().iter().map(|item| item["kind"].clone()))
+    };
+    assert_eq!(listed(&[deleting("volume"), deleting("claim")]), ["PersistentVolumeClaim"]);
+    assert_eq!(listed(&[deleting("volume"), base("claim")]), ["PersistentVolume"]);
+}
+
+#[test]
 fn replay_reports_on_one_group_and_sums_its_findings_up() {
     let faulty = json!({"conditions": [{"type": "Ready", "status": "Yes"}]});
     let mut objects = Vec::from(["a", "b", "c"].map(|name| widget(name, YESTERDAY, faulty.clone())));

@@ -127,6 +127,8 @@ pub(crate) struct Facts {
     pub is_degraded: bool,
     /// Whether its mapping says that its state does not speak for what it owns.
     pub ignores_dependents: bool,
+    /// Of a volume that is being deleted, the claim that keeps it.
+    pub kept_by: Option<Id>,
     /// The kind of link by which alone it is not well.
     pub unwell_by: Option<Relation>,
 }

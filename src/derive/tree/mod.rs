@@ -16,6 +16,7 @@ use crate::derive::reason::Reason;
 use crate::mapping::{KindSchema, Mappings};
 use crate::model::custom::Custom;
 use crate::model::kind::GroupKind;
+use crate::model::link::Relation;
 use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -50,6 +51,9 @@ impl<'a> AssessContext<'a> {
             facts: Facts { created: object.header().meta.creation_timestamp, ..Facts::default() },
             ..Assessment::bare(Subject::of(object), derived)
         };
+        if object.header().is_deleting() {
+            assessment.facts.kept_by = self.snapshot.target_ids(object, &[Relation::BoundTo]).first().copied();
+        }
         let Some(children) = children else {
             assessment.dependents_out_of_sight = true;
             return assessment;
