@@ -97,7 +97,7 @@ impl Linter {
         let mut assessor = Assessor::new(context);
         for (index, object) in numbered {
             if !covered.contains(&Id::of(object.header())) {
-                let tree = assessor.assess(object, &context.dependents(object));
+                let tree = assessor.diagnose(object, &context.dependents(object));
                 covered.extend(tree.all().into_iter().map(|below| Id::of_subject(&below.object)));
                 trees.push((index, tree));
             }

@@ -26,6 +26,25 @@ impl Target {
         Ok(Self { word: word.to_owned(), namespace: namespace.map(str::to_owned), filter })
     }
 
+    /// `TYPE` or `TYPE/NAME`, in any namespace.
+    pub fn parse_skip(text: &str) -> anyhow::Result<Self> {
+        let (word, filter) = match text.split_once('/') {
+            Some((_, "")) => bail!("the name is missing after the slash"),
+            Some((word, name)) => (word, Filter::Name(name.to_owned())),
+            None => (text, Filter::All),
+        };
+        Self::new(word, None, filter)
+    }
+
+    /// Whether `word` names its type, as far as that can be told without asking the cluster.
+    pub fn is_spelt(&self, word: &str) -> bool {
+        let (own, other) = (self.word.to_lowercase(), word.to_lowercase());
+        let (kind, group) = own.split_once('.').unwrap_or((&own, ""));
+        let (name, other_group) = other.split_once('.').unwrap_or((&other, group));
+        let plurals = [format!("{kind}s"), format!("{kind}es"), format!("{}ies", kind.trim_end_matches('y'))];
+        group == other_group && (name == kind || plurals.iter().any(|plural| plural == name))
+    }
+
     pub fn name(&self) -> Option<&str> {
         if let Filter::Name(name) = &self.filter { Some(name) } else { None }
     }
@@ -39,6 +58,10 @@ pub(crate) struct Request {
     pub every_kind: Option<Filter>,
     /// The namespace of the command, or `None` for all.
     pub namespace: Option<String>,
+    /// What `--skip` leaves out, in any namespace.
+    pub skips: Vec<Target>,
+    /// Those of `targets` that the annotation in their manifests leaves out.
+    pub annotated: Vec<Target>,
 }
 
 impl Request {

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use super::options::{Format, KindArg, Now, clock, parse_now};
 use super::selection::{Allowed, Selection};
+use crate::cluster;
 use crate::lint::config::Config;
 use crate::lint::linter::Linter;
-use crate::live::events::add_events;
+use crate::live::problems;
 use crate::live::survey::{Goal, Survey};
 use crate::model::version::KubeVersion;
-use crate::monitor::listing::Item;
 use crate::monitor::problems::Problems;
+use crate::output::problems::{Report, Updates};
 use crate::output::table::Listing;
 use crate::output::terminal::{self, Exit};
-use crate::output::{problems, table, tree};
+use crate::output::{table, tree};
 use crate::replay::{self, Settings};
 
 #[derive(clap::Args)]
@@ -30,9 +31,15 @@ pub(super) struct Args {
     /// Saved objects hold every dependent and audit logs every write, so that what is absent does not exist
     #[arg(long, requires = "paths")]
     complete: bool,
-    /// Show only what is truly unwell: one row for each top owner, with its cause and age, worst first
+    /// Show only what is truly unwell: each root cause once, with its age and what it affects, worst first
     #[arg(long, conflicts_with = "explain")]
     problems: bool,
+    /// With --problems, exit 1 if there is one
+    #[arg(long, requires = "problems")]
+    exit_code: bool,
+    /// With --problems, go on and show how they come and go
+    #[arg(short, long, requires = "problems", conflicts_with_all = ["paths", "exit_code", "now"])]
+    watch: bool,
     /// With --problems, let these objects pass
     #[arg(long, value_name = "WHICH", requires = "problems", conflicts_with = "paths")]
     allow: Option<Allowed>,
@@ -51,31 +58,51 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
-    let (mut listing, is_tree) =
+    if args.watch {
+        let (access, request) = args.selection.configure()?;
+        let updates = Updates::new(matches!(args.output, Format::Json));
+        cluster::block_on(problems::watch(&access, request, args.verdict(), args.linter(config), updates))?;
+        return Ok(Exit::Clean);
+    }
+    let (listing, is_tree) =
         if args.paths.is_empty() { from_cluster(args, config)? } else { (from_files(args, config)?, false) };
     terminal::complain_of_all(&listing.errors);
-    let add_events = |items: &mut [Item]| {
-        if args.paths.is_empty() { add_events(&args.selection.cluster.configure()?, items) } else { Ok(()) }
-    };
     if args.problems {
-        let mut found = Problems::among(std::mem::take(&mut listing.items));
-        add_events(&mut found.items)?;
-        match args.output {
-            Format::Json => terminal::json(&problems::json(&found, &listing))?,
-            Format::Text => terminal::print(|out| problems::write(out, &found, &listing))?,
-        }
-    } else {
-        if is_tree {
-            add_events(&mut listing.items)?;
-        }
-        match (args.output, &listing.items[..]) {
-            (Format::Json, _) => terminal::json(&listing)?,
-            (Format::Text, []) => {}
-            (Format::Text, [root]) if is_tree => terminal::print(|out| tree::write(out, root, args.explain))?,
-            (Format::Text, items) => terminal::print(|out| table::write(out, items, args.explain))?,
-        }
+        return print_problems(args, listing);
+    }
+    match (args.output, &listing.items[..]) {
+        (Format::Json, _) => terminal::json(&listing)?,
+        (Format::Text, []) => {}
+        (Format::Text, [root]) if is_tree => terminal::print(|out| tree::write(out, root, args.explain))?,
+        (Format::Text, items) => terminal::print(|out| table::write(out, items, args.explain))?,
     }
     Ok(if listing.errors.is_empty() { Exit::Clean } else { Exit::Trouble })
+}
+
+fn print_problems(args: &Args, Listing { items, unread, errors }: Listing) -> anyhow::Result<Exit> {
+    let report = Report { problems: Problems::among(items), unread, errors };
+    match args.output {
+        Format::Json => terminal::json(&report)?,
+        Format::Text => terminal::print(|out| report.write_text(out))?,
+    }
+    Ok(if !report.errors.is_empty() {
+        Exit::Trouble
+    } else if args.exit_code && !report.problems.items.is_empty() {
+        Exit::Findings
+    } else {
+        Exit::Clean
+    })
+}
+
+impl Args {
+    /// To say that nothing is unwell takes as close a look as to say that nothing is wrong.
+    fn verdict(&self) -> Goal {
+        Goal::Verdict { allows_unseen: self.allow == Some(Allowed::Unseen) }
+    }
+
+    fn linter(&self, config: Config) -> impl FnOnce(KubeVersion) -> Linter {
+        |version| Linter::new(config).with_kube_version(self.kube_version.unwrap_or(version))
+    }
 }
 
 /// The objects, and whether they are one with everything under it.
@@ -83,17 +110,15 @@ fn from_cluster(args: &Args, config: Config) -> anyhow::Result<(Listing, bool)> 
     let now = args.now.map_or_else(clock, Now::time);
     let (access, request) = args.selection.configure()?;
     let goal = match (args.problems, request.is_single()) {
-        // To say that nothing is unwell takes as close a look as to say that nothing is wrong.
-        (true, _) => Goal::Verdict { allows_unseen: args.allow == Some(Allowed::Unseen) },
+        (true, _) => args.verdict(),
         (false, true) => Goal::Tree,
         (false, false) => Goal::List,
     };
-    let linter = |version| Linter::new(config).with_kube_version(args.kube_version.unwrap_or(version));
-    let survey = Survey::take(&access, request, goal, linter)?;
+    let survey = Survey::take(&access, request, goal, args.linter(config))?;
     if survey.chosen.is_empty() && survey.errors.is_empty() {
         terminal::note(format_args!("no objects found in {}", survey.request.place()));
     }
-    let items = survey.items(goal, now);
+    let items = survey.items(&access, goal, now)?;
     Ok((Listing { items, unread: survey.unread, errors: survey.errors }, goal == Goal::Tree))
 }
 

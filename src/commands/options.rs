@@ -143,7 +143,12 @@ impl ClusterArgs {
         if let Some(config) = CONFIGURED.get() {
             return Ok(config.clone());
         }
-        let config = kubeconfig::configure(&Overrides {
+        let config = kubeconfig::configure(&self.overrides())?;
+        Ok(CONFIGURED.get_or_init(|| config).clone())
+    }
+
+    pub fn overrides(&self) -> Overrides<'_> {
+        Overrides {
             kubeconfig: self.kubeconfig.as_deref(),
             context: self.context.as_deref(),
             server: self.server.as_deref(),
@@ -151,8 +156,7 @@ impl ClusterArgs {
             as_user: self.as_user.as_deref(),
             as_groups: &self.as_groups,
             skip_tls_verify: self.insecure_skip_tls_verify,
-        })?;
-        Ok(CONFIGURED.get_or_init(|| config).clone())
+        }
     }
 
     /// Whether a cluster was asked for, so that a command that can do without one must not.

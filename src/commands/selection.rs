@@ -11,7 +11,7 @@ pub(super) struct Selection {
     words: Vec<String>,
     /// The namespace [default: that of the context]
     #[arg(short, long, value_name = "NAME")]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     /// Every namespace
     #[arg(short = 'A', long)]
     all_namespaces: bool,

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Derived;
+use super::reason::Reason;
 use crate::model::batch::{COMPLETE, CronJob, FAILED, FAILURE_TARGET, Job, JobStatus, SUCCESS_CRITERIA_MET, SUSPENDED};
 use crate::model::condition::Condition;
 use crate::model::state::State;
@@ -73,8 +74,10 @@ pub(super) fn derive(job: &Job) -> Derived {
         Derived::new(State::Progressing, "Finishing", format!("it has met its goal and waits for its pods: {summary}"))
     } else if job.spec.suspend || job.conditions.is_true(SUSPENDED) {
         Derived::new(State::Suspended, "Suspended", summary)
+    } else if status.active > 0 {
+        Derived::new(State::Progressing, "Running", summary)
     } else {
-        Derived::new(State::Progressing, if status.active > 0 { "Running" } else { "Pending" }, summary)
+        Derived::new(State::Progressing, "Pending", summary).because(Reason::AwaitsCreation)
     };
     let mentions_terminating_pods = status.terminating > 0 && !job.is_deleting();
     Derived { job: Some(counts), mentions_terminating_pods, ..derived }
@@ -103,7 +106,7 @@ fn failed(condition: &Condition, summary: &str) -> Derived {
     Derived::new(State::Failed, status, format!("{why}: {summary}"))
 }
 
-/// A CronJob's status does not record how its Jobs end, so one that is switched on is ready.
+/// A CronJob that is switched on claims to be ready. `tree::cron_job` weighs that against its schedule and its Jobs.
 pub(super) fn cron_job(cron: &CronJob) -> Derived {
     let active = cron.status.active.len();
     let last =

@@ -3,6 +3,8 @@
 pub(crate) mod counters;
 pub(crate) mod custom;
 pub(crate) mod deployment;
+#[cfg(feature = "cli")]
+pub(crate) mod events;
 pub(crate) mod freshness;
 pub(crate) mod indexes;
 pub(crate) mod job;
@@ -10,6 +12,7 @@ pub(crate) mod pod;
 pub(crate) mod reason;
 pub(crate) mod recount;
 pub(crate) mod replicas;
+mod schedule;
 pub(crate) mod stateful_set;
 pub(crate) mod tree;
 #[cfg(feature = "cli")]

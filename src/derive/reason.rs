@@ -10,12 +10,24 @@ pub(crate) enum Reason {
     Unobserved,
     /// As `Unobserved`, where the message names the observed and the present generation.
     GenerationBehind,
+    /// Its status repeats a value of an earlier spec.
+    EchoBehind,
     /// It is not ready, and nothing is known to stand in its way. It may only be starting.
     Unready,
     /// A workload that wants no replicas.
     ScaledToZero,
     /// A Deployment whose rollout has passed its deadline.
     ProgressDeadlineExceeded,
+    /// Its controller may have pods or a Job still to create.
+    AwaitsCreation,
+    /// The API server refuses the pods or Jobs that its controller tries to create.
+    CreateRefused,
+    /// A claim that is bound once a pod uses it, and none does.
+    AwaitsConsumer,
+    /// A pod whose claim does not exist, or a claim whose class does not.
+    StorageMissing,
+    /// A node that has stopped reporting.
+    NodeLost,
 
     /// A pod that no node has room for.
     Unschedulable,
@@ -25,6 +37,13 @@ pub(crate) enum Reason {
     Restarting,
     /// A pod with a container that keeps crashing.
     CrashLoop,
+    /// As `CrashLoop`, while the container is up.
+    BetweenCrashes,
+    /// A pod with a container that has ended for good, beside one that still runs.
+    NeverReadyAgain,
+    /// A pod with a volume whose Secret or ConfigMap does not exist.
+    #[cfg(feature = "cli")]
+    MountSourceMissing,
     /// A pod whose image name cannot be parsed.
     InvalidImageName,
     /// A pod whose image cannot be pulled or used.

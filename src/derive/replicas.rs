@@ -12,6 +12,7 @@ use crate::model::leader_worker_set::LeaderWorkerSet;
 use crate::model::state::State;
 
 pub(super) const REPLICA_FAILURE: &str = "ReplicaFailure";
+const FAILED_DELETE: &str = "FailedDelete";
 
 /// The counters of a workload. They count nodes for a DaemonSet, groups for a LeaderWorkerSet, and otherwise pods.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -125,11 +126,13 @@ impl Tally {
         if !self.is_rolled_out() {
             if let Some(failure) = header.conditions.if_true(REPLICA_FAILURE) {
                 let status = if failure.reason.is_empty() { REPLICA_FAILURE } else { &failure.reason };
-                return Derived::new(State::Progressing, status, format!("{}; {}", refusal(failure), self.summary()));
+                let reason = if failure.reason == FAILED_DELETE { Reason::Other } else { Reason::CreateRefused };
+                return Derived::new(State::Progressing, status, refusal(failure)).because(reason);
             }
             let replacing = self.updated < self.update_target.min(self.created)
                 || self.updated < self.created && self.created > self.desired;
-            Derived::new(State::Progressing, if replacing { "RollingOut" } else { "Scaling" }, self.summary())
+            let status = if replacing { "RollingOut" } else { "Scaling" };
+            Derived::new(State::Progressing, status, self.summary()).because(Reason::AwaitsCreation)
         } else if !self.is_fully_available() {
             let only_waiting = self.ready >= self.desired && self.min_ready_seconds > 0;
             let status = if only_waiting { "NotYetAvailable" } else { "NotReady" };
@@ -144,10 +147,18 @@ impl Tally {
 
 /// What the API server answered when the controller tried to create or delete a pod.
 pub(super) fn refusal(failure: &Condition) -> String {
-    let verb = if failure.reason == "FailedDelete" { "deleted" } else { "created" };
-    // The name before it is that of one attempt.
-    let (_, answer) = failure.message.split_once(" is forbidden: ").unwrap_or(("", &failure.message));
-    if answer.is_empty() { format!("pods cannot be {verb}") } else { format!("pods cannot be {verb}: {answer}") }
+    let verb = if failure.reason == FAILED_DELETE { "deleted" } else { "created" };
+    match server_answer(&failure.message) {
+        "" => format!("pods cannot be {verb}"),
+        answer => format!("pods cannot be {verb}: {answer}"),
+    }
+}
+
+/// A controller's report of a refusal, less what it puts before the API server's answer: its own words, and the name of
+/// one attempt. One cause then reads the same for every workload.
+pub(crate) fn server_answer(report: &str) -> &str {
+    let lead_ins = [" is forbidden: ", " failed error: ", "Error creating: ", "Error creating job: "];
+    lead_ins.iter().find_map(|lead_in| report.split_once(lead_in)).map_or(report, |(_, answer)| answer)
 }
 
 /// Pods that are being deleted are in no other counter, so a rollout is over while they still run.

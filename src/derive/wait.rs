@@ -1,14 +1,12 @@
 //! What an assessment means for someone who waits. No clock and no I/O.
 
+use crate::derive::pod::crashes::SEVERAL_RESTARTS;
 use crate::derive::reason::Reason;
-use crate::derive::tree::assessment::{Assessment, Cause};
-use crate::model::kind::Kind;
+use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
+use crate::model::kind::{GroupKind, Kind};
 use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::snapshot::Id;
-
-/// A program that waits for its database often crashes twice.
-const SEVERAL_RESTARTS: i32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Decision {
@@ -29,6 +27,16 @@ pub(crate) enum Fault {
     Deadline,
     /// A status says that it has failed, and nothing says that this is final.
     Stalled,
+    /// Pods cannot be created beyond this many. A rollout that a quota only slows down keeps changing the number.
+    Refused {
+        created: i32,
+    },
+    /// A volume's Secret or ConfigMap is missing.
+    Mount,
+    /// A claim, or its class, is missing.
+    Storage,
+    /// A container has ended for good while others run. The pod may yet succeed.
+    NeverReady,
 }
 
 /// What the user chose.
@@ -37,6 +45,8 @@ pub(crate) struct Policy {
     pub allows_suspended: bool,
     pub allows_unknown: bool,
     pub waits_for_terminating: bool,
+    /// Whether strong evidence must stand for a while too.
+    pub doubts_everything: bool,
 }
 
 /// Whether an object's status is expected to name a state, which decides what `Unknown` means.
@@ -58,6 +68,8 @@ pub(crate) struct WaitFacts {
     pub is_deleting: bool,
     /// A volume claim that binds once a pod uses it, and none does.
     pub is_unneeded_claim: bool,
+    /// An autoscaler that works, and has no metrics of the new pods yet.
+    pub awaits_first_metrics: bool,
     /// A container of it runs just now, in what has been a crash loop.
     pub is_between_crashes: bool,
     pub terminating_pods: usize,
@@ -83,20 +95,21 @@ pub(crate) fn decide(assessment: &Assessment, facts: WaitFacts, policy: Policy) 
             let fault = if is_deadline { Fault::Deadline } else { Fault::Stalled };
             Decision::FailAfterGrace(fault, Id::of_subject(&assessment.object))
         }
-        State::Progressing if facts.is_unneeded_claim => Decision::Pass,
-        State::Progressing | State::NotReady => by_cause(assessment, &assessment.as_cause()),
+        State::Progressing if facts.is_unneeded_claim || facts.awaits_first_metrics => Decision::Pass,
+        State::NotReady if assessment.facts.is_rolled_out_regardless => Decision::Pass,
+        State::Progressing | State::NotReady => by_cause(assessment, &assessment.as_cause(), facts),
     }
 }
 
-/// Only a live pod of the present revision is held against its owners.
-fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
+/// Only a live object of the present revision is held against its owners.
+fn by_cause(assessment: &Assessment, cause: &Cause, facts: WaitFacts) -> Decision {
     let culprit = Id::of_subject(&cause.object);
-    if !cause.object.is(Kind::Pod) || cause.state != State::NotReady || cause.is_outdated {
+    if cause.state != State::NotReady || cause.is_outdated {
         return Decision::Wait;
     }
     let lineage = lineage(assessment, cause);
     // A pod that is only selected or needed may be of a revision that is being replaced.
-    let Some((pod, owners)) = lineage.split_first().filter(|(pod, _)| pod.object == cause.object) else {
+    let Some((deepest, owners)) = lineage.split_first().filter(|(deepest, _)| deepest.object == cause.object) else {
         return Decision::Wait;
     };
     // A spec that its controller has not seen yet may be the very fix.
@@ -104,13 +117,25 @@ fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
         return Decision::Wait;
     }
     match cause.reason {
+        // Pods that are going still count against a quota.
+        Reason::CreateRefused if facts.terminating_pods == 0 => {
+            let created = deepest.derived.replicas.as_ref().map_or(0, |replicas| replicas.created);
+            Decision::FailAfterGrace(Fault::Refused { created }, culprit)
+        }
+        Reason::StorageMissing => Decision::FailAfterGrace(Fault::Storage, culprit),
+        _ if !cause.object.is(Kind::Pod) => Decision::Wait,
+        Reason::MountSourceMissing => Decision::FailAfterGrace(Fault::Mount, culprit),
+        // Under a Job or a workflow, containers are meant to end one after another.
+        Reason::NeverReadyAgain if owners.iter().all(|owner| keeps_pods_running(owner)) => {
+            Decision::FailAfterGrace(Fault::NeverReady, culprit)
+        }
         Reason::InvalidImageName if owners.iter().all(|owner| is_built_in(owner)) => Decision::Fail,
         // An operator may yet pass a corrected name on to its workload.
         Reason::InvalidImageName | Reason::ImageUnavailable | Reason::UnexplainedPullBackOff => {
             Decision::FailAfterGrace(Fault::Image, culprit)
         }
         Reason::CannotCreateContainer => Decision::FailAfterGrace(Fault::Start, culprit),
-        Reason::CrashLoop | Reason::CannotRunContainer if is_hopeless_loop(pod, owners) => {
+        Reason::CrashLoop | Reason::CannotRunContainer if is_hopeless_loop(deepest, owners) => {
             Decision::FailAfterGrace(Fault::CrashLoop, culprit)
         }
         _ => Decision::Wait,
@@ -119,6 +144,10 @@ fn by_cause(assessment: &Assessment, cause: &Cause) -> Decision {
 
 fn is_built_in(assessment: &Assessment) -> bool {
     ["v1", "apps/v1", "batch/v1"].contains(&assessment.object.api_version.as_str())
+}
+
+fn keeps_pods_running(owner: &Assessment) -> bool {
+    matches!(owner.facts.role, DependentRole::Workload | DependentRole::Revision)
 }
 
 fn is_hopeless_loop(pod: &Assessment, owners: &[&Assessment]) -> bool {
@@ -136,8 +165,10 @@ fn lineage<'a>(top: &'a Assessment, cause: &Cause) -> Vec<&'a Assessment> {
         dependent.cause.as_ref().map_or(&dependent.object, |deeper| &deeper.object) == &cause.object
     };
     let next = |owner: &&'a Assessment| {
-        let managed = owner.related.iter().filter(|it| it.relation() == Some(Relation::Manages));
-        owner.dependents.iter().chain(managed).find(leads_to_cause)
+        let is_own = |linked: &&Assessment| {
+            linked.relation() == Some(Relation::Manages) || linked.object.group_kind() == GroupKind::CLAIM
+        };
+        owner.dependents.iter().chain(owner.related.iter().filter(is_own)).find(leads_to_cause)
     };
     let mut lineage = Vec::from_iter(std::iter::successors(Some(top), next));
     lineage.reverse();
@@ -234,6 +265,11 @@ mod tests {
             ("of an old revision", over("StatefulSet", Reason::Other, vec![outdated]), "Wait"),
             ("an evicted pod", over("StatefulSet", Reason::Other, vec![evicted()]), "Wait"),
             ("a resource in a pod's words", assessed("Widget", State::NotReady, Reason::InvalidImageName), "Wait"),
+            ("a refusal", assessed("Job", State::NotReady, Reason::CreateRefused), "Refused { created: 0 }"),
+            ("a missing Secret", over("Job", Reason::Other, vec![stuck(Reason::MountSourceMissing)]), "Mount"),
+            ("a missing claim", stuck(Reason::StorageMissing), "Storage"),
+            ("a pod that is half done", stuck(Reason::NeverReadyAgain), "NeverReady"),
+            ("a Job's pod that is", over("Job", Reason::Other, vec![stuck(Reason::NeverReadyAgain)]), "Wait"),
             ("two crashes", crashing(2), "Wait"),
             ("three crashes", over("StatefulSet", Reason::Other, vec![crashing(3)]), "CrashLoop"),
             ("beside a ready pod", over("StatefulSet", Reason::Other, vec![crashing(9), ready()]), "Wait"),
@@ -246,7 +282,8 @@ mod tests {
     #[test]
     fn circumstances_and_flags_settle_the_rest() {
         let plain = WaitFacts::default();
-        let all_flags = Policy { allows_suspended: true, allows_unknown: true, waits_for_terminating: true };
+        let all_flags =
+            Policy { allows_suspended: true, allows_unknown: true, waits_for_terminating: true, ..Policy::default() };
         for (state, facts, without_flags, with_flags) in [
             (State::Suspended, plain, "Wait", "Pass"),
             (State::Unknown, plain, "Wait", "Wait"),

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
-use crate::cluster::events::{EventQuery, EventTopic};
-use crate::cluster::{self, Client, Failure};
-use crate::derive::tree::assessment::Assessment;
+use crate::cluster::events::EventQuery;
+use crate::cluster::{Client, Failure};
+use crate::derive::events::{Answer, Question};
 use crate::monitor::listing::Item;
-use crate::output::terminal;
 
 /// Each costs a request, which the API server answers by reading all Events of the namespace.
 const MAX_QUERIES: usize = 50;
@@ -17,85 +16,66 @@ const MAX_AT_ONCE: usize = 8;
 /// Events are an extra, and must not hold up the result.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Appends what only Events know to the message of each unwell item's cause, or of the item if it has no cause.
-/// The items' `dependents` get the same.
-///
-/// Only the Events of those objects are fetched, the first items' first. If they cannot be, one note says so.
-pub(crate) fn add_events(access: &cluster::Config, items: &mut [Item]) -> anyhow::Result<()> {
-    let mut assessments = Vec::new();
-    collect(items, &mut assessments);
-    let queries = distinct_queries(assessments.iter().map(|assessment| &**assessment));
-    if queries.is_empty() {
-        return Ok(());
-    }
-    if queries.len() > MAX_QUERIES {
-        terminal::note(format_args!("read the Events of {MAX_QUERIES} of {} causes", queries.len()));
-    }
-    let (answers, failure) =
-        cluster::block_on(async { anyhow::Ok(ask_all(&cluster::connect(access)?, queries).await) })?;
-    if let Some(failure) = failure {
-        terminal::note(unread(&failure));
-    }
-    for assessment in assessments {
-        append_answer(assessment, &answers);
-    }
-    Ok(())
+/// What the Events of some objects said.
+#[derive(Default)]
+pub(crate) struct Heard {
+    pub answers: HashMap<Question, Answer>,
+    /// Why some could not be read.
+    pub failure: Option<Failure>,
+    /// How many questions were beyond the limit.
+    unasked: usize,
 }
 
-fn collect<'a>(items: &'a mut [Item], assessments: &mut Vec<&'a mut Assessment>) {
-    for item in items {
-        assessments.push(&mut item.assessment);
-        collect(&mut item.dependents, assessments);
-    }
-}
-
-/// What to ask about the object that keeps this one from being well.
-fn query(assessment: &Assessment) -> Option<EventQuery> {
-    if assessment.is_well() {
-        return None;
-    }
-    let cause = assessment.as_cause();
-    EventQuery::new(&cause.object, EventTopic::about(&cause)?)
-}
-
-pub(crate) fn distinct_queries<'a>(assessments: impl Iterator<Item = &'a Assessment>) -> Vec<EventQuery> {
-    let mut seen = HashSet::new();
-    assessments.filter_map(query).filter(|query| seen.insert(query.clone())).collect()
-}
-
-/// The answers that there are, and the first failure.
-pub(crate) async fn ask_all(
-    client: &Client,
-    queries: Vec<EventQuery>,
-) -> (HashMap<EventQuery, String>, Option<Failure>) {
-    let (mut answers, mut first_failure) = (HashMap::new(), None);
-    let asking = stream::iter(queries).take(MAX_QUERIES).map(async |query| (query.ask(client).await, query));
-    let mut replies = asking.buffer_unordered(MAX_AT_ONCE);
-    let read_all = async {
-        while let Some((reply, query)) = replies.next().await {
-            match reply {
-                Ok(Some(answer)) => drop(answers.insert(query, answer)),
-                Ok(None) => {}
-                Err(failure) => drop(first_failure.get_or_insert(failure)),
+impl Heard {
+    /// Fetches the Events of the objects in question, and of no others.
+    pub async fn ask(client: &Client, questions: &[Question]) -> Self {
+        let queries =
+            Vec::from_iter(questions.iter().filter_map(|question| Some((question, EventQuery::of(question)?))));
+        let mut heard = Self { unasked: queries.len().saturating_sub(MAX_QUERIES), ..Self::default() };
+        let asking =
+            stream::iter(queries).take(MAX_QUERIES).map(async |(question, query)| (question, query.ask(client).await));
+        let mut replies = asking.buffer_unordered(MAX_AT_ONCE);
+        let read_all = async {
+            while let Some((question, reply)) = replies.next().await {
+                match reply {
+                    Ok(answer) => heard.answers.extend(answer.map(|answer| (question.clone(), answer))),
+                    Err(failure) => drop(heard.failure.get_or_insert(failure)),
+                }
             }
+        };
+        if tokio::time::timeout(TIMEOUT, read_all).await.is_err() {
+            heard.failure.get_or_insert(Failure::timeout());
         }
-    };
-    let timeout = tokio::time::timeout(TIMEOUT, read_all).await.err().map(|_| Failure::timeout());
-    (answers, first_failure.or(timeout))
+        heard
+    }
+
+    pub fn explain(&self, items: &mut [Item]) {
+        for item in items {
+            item.explain(&|question| self.answers.get(question).cloned());
+        }
+    }
+
+    /// What the reader should know of the Events that were not read.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.failure.as_ref().map(unread));
+        if self.unasked > 0 {
+            notes.push(format!("read the Events of {MAX_QUERIES} of {} causes", MAX_QUERIES + self.unasked));
+        }
+        notes
+    }
 }
 
-pub(crate) fn append_answer(assessment: &mut Assessment, answers: &HashMap<EventQuery, String>) {
-    let Some(answer) = query(assessment).and_then(|query| answers.get(&query)) else { return };
-    let message = match &mut assessment.cause {
-        Some(cause) => &mut cause.message,
-        None => &mut assessment.derived.message,
-    };
-    *message += &format!("; Event {answer}");
+/// Each question once, and first those whose answers can change a state.
+pub(crate) fn in_order(questions: impl IntoIterator<Item = Question>) -> Vec<Question> {
+    let mut seen = HashSet::new();
+    let mut distinct = Vec::from_iter(questions.into_iter().filter(|question| seen.insert(question.clone())));
+    distinct.sort_by_key(|question| question.topic);
+    distinct
 }
 
 /// The note for Events that could not be read.
-pub(crate) fn unread(failure: &Failure) -> String {
-    let loss = "so causes such as a failed mount or a probe's output are left out";
+fn unread(failure: &Failure) -> String {
+    let loss = "so causes such as a refused create, a failed mount or a probe's output are left out";
     if failure.is(Failure::FORBIDDEN) {
         format!("forbidden to read Events, {loss}")
     } else {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::events::{self, Heard};
 use crate::cluster::cache::{Filter, Loader, Purpose};
 use crate::cluster::selection::Request;
 use crate::cluster::{self, Failure, namespace};
@@ -43,6 +44,32 @@ pub(crate) struct Survey {
     pub unread: Vec<Unread>,
 }
 
+/// The objects that a loaded cache holds for a request, and what it lacks.
+pub(super) struct Choice {
+    pub chosen: Vec<Id>,
+    pub gaps: Gaps,
+}
+
+impl Choice {
+    pub async fn of(loader: &Loader, goal: Goal) -> anyhow::Result<(Self, Option<Object>)> {
+        loader.request.targets.iter().try_for_each(|target| loader.resolve(target).map(drop))?;
+        let mut gaps = loader.gaps();
+        gaps.weigh_unseen(goal != Goal::Verdict { allows_unseen: false });
+        let (mut chosen, has_workloads) = choose(loader, goal, &mut gaps);
+        let namespace = check_namespace(loader, goal, chosen.is_empty(), &mut gaps).await;
+        if matches!(goal, Goal::Verdict { .. }) {
+            let monitor = loader.cache.monitor.borrow();
+            chosen.extend(Vec::from_iter(monitor.snapshot().descendants(&chosen, Relation::TREE)));
+            explain_emptiness(&loader.request, chosen.is_empty(), has_workloads, &mut gaps);
+        }
+        Ok((Self { chosen, gaps }, namespace))
+    }
+
+    pub fn errors(&self) -> Vec<InputError> {
+        self.gaps.errors.iter().chain(&self.gaps.unreadable).map(|message| InputError::at(None, message)).collect()
+    }
+}
+
 impl Survey {
     /// Notes go to stderr.
     pub fn take(
@@ -57,23 +84,20 @@ impl Survey {
             let progress = Progress::new();
             loader.settle(|count| progress.show(count)).await;
             drop(progress);
-            loader.request.targets.iter().try_for_each(|target| loader.resolve(target).map(drop))?;
 
-            let mut gaps = loader.gaps();
-            gaps.weigh_unseen(goal != Goal::Verdict { allows_unseen: false });
-            let (mut chosen, has_workloads) = choose(&loader, goal, &mut gaps);
-            let namespace = check_namespace(&loader, goal, chosen.is_empty(), &mut gaps).await;
+            let (choice, namespace) = Choice::of(&loader, goal).await?;
             let Loader { cache, linter, request, .. } = loader;
             let mut snapshot = cache.monitor.take().into_snapshot();
             namespace.iter().for_each(|namespace| snapshot.insert(namespace));
-            if matches!(goal, Goal::Verdict { .. }) {
-                chosen.extend(Vec::from_iter(snapshot.descendants(&chosen, Relation::TREE)));
-                explain_emptiness(&request, chosen.is_empty(), has_workloads, &mut gaps);
-            }
-            gaps.notes.iter().for_each(terminal::note);
-            let errors =
-                gaps.errors.iter().chain(&gaps.unreadable).map(|message| InputError::at(None, message)).collect();
-            Ok(Self { linter, snapshot, request, chosen, errors, unread: gaps.unread })
+            choice.gaps.notes.iter().for_each(terminal::note);
+            Ok(Self {
+                linter,
+                snapshot,
+                request,
+                errors: choice.errors(),
+                chosen: choice.chosen,
+                unread: choice.gaps.unread,
+            })
         })
     }
 
@@ -86,24 +110,43 @@ impl Survey {
         }
     }
 
-    /// The chosen objects with their states. Notes on mappings that fit none of them go to stderr.
-    pub fn items(&self, goal: Goal, now: Time) -> Vec<Item> {
-        let mut usage = Usage::default();
-        let mut assessor = Assessor::new(self.linter.assess_context(&self.snapshot, Some(now)));
-        let mut items = Vec::new();
-        for object in self.chosen.iter().filter_map(|id| self.snapshot.get(*id)) {
-            usage.add(Usage::of(&object, &self.linter.config.mappings));
-            let item = match goal {
-                Goal::Tree => Item::tree(&object, &self.snapshot, &self.linter, now),
-                Goal::List | Goal::Verdict { .. } => Item::in_batch(&object, &mut assessor, &self.linter),
-            };
-            if item.has_state || !matches!(goal, Goal::Verdict { .. }) {
-                items.push(item);
-            }
+    /// The chosen objects with their states, and with what Events add to those. Notes go to stderr.
+    pub fn items(&self, access: &cluster::Config, goal: Goal, now: Time) -> anyhow::Result<Vec<Item>> {
+        let (mut items, warnings) = assess(&self.linter, &self.snapshot, &self.chosen, goal, now);
+        warnings.iter().for_each(terminal::note);
+        let questions = events::in_order(items.iter().flat_map(Item::questions));
+        if !questions.is_empty() {
+            let heard =
+                cluster::block_on(async { anyhow::Ok(Heard::ask(&cluster::connect(access)?, &questions).await) })?;
+            heard.notes().iter().for_each(terminal::note);
+            heard.explain(&mut items);
         }
-        usage.take_warnings(1).iter().for_each(terminal::note);
-        items
+        Ok(items)
     }
+}
+
+/// The `chosen` objects with their states, and warnings of mappings that fit none of them.
+pub(super) fn assess(
+    linter: &Linter,
+    snapshot: &Snapshot,
+    chosen: &[Id],
+    goal: Goal,
+    now: Time,
+) -> (Vec<Item>, Vec<String>) {
+    let mut usage = Usage::default();
+    let mut assessor = Assessor::new(linter.assess_context(snapshot, Some(now)));
+    let mut items = Vec::new();
+    for object in chosen.iter().filter_map(|id| snapshot.get(*id)) {
+        usage.add(Usage::of(&object, &linter.config.mappings));
+        let item = match goal {
+            Goal::Tree => Item::tree(&object, snapshot, linter, now),
+            Goal::List | Goal::Verdict { .. } => Item::in_batch(&object, &mut assessor, linter),
+        };
+        if item.has_state || !matches!(goal, Goal::Verdict { .. }) {
+            items.push(item);
+        }
+    }
+    (items, usage.take_warnings(1))
 }
 
 /// The objects that were asked for, and whether one of them is a workload, a custom resource or of a type that was named.

@@ -54,6 +54,7 @@ impl MappedPath {
         let path = self.0.to_string();
         match condition::split_path(&path) {
             Some((condition, "status")) => condition.to_owned(),
+            Some((condition, field)) => format!("the {field} of {condition}"),
             _ => path.strip_prefix("status.").unwrap_or(&path).to_owned(),
         }
     }
@@ -252,6 +253,30 @@ impl Comparison {
             _ => String::new(),
         };
         format!("{} is {} but must be {}{source}", self.left, self.left.text(scope), self.expectation(scope))
+    }
+
+    /// What makes it hold, as a clause: `currentHealthy is 1, less than 2 (desiredHealthy)`.
+    pub fn account(&self, scope: Scope<'_>) -> String {
+        let name = self.left.name();
+        let value = match self.left.read(scope) {
+            None if self.operator.needs_numbers() => "0".to_owned(),
+            _ => self.left.text(scope),
+        };
+        match &self.right {
+            Operand::Field(path) if self.operator == Operator::Equal => {
+                format!("{name} is {value}, like {}", path.name())
+            }
+            Operand::Field(path) => format!("{name} is {value}, {} ({})", self.expectation(scope), path.name()),
+            Operand::Now => format!("{name} is {value}, {}", self.expectation(scope)),
+            Operand::Constant(words) if self.operator == Operator::Contains => {
+                format!("{name} mentions {}", scalar_text(words).trim())
+            }
+            // What is compared with nothing may be long, or not meant to be shown.
+            Operand::Constant(nothing) if nothing == "" => {
+                format!("{name} is {}", if self.operator == Operator::Equal { "not set" } else { "set" })
+            }
+            Operand::Constant(_) => format!("{name} is {value}"),
+        }
     }
 
     /// What is so instead, as a clause: `ready is 1, not at least 3 (spec.replicas)`.

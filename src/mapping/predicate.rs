@@ -127,6 +127,34 @@ impl Predicate {
         }
     }
 
+    /// The facts that make it hold, a clause for each field.
+    pub fn account(&self, scope: Scope<'_>) -> Vec<String> {
+        match self {
+            Self::Comparison(comparison) => vec![comparison.account(scope)],
+            Self::AllOf(tests) => {
+                let mut facts = Vec::new();
+                for fact in tests.iter().flat_map(|test| test.account(scope)) {
+                    if !facts.contains(&fact) {
+                        facts.push(fact);
+                    }
+                }
+                facts
+            }
+            Self::AnyOf(tests) => {
+                let holding = tests.iter().find(|test| test.holds(scope) == Some(true));
+                holding.map(|test| test.account(scope)).unwrap_or_default()
+            }
+            Self::Exists(path) => vec![format!("{} is set", path.name())],
+            Self::Every { list, holds } => {
+                let Some(first) = items(list, scope).into_iter().flatten().next() else {
+                    return vec![format!("{} is empty", list.name())];
+                };
+                let facts = holds.account(Scope { item: Some(first), ..scope }).join(" and ").replace("item.", "");
+                vec![format!("each of {} is like the first, in which {facts}", list.name())]
+            }
+        }
+    }
+
     /// Why it does not hold.
     pub fn counterexample(&self, scope: Scope<'_>) -> String {
         match self {

@@ -184,6 +184,8 @@ pub(crate) struct StateCase {
     /// Whether no correct controller leaves the state by itself: `true`, or the words for which that is so.
     #[serde(rename = "final")]
     pub finality: Option<Finality>,
+    /// The sentence for people, such as `it has no address yet`. Defaults to the values that `when` tests.
+    pub says: Option<String>,
     /// The field in which the controller explains itself.
     pub message: Option<MappedPath>,
 }

@@ -21,6 +21,8 @@ pub(crate) struct Annotations {
     /// Why rules are ignored, in the words of whoever did it.
     pub ignore_reason: Option<Scalar>,
     pub findings: Option<Scalar>,
+    /// Whether `wait` is to leave the object out.
+    pub skips_wait: bool,
     /// On a mirror pod, the uid of its static pod.
     pub mirror: Option<Scalar>,
     /// On a ReplicaSet, its Deployment's revision.
@@ -76,6 +78,7 @@ impl<'de> Visitor<'de> for AnnotationsVisitor {
                 "statuslint/ignore" => read.ignore = map.next_value()?,
                 "statuslint/ignore-reason" => read.ignore_reason = map.next_value()?,
                 "statuslint/findings" => read.findings = map.next_value()?,
+                "statuslint/skip-wait" => read.skips_wait = map.next_value::<Scalar>()?.eq_ignore_ascii_case("true"),
                 "kubernetes.io/config.mirror" => read.mirror = map.next_value()?,
                 "deployment.kubernetes.io/revision" => read.revision = map.next_value::<Scalar>()?.parse().ok(),
                 "deprecated.daemonset.template.generation" => {

@@ -106,6 +106,7 @@ views! {
     struct StatefulSetSpec {
         replicas: Desired,
         min_ready_seconds: i32,
+        pod_management_policy: String,
         update_strategy: Strategy,
         #[serde(skip_serializing)]
         template: PodTemplate,

@@ -60,6 +60,8 @@ views! {
     }
 
     struct CronJobSpec {
+        schedule: String,
+        time_zone: String,
         concurrency_policy: String,
         suspend: bool,
         #[serde(skip_serializing)]
@@ -71,6 +73,7 @@ views! {
     }
 
     struct JobTemplateSpec {
+        ttl_seconds_after_finished: Option<i64>,
         template: PodTemplate,
     }
 

@@ -1,6 +1,7 @@
 //! What objects of every kind share: identity, metadata, conditions and the observed generation.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
@@ -39,6 +40,8 @@ pub(crate) struct Observed {
     pub heartbeat: Option<Time>,
     /// Of an Event, the node that it is from, if any.
     pub reporting_node: CompactString,
+    /// Of a node, whether it takes no new pods, as while it is drained.
+    pub is_cordoned: bool,
 }
 
 /// How far the version at hand can be taken for the object as it is.
@@ -135,6 +138,12 @@ impl Header {
 
     pub fn is_deleting(&self) -> bool {
         self.meta.deletion_timestamp.is_some()
+    }
+
+    /// When its deletion was asked for. The `deletionTimestamp` is the end of the grace period.
+    pub fn deletion_requested(&self) -> Option<Time> {
+        let grace = self.meta.deletion_grace_period_seconds.and_then(|seconds| seconds.try_into().ok());
+        Some(self.meta.deletion_timestamp?.minus(Duration::from_secs(grace.unwrap_or(0))))
     }
 
     /// Whether the spec is still the one that the object was created with.

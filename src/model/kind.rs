@@ -15,6 +15,10 @@ impl GroupKind<'static> {
     pub const CLAIM: Self = Self { group: "", kind: "PersistentVolumeClaim" };
     pub const VOLUME: Self = Self { group: "", kind: "PersistentVolume" };
     pub const SERVICE: Self = Self { group: "", kind: "Service" };
+    pub const NAMESPACE: Self = Self { group: "", kind: "Namespace" };
+    pub const BUDGET: Self = Self { group: "policy", kind: "PodDisruptionBudget" };
+    pub const AUTOSCALER: Self = Self { group: "autoscaling", kind: "HorizontalPodAutoscaler" };
+    pub const INGRESS: Self = Self { group: "networking.k8s.io", kind: "Ingress" };
     pub const SERVICE_ACCOUNT: Self = Self { group: "", kind: "ServiceAccount" };
     /// No kind of object. Under it, each workload is found by the labels of the pods that it makes.
     pub const POD_TEMPLATE: Self = Self { group: "", kind: "pod template" };

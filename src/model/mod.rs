@@ -29,6 +29,8 @@ pub(crate) mod custom_spec;
 mod decode;
 pub(crate) mod definition;
 pub(crate) mod endpoints;
+#[cfg(feature = "cli")]
+pub(crate) mod event;
 pub(crate) mod header;
 pub(crate) mod kind;
 pub(crate) mod leader_worker_set;

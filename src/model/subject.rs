@@ -4,13 +4,15 @@ use std::fmt;
 
 use serde::Serialize;
 
+#[cfg(feature = "cli")]
+use super::TypeMeta;
 use super::header::group_of;
 use super::kind::{GroupKind, Kind};
 use super::object::Object;
 use crate::text::display::clipped;
 
 /// Names an object.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Subject {
@@ -42,6 +44,13 @@ impl Subject {
             uid: Some(header.meta.uid.clone()).filter(|uid| !uid.is_empty()),
             mirror_uid: header.meta.annotations.mirror.as_deref().map(str::to_owned),
         }
+    }
+
+    /// Names an object that may not exist.
+    #[cfg(feature = "cli")]
+    pub(crate) fn named(type_meta: TypeMeta, namespace: Option<String>, name: &str) -> Self {
+        let TypeMeta { api_version, kind } = type_meta;
+        Self { api_version, kind, namespace, name: name.to_owned(), uid: None, mirror_uid: None }
     }
 
     pub(crate) fn group_kind(&self) -> GroupKind<'_> {

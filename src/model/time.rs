@@ -26,6 +26,11 @@ impl Time {
         Self(self.0.saturating_sub_unsigned(duration.as_secs()))
     }
 
+    /// The date and time of day in UTC.
+    pub fn civil(self) -> Option<jiff::civil::DateTime> {
+        Some(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::from_second(self.0).ok()?))
+    }
+
     /// False for the zero values that Go and container runtimes write in place of "never".
     pub fn is_real(&self) -> bool {
         self.0 > 0

@@ -1,20 +1,24 @@
 //! Assessed objects, as `get` shows them.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use serde::Serialize;
 
+use super::problems::Series;
 use crate::derive::custom::basis;
 use crate::derive::custom::parsed::ParsedStatus;
+use crate::derive::events::{Answer, Question};
 use crate::derive::pod::shown::{Shown, shown};
 use crate::derive::tree::assessment::{Assessment, Via};
 use crate::derive::tree::{AssessContext, Assessor};
 use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
 use crate::model::custom::Custom;
-use crate::model::kind::GroupKind;
+use crate::model::kind::{GroupKind, Kind};
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object, View};
+use crate::model::pod::Pod;
 use crate::model::state::State;
 use crate::model::time::Time;
 use crate::snapshot::{Dependents, Id, Snapshot};
@@ -53,6 +57,12 @@ pub(crate) struct Basis {
     /// When the object should have been gone.
     #[serde(skip)]
     pub deletion: Option<Time>,
+    /// Whether finalizers of its own hold up its deletion.
+    #[serde(skip)]
+    pub has_finalizers: bool,
+    /// For a pod, which others do the same work.
+    #[serde(skip)]
+    pub series: Option<Series>,
     #[serde(skip)]
     pub now: Option<Time>,
 }
@@ -103,17 +113,55 @@ impl Item {
         self.basis.as_ref()?.decided_by.as_deref()
     }
 
-    /// The sentence on why, with the cause.
-    pub fn why(&self) -> String {
+    /// For how long it has been in its state.
+    pub fn age(&self) -> Option<Duration> {
+        Some(self.basis.as_ref()?.now?.since(self.assessment.since?))
+    }
+
+    /// What Events could tell of it and of the items below it.
+    pub fn questions(&self) -> Vec<Question> {
+        Question::about(&self.assessment).into_iter().chain(self.dependents.iter().flat_map(Self::questions)).collect()
+    }
+
+    /// Takes in what Events tell of it and of the items below it.
+    pub fn explain(&mut self, answer_to: &impl Fn(&Question) -> Option<Answer>) {
+        if let Some(answer) = Question::about(&self.assessment).as_ref().and_then(answer_to) {
+            answer.apply(&mut self.assessment);
+        }
+        self.dependents.iter_mut().for_each(|dependent| dependent.explain(answer_to));
+    }
+
+    /// The sentences on why: its own, and that of its cause. What both say is said once.
+    pub fn reasons(&self) -> Vec<String> {
         let Assessment { derived, cause, dependents_out_of_sight, .. } = &self.assessment;
         match cause {
+            Some(cause) if cause.message == derived.message => vec![cause.sentence()],
+            Some(cause) if derived.message.contains(&cause.message) => {
+                vec![format!("{} ({} {})", derived.message, cause.object.kind, cause.object.name)]
+            }
             Some(cause) if cause.object.group_kind() != GroupKind::NODE || self.shown.is_none() => {
-                format!("{}; {}", derived.message, cause.sentence())
+                vec![derived.message.clone(), cause.sentence()]
             }
+            Some(cause) if derived.state == State::Terminating => vec![derived.message.clone(), cause.sentence()],
             _ if *dependents_out_of_sight => {
-                format!("{} (by its own word: its dependents are not all in sight)", derived.message)
+                vec![format!("{} (by its own word: its dependents are not all in sight)", derived.message)]
             }
-            _ => derived.message.clone(),
+            _ => vec![derived.message.clone()],
+        }
+    }
+
+    /// Its [`Item::reasons`] on one line.
+    pub fn why(&self) -> String {
+        self.reasons().join("; ")
+    }
+
+    /// The one word that tells most: that of what stands in its way, or else its own.
+    pub fn word(&self) -> &str {
+        let own = &self.assessment.derived.status;
+        match &self.assessment.cause {
+            Some(cause) if cause.state == State::Failed && self.assessment.object.is(Kind::CronJob) => own,
+            Some(cause) if cause.is_obstacle() && self.assessment.state() != State::Failed => &cause.status,
+            _ => own,
         }
     }
 }
@@ -125,9 +173,11 @@ fn assess(object: &Object, assessor: &mut Assessor<'_>) -> (Assessment, Basis) {
         decided_by: Custom::of(object).map(|custom| basis(&ParsedStatus::of(custom, dependents.schema))),
         owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
         deletion: object.header().meta.deletion_timestamp,
+        has_finalizers: !object.header().meta.finalizers.is_empty(),
+        series: Pod::of(object).and_then(Series::of),
         now,
     };
-    (assessor.assess(object, &dependents), basis)
+    (assessor.diagnose(object, &dependents), basis)
 }
 
 /// Builds the item of one object with everything below it, in which each object comes once.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::AsFd;
 
 use anstream::AutoStream;
 use anstream::adapter::strip_str;
@@ -173,10 +174,44 @@ pub(crate) fn table(out: &mut dyn Write, headings: &[&str], rows: Vec<Vec<Cell>>
 
 /// `text` broken at spaces, with every line after the first indented by `indent`.
 pub(crate) fn wrapped(text: &str, indent: usize) -> String {
-    let options = textwrap::Options::new(TEXT_WIDTH - indent)
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(text, options).join(&format!("\n{:indent$}", ""))
+    textwrap::wrap(text, wrapping(TEXT_WIDTH - indent)).join(&format!("\n{:indent$}", ""))
+}
+
+fn wrapping(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
+/// Writes `text` after `indent` spaces. On a terminal it is broken to fit, and goes on two spaces further in.
+pub(crate) fn paragraph(out: &mut dyn Write, indent: usize, text: &str) -> io::Result<()> {
+    let (first, following) = (" ".repeat(indent), " ".repeat(indent + 2));
+    let options = wrapping(stdout_width().unwrap_or(usize::MAX)).initial_indent(&first).subsequent_indent(&following);
+    writeln!(out, "{}", textwrap::fill(text, options))
+}
+
+fn stdout_width() -> Option<usize> {
+    let of_variable = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|columns| *columns > 0);
+    Screen::of(&io::stdout()).map(|screen| screen.width).or_else(of_variable)
+}
+
+/// A terminal that can be drawn on.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Screen {
+    pub fn of(stream: &(impl AsFd + IsTerminal)) -> Option<Self> {
+        if !stream.is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
+            return None;
+        }
+        Some(match rustix::termios::tcgetwinsize(stream) {
+            Ok(size) if size.ws_col > 0 && size.ws_row > 0 => {
+                Self { width: size.ws_col.into(), height: size.ws_row.into() }
+            }
+            _ => Self { width: 80, height: 24 },
+        })
+    }
 }
 
 /// What `write` prints, without colours.

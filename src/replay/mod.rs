@@ -10,6 +10,7 @@ mod saved;
 mod settings;
 mod target;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,10 +20,13 @@ use self::reader::Reader;
 use self::results::{Listener, Notice, Summary};
 pub(crate) use self::settings::{Goal, Settings};
 pub(crate) use self::target::Target;
+use crate::derive::events::Topic;
 use crate::files::InputError;
 use crate::model::TypeMeta;
+use crate::model::event::Event;
 use crate::monitor::listing::Item;
 use crate::monitor::timeline::Timelines;
+use crate::snapshot::Id;
 use crate::text::display::counted;
 
 /// Tells `listener` what there is to tell, in input order and as early as that allows. Fails when `listener` does.
@@ -43,7 +47,7 @@ pub(crate) fn read(
     Ok(reader.summary)
 }
 
-/// For [`Goal::States`]: the objects that have a state, and what could not be read.
+/// For [`Goal::States`]: the objects that have a state, explained by the Events among them, and what could not be read.
 pub(crate) fn assess(
     settings: Settings,
     paths: Vec<PathBuf>,
@@ -53,16 +57,23 @@ pub(crate) fn assess(
     let mut items = Vec::new();
     let mut errors = Vec::new();
     let mut without_status = 0;
+    let mut events: HashMap<Id, Vec<Event>> = HashMap::new();
     let summary = read(settings, paths, kind, &mut |notice| {
         match notice {
             Notice::Assessed(item) if item.has_state => items.push(*item),
             Notice::Assessed(_) => without_status += 1,
+            Notice::Event(event) if Topic::is_of_use(&event) => {
+                events.entry(Id::of_subject(&event.regarding)).or_default().push(*event)
+            }
             Notice::Error(error) => errors.push(error),
             Notice::Note(text) => note(text),
             _ => {}
         }
         Ok(())
     })?;
+    for item in &mut items {
+        item.explain(&|question| question.answer(events.get(&Id::of_subject(&question.object))?));
+    }
     without_status += summary.without_status;
     if items.is_empty() && errors.is_empty() {
         let message = "the input holds no workload with a status; try `kubectl get pods -o json | statuslint get -f -`";

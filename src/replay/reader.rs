@@ -134,7 +134,10 @@ impl<'a> Reader<'a> {
                 if let Some(object) = saved.object.as_ref().filter(|_| !self.settings.groups.is_empty()) {
                     self.recordings.kinds.note(object.unpack().header());
                 }
-                self.summary.without_status += usize::from(saved.object.is_none());
+                match saved.event.take() {
+                    Some(event) => (self.listener)(Notice::Event(Box::new(event)))?,
+                    None => self.summary.without_status += usize::from(saved.object.is_none()),
+                }
                 self.summary.skipped += usize::from(!self.saved.add(*saved, self.order));
             }
         }

@@ -9,6 +9,7 @@ use crate::files::{InputError, Place, Source};
 use crate::lint::finding::{Class, Finding, Report, Trace};
 use crate::lint::render;
 use crate::lint::summary::SilencedCounts;
+use crate::model::event::Event;
 use crate::model::object::Object;
 use crate::monitor::gaps::Unread;
 use crate::monitor::listing::Item;
@@ -45,6 +46,8 @@ pub(crate) enum Notice {
     /// What the server would answer to a review.
     Response(String),
     Assessed(Box<Item>),
+    /// An Event that may explain one of the assessed objects.
+    Event(Box<Event>),
     /// For the [summary of the run](crate::lint::summary::RunSummary).
     Trace(Box<Trace>),
     Error(InputError),

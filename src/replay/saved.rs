@@ -21,6 +21,7 @@ use crate::lint::fragment;
 use crate::lint::linter::Linter;
 use crate::mapping::Usage;
 use crate::model::clock::{Newest, Present};
+use crate::model::event::Event;
 use crate::model::object::Object;
 use crate::model::packed::Packed;
 use crate::model::time::Time;
@@ -51,13 +52,17 @@ pub(super) struct Saved {
     /// One of a series, as in reviews, of which the last counts.
     pub is_version: bool,
     pub mapping_usage: Usage,
+    /// If states are asked for, and it is an Event.
+    pub event: Option<Event>,
 }
 
 impl Saved {
     pub fn new(mut object: Object, record: &Record<'_>, settings: &Settings) -> Self {
         let header = object.header();
         let is_foreign = header.has_status && !object.is_kept();
+        let is_event = settings.goal == Goal::States && header.kind == "Event" && object.known_kind().is_none();
         Self {
+            event: if is_event { serde_json::from_str(record.json).ok() } else { None },
             id: Id::of(header),
             revision: header.revision(),
             newest: Newest::of(&object),

@@ -112,6 +112,22 @@ pub(crate) fn redacted(text: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(safe + &text[copied..]) }
 }
 
+/// The lines of a log that are not blank, [`redacted`], with each private key as one hidden line.
+#[cfg(feature = "cli")]
+pub(crate) fn redacted_log(log: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut is_in_key = false;
+    for line in log.lines().filter(|line| !line.trim().is_empty()) {
+        if !is_in_key {
+            lines.push(redacted(line).into_owned());
+        }
+        if line.contains("PRIVATE KEY-----") {
+            is_in_key = !line.contains("-----END");
+        }
+    }
+    lines
+}
+
 /// The password in `postgres://user:password@host` or `user:password@tcp(host)`, or the token in `https://token@host`.
 /// `before` ends at the `@`.
 fn url_password(text: &str, before: Range<usize>) -> Option<Range<usize>> {

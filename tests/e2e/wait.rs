@@ -141,3 +141,29 @@ fn manifests_of_any_kind_are_awaited() {
     cluster.create(&pod);
     wait(&cluster, "pvc/data --timeout 0").ends(3, "Pending");
 }
+
+#[test]
+fn a_helm_release_passes_or_fails_by_its_hooks() {
+    let mut cluster = Cluster::start();
+    cluster.start_controllers("job");
+    std::fs::create_dir_all(cluster.path("chart/templates")).unwrap();
+    cluster.write("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 0.1.0}");
+    let settings =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"a": "\"é\u{7}"}});
+    cluster.write("chart/templates/settings.yaml", &settings.to_string());
+    let mut pod = template(&json!({"app": "migrate"}));
+    pod["spec"]["restartPolicy"] = json!("Never");
+    let metadata = json!({"name": "migrate", "annotations": {"helm.sh/hook": "post-upgrade"}});
+    let hook = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": pod}});
+    cluster.write("chart/templates/hook.yaml", &hook.to_string());
+
+    let chart = cluster.path("chart").display().to_string();
+    for helm in ["helm", "helm3"] {
+        cluster.succeeds(&format!("{helm} install {helm} {chart} -n {helm} --create-namespace"));
+        wait(&cluster, &format!("--helm {helm} -n {helm}")).ends(0, "ConfigMap");
+        // No kubelet runs the hook.
+        cluster.command(&format!("{helm} upgrade {helm} {chart} -n {helm} --timeout 1s"));
+        wait(&cluster, &format!("--helm {helm} -n {helm}")).ends(1, "Failed (HookFailed)");
+    }
+    assert!(wait(&cluster, "--helm absent").ends(2, "").contains("not found"));
+}

@@ -272,13 +272,13 @@ def unused_claim(stage: Stage) -> None:
     stage.apply("v1", "PersistentVolumeClaim", spec=spec)
 
 
-@case("A volume's Secret is missing", "deploy/x", AVAILABLE, TIMEOUT, 'secret "tls" not found')
+@case("A volume's Secret is missing", "deploy/x", AVAILABLE, FAILED, 'secret "tls" not found')
 def failed_mount(stage: Stage) -> None:
     volumes = {"volumes": [{"name": "tls", "secret": {"secretName": "tls"}}]}
     stage.deployment(stage.spec(pod=volumes, volumeMounts=[{"name": "tls", "mountPath": "/tls"}]))
 
 
-@case("A quota refuses a Job's pod", "job/x", COMPLETE, TIMEOUT, "exceeded quota")
+@case("A quota refuses a Job's pod", "job/x", COMPLETE, FAILED, "exceeded quota")
 def refused_create(stage: Stage) -> None:
     stage.apply("v1", "ResourceQuota", spec={"hard": {"pods": "0"}})
     stage.until("quota/x", "jsonpath={.status.hard.pods}=0")

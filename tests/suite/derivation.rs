@@ -231,7 +231,7 @@ fn a_message_settles_the_question() {
         (
             "replicaset",
             json!({"spec.replicas": 4, "status.conditions[type=ReplicaFailure]": quota}),
-            "pods cannot be created: exceeded quota; 3 of 4",
+            "pods cannot be created: exceeded quota",
         ),
         ("deployment", json!({"spec.replicas": 2}), "2 wanted but 4 present"),
         ("deployment", json!({"status.terminatingReplicas": 2}), "; 2 still terminating"),

@@ -92,6 +92,28 @@ impl Loader {
         Some(Query::new(resource, target.namespace.as_deref(), target.filter.clone()))
     }
 
+    /// Whether `skip` is about the type of `target`, which the cluster need not serve.
+    pub fn is_same_type(&self, skip: &Target, target: &Target) -> bool {
+        let resource = |target: &Target| self.query_of(target).map(|query| query.resource);
+        match (resource(skip), resource(target)) {
+            (Some(skipped), Some(awaited)) if skipped == awaited => true,
+            _ => target.is_spelt(&skip.word),
+        }
+    }
+
+    /// The entry of `--skip` that leaves out the objects of `target`, or the one of them called `name`.
+    pub fn skip_of(&self, target: &Target, name: Option<&str>) -> Option<&Target> {
+        let mut skips = self.request.skips.iter();
+        skips.find(|skip| (skip.name().is_none() || skip.name() == name) && self.is_same_type(skip, target))
+    }
+
+    /// The targets that are not skipped. The others are not even loaded, since they may be forbidden.
+    fn targets(&self) -> impl Iterator<Item = &Target> {
+        let is_skipped =
+            |target: &Target| self.request.annotated.contains(target) || self.skip_of(target, target.name()).is_some();
+        self.request.targets.iter().filter(move |target| !is_skipped(target))
+    }
+
     /// As [`Loader::query_of`], for a command that does not wait for a type.
     pub fn resolve(&self, target: &Target) -> anyhow::Result<Query> {
         let word = &target.word;
@@ -147,7 +169,7 @@ impl Loader {
     }
 
     fn lacks_type(&self) -> bool {
-        self.request.targets.iter().any(|target| self.query_of(target).is_none())
+        self.targets().any(|target| self.query_of(target).is_none())
     }
 
     fn known_kinds(&self) -> usize {
@@ -186,7 +208,7 @@ impl Loader {
         let (purpose, config) = (self.purpose, &self.linter.config);
         let planner = Planner { purpose, config, catalog: self.catalog.as_ref(), crds: &crds, owner_kinds };
 
-        let asked_for = self.request.targets.iter().filter_map(|target| self.query_of(target));
+        let asked_for = self.targets().filter_map(|target| self.query_of(target));
         let mut roots = Vec::from_iter(asked_for.map(|query| Root { query, is_implied: false }));
         let mut wants = Vec::new();
         if let Some(filter) = &self.request.every_kind {

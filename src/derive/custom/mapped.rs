@@ -13,7 +13,7 @@ use crate::text::path::Step;
 /// The entry of `states` that applies.
 pub(crate) struct Decision {
     pub statement: Statement,
-    /// What the entry tests.
+    /// What makes the entry apply, in words.
     pub clause: String,
     pub is_final: bool,
 }
@@ -23,9 +23,12 @@ pub(super) fn decide(custom: &Custom, mapping: &Mapping) -> Option<Decision> {
     mapping.states.iter().find_map(|case| {
         let (state, path) = applies(case, scope)?;
         let statement = statement(case, state, path, scope);
-        let clause = match &case.when {
-            Some(test) if test.paths().len() > 1 || path.read(scope).is_none() => test.to_string(),
-            _ => statement.clause(),
+        let clause = match (&case.says, &case.when) {
+            (Some(sentence), _) => sentence.clone(),
+            (None, Some(test)) if test.paths().len() > 1 || path.read(scope).is_none() => {
+                test.account(scope).join(", and ")
+            }
+            (None, _) => statement.clause(),
         };
         Some(Decision { is_final: case.is_final(&statement.value), statement, clause })
     })
@@ -65,10 +68,7 @@ fn statement(case: &StateCase, state: State, path: &MappedPath, scope: Scope<'_>
     };
     let (text, value) = (path.to_string(), path.text(scope));
     let is_status = condition.is_some() && text.ends_with(".status");
-    let name = match condition {
-        Some(condition) if is_status => condition.name.to_string(),
-        _ => text.strip_prefix("status.").unwrap_or(&text).to_owned(),
-    };
+    let name = path.name();
     let own_message = case.message.as_ref().and_then(|path| path.read(scope)?.as_str());
     let message =
         own_message.or(condition.map(|it| it.message.as_str())).unwrap_or_else(|| explanation(&scope.custom.status));

@@ -77,7 +77,8 @@ fn stated(parsed: &ParsedStatus<'_>) -> Option<Derived> {
         return Some(Derived::new(State::Ready, "ScaledToZero", "it is scaled to zero"));
     }
     if let Some(echo) = echo::outdated(parsed).filter(|_| statement.state == State::Ready) {
-        return Some(Derived::new(State::Progressing, "Unobserved", format!("{}, but {echo}", statement.clause())));
+        let why = format!("{}, but {echo}", statement.clause());
+        return Some(Derived::new(State::Progressing, "Unobserved", why).because(Reason::EchoBehind));
     }
     if statement.state == State::Ready
         && let Some(evidence) = conflict(parsed)
@@ -156,7 +157,7 @@ pub(crate) fn of_conditions(header: &Header) -> Option<Derived> {
     let statement = deciding(&statements)?;
     // A node that has stopped reporting is not on its way anywhere.
     let state = if statement.value == "Unknown" { State::NotReady } else { statement.state };
-    Some(Derived { state, ..statement.verdict(&statement.clause()) })
+    Some(Statement { state, ..statement.clone() }.verdict(&statement.clause()))
 }
 
 /// What decided the state, for the author of a mapping.

@@ -3,6 +3,7 @@
 mod cause;
 pub(crate) mod conditions;
 pub(crate) mod containers;
+pub(crate) mod crashes;
 pub(crate) mod exits;
 pub(crate) mod phase;
 pub(crate) mod restart;

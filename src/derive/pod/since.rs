@@ -9,9 +9,9 @@ use crate::model::pod::{Pod, READY};
 use crate::model::time::Time;
 
 /// The first pause of a back-off. Each one after is twice as long: `doBackOff` in pkg/kubelet/kuberuntime.
-const FIRST_PAUSE: Duration = Duration::from_secs(10);
+pub(super) const FIRST_PAUSE: Duration = Duration::from_secs(10);
 /// After a run this long the kubelet forgets the back-off.
-const HEALTHY_RUN: Duration = Duration::from_secs(10 * 60);
+pub(super) const HEALTHY_RUN: Duration = Duration::from_secs(10 * 60);
 /// By how much one run of a loop may outlast twice the run before.
 const RUN_SLACK: Duration = Duration::from_secs(30);
 /// The first restart comes at once, so one alone shows no loop.
@@ -39,14 +39,18 @@ fn loop_start(object: &Object, pod: &Pod, container: Container<'_>, now: Option<
     let started = run_start(exit)?;
     if container.is_running() {
         let running_for = now?.since(object.by_server_clock(container.started_at()?));
-        let expected = (run_length(exit)? * 2 + RUN_SLACK).min(HEALTHY_RUN);
-        return (running_for <= expected).then_some(started);
+        return (running_for <= longest_next_run(exit)?.min(HEALTHY_RUN)).then_some(started);
     }
     if let Some(pause) = announced_pause(container) {
         // The pauses before this one add up to at least as much, less the first.
         return Some(started.minus(pause.saturating_sub(FIRST_PAUSE)));
     }
     Some(short_last_run(container).and_then(run_start).unwrap_or(started))
+}
+
+/// How long the run after `exit` may last, and still be one more of the same loop.
+pub(super) fn longest_next_run(exit: &Exit) -> Option<Duration> {
+    Some(run_length(exit)? * 2 + RUN_SLACK)
 }
 
 /// The latest exit of a container that keeps exiting and being restarted. If it is running, that may be over.
@@ -68,11 +72,11 @@ fn is_short(exit: &Exit) -> bool {
 }
 
 /// A container that failed to start has only an end.
-fn run_start(exit: &Exit) -> Option<Time> {
+pub(super) fn run_start(exit: &Exit) -> Option<Time> {
     exit.started_at.filter(Time::is_real).or(exit.finished_at).filter(Time::is_real)
 }
 
-fn run_length(exit: &Exit) -> Option<Duration> {
+pub(super) fn run_length(exit: &Exit) -> Option<Duration> {
     Some(exit.finished_at?.since(run_start(exit)?))
 }
 

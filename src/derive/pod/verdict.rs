@@ -193,8 +193,13 @@ fn started(pod: &Pod) -> Derived {
         return Derived::new(State::Ready, "Running", "it is running and ready");
     };
     let is_between_runs = is_idle(pod) && pod.required().any(|container| container.exit().is_some());
-    let (status, reason) =
-        if is_between_runs { ("Restarting", Reason::Restarting) } else { ("Running", Reason::Unready) };
+    let (status, reason) = if is_between_runs {
+        ("Restarting", Reason::Restarting)
+    } else if pod.apps().any(|app| final_exit(pod, app).is_some()) {
+        ("Running", Reason::NeverReadyAgain)
+    } else {
+        ("Running", Reason::Unready)
+    };
     let traffic = if pod.conditions.is_true(READY) { "yet Ready is True" } else { "it receives no Service traffic" };
     Derived::new(State::NotReady, status, format!("{why}; {traffic}")).because(reason)
 }

@@ -131,6 +131,10 @@ pub(crate) struct Facts {
     pub kept_by: Option<Id>,
     /// The kind of link by which alone it is not well.
     pub unwell_by: Option<Relation>,
+    /// A pod at or under it that is up just now, between two crashes.
+    pub crashing_pod: Option<Box<Cause>>,
+    /// Whether its trouble is of a kind that a release neither causes nor mends, so that a wait need not mind it.
+    pub is_rolled_out_regardless: bool,
 }
 
 /// What a dependent is to its owner.
@@ -272,9 +276,10 @@ impl Cause {
         self.since.map(SystemTime::from)
     }
 
-    /// Whether something stands in its way. A pod that runs and is not ready may only be starting.
+    /// Whether something stands in its way. A pod that runs and is not ready may only be starting, or finishing.
     pub(crate) fn is_obstacle(&self) -> bool {
-        self.state == State::Failed || (self.state == State::NotReady && self.reason != Reason::Unready)
+        let may_be_at_work = matches!(self.reason, Reason::Unready | Reason::NeverReadyAgain);
+        self.state == State::Failed || (self.state == State::NotReady && !may_be_at_work)
     }
 
     /// `Pod web-1: ...`, or `3 pods: ...`.
@@ -283,7 +288,7 @@ impl Cause {
         match self.count {
             1 => format!("{kind} {name}: {}", self.message),
             count if self.object.is(Kind::Pod) => format!("{count} pods: {}", self.message),
-            count => format!("{count} of kind {kind}: {}", self.message),
+            count => format!("{kind} {name} and {} more: {}", count - 1, self.message),
         }
     }
 
@@ -304,6 +309,9 @@ impl Cause {
         };
         let worst = causes.iter().min_by_key(rank)?;
         let equals = causes.iter().filter(|cause| cause.reads_the_same_as(worst));
-        Some(Self { count: equals.map(|cause| cause.count).sum(), ..worst.clone() })
+        // Many pods can have one node or claim as their cause.
+        let mut seen = HashSet::default();
+        let distinct = equals.filter(|cause| seen.insert(Id::of_subject(&cause.object)));
+        Some(Self { count: distinct.map(|cause| cause.count).sum(), ..worst.clone() })
     }
 }

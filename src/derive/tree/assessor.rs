@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::assessment::{Assessment, Via};
-use super::{AssessContext, service};
+use super::{AssessContext, ailments, service};
 use crate::model::kind::Kind;
 use crate::model::link::Relation;
 use crate::model::object::{Body, Object};
@@ -47,6 +47,13 @@ impl<'a> Assessor<'a> {
         self.descend(object, dependents).assessment
     }
 
+    /// As [`Assessor::assess`], with the [`ailments`] of `object`. This is the state that people are told.
+    pub fn diagnose(&mut self, object: &Object, dependents: &Dependents<'_>) -> Assessment {
+        let mut assessment = self.assess(object, dependents);
+        ailments::weigh(&mut assessment, object, dependents, self.context);
+        assessment
+    }
+
     fn is_in_circle(&self, object: &Object, dependents: &Dependents<'_>) -> bool {
         let id = Id::of(object.header());
         let snapshot = self.context.snapshot;
@@ -77,6 +84,7 @@ impl<'a> Assessor<'a> {
         let related = self.follow(object, &leads, &mut height);
         self.path.pop();
         super::weigh_links(&mut assessment, object, dependents, related);
+        super::date(&mut assessment, object.header());
         Subtree { assessment, height }
     }
 

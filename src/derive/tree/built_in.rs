@@ -1,64 +1,19 @@
-//! Built-in kinds, given what is under them.
+//! Built-in workloads, given what is under them.
 
 use std::collections::HashSet;
 
 use super::assessment::{Assessment, Cause, DependentRole};
 use super::{AssessContext, overrule, overrule_state};
-use crate::derive::pod::since::{crash_looping_since, readiness_since};
+use crate::derive::deployment;
 use crate::derive::reason::Reason;
 use crate::derive::recount::{groups, pods};
-use crate::derive::{Derived, deployment};
-use crate::model::apps::Deployment;
-use crate::model::condition::Truth;
-use crate::model::container::RestartPolicy;
-use crate::model::kind::Kind;
+use crate::derive::replicas::REPLICA_FAILURE;
+use crate::model::apps::{Deployment, StatefulSet, StrategyType};
+use crate::model::kind::{GroupKind, Kind};
 use crate::model::leader_worker_set::LeaderWorkerSet;
 use crate::model::object::{Body, Object};
-use crate::model::pod::{Pod, READY};
 use crate::model::state::State;
-use crate::model::subject::Subject;
-use crate::model::time::Time;
 use crate::snapshot::Dependents;
-
-/// A pod has no dependents, but what it says is only as good as its node.
-pub(super) fn pod(assessment: &mut Assessment, object: &Object, pod: &Pod, context: AssessContext<'_>) {
-    assessment.since = if assessment.has_ended() { object.status_changed() } else { readiness_since(object) };
-    if pod.phase().is_live()
-        && let Some(node) = context.snapshot.node(&pod.spec.node_name)
-        && let Some(ready) = node.header().conditions.get(READY).filter(|it| it.status == Truth::Unknown)
-    {
-        let message = format!("node {} has stopped reporting", node.name());
-        let since = ready.last_transition_time.filter(Time::is_real);
-        assessment.cause = Some(Cause {
-            object: Subject::of(&node),
-            state: State::NotReady,
-            status: "NodeLost".to_owned(),
-            reason: Reason::Other,
-            message: "it has stopped reporting".to_owned(),
-            count: 1,
-            since,
-            is_outdated: false,
-        });
-        if !pod.is_deleting() {
-            let containers = std::mem::take(&mut assessment.derived.containers);
-            assessment.derived = Derived { containers, ..Derived::new(State::NotReady, "NodeLost", message) };
-            assessment.since = since;
-        }
-    }
-    let looping_since = crash_looping_since(object, context.now);
-    if assessment.cause.is_none() && !assessment.is_well() {
-        assessment.since = looping_since.or(assessment.since);
-    }
-    let is_ready = assessment.state() == State::Ready;
-    let facts = &mut assessment.facts;
-    facts.role = if pod.spec.restart_policy == RestartPolicy::Always {
-        DependentRole::LongRunningPod
-    } else {
-        DependentRole::RunOnce
-    };
-    (facts.ready, facts.wanted, facts.short_since) = (is_ready.into(), 1, assessment.since);
-    facts.is_final = matches!(assessment.derived.state, State::Succeeded | State::Failed);
-}
 
 /// A kind that keeps replicas running is as ready as its pods are, whatever it counts.
 pub(super) fn workload(
@@ -95,6 +50,8 @@ pub(super) fn workload(
 
     let noun = if matches!(object.body(), Body::LeaderWorkerSet(_)) { "groups" } else { "pods" };
     let is_obstructed = cause.as_ref().is_some_and(|cause| cause.is_obstacle() && !cause.is_outdated);
+    let is_refused = assessment.derived.reason == Reason::CreateRefused;
+    let is_repeated = matches!(object.body(), Body::Deployment(_)) && cause.is_some();
     match assessment.state() {
         State::Ready if ready < wanted => {
             let why = format!("it counts {} of {wanted} {noun} ready, but the true number is {ready}", replicas.ready);
@@ -103,9 +60,44 @@ pub(super) fn workload(
         State::Progressing if is_obstructed && !assessment.derived.reason.is_unobserved() => {
             overrule_state(assessment, State::NotReady, cause);
         }
+        // A Deployment only repeats the refusal of one of its ReplicaSets, which may be an old one.
+        State::Progressing if is_refused && !is_repeated => {
+            assessment.derived.state = State::NotReady;
+            let failure = object.header().conditions.get(REPLICA_FAILURE);
+            assessment.since = failure.and_then(|failure| failure.last_transition_time).or(assessment.since);
+        }
         State::Ready | State::Terminating => {}
         State::Suspended if ready >= wanted => {}
         _ => assessment.cause = cause,
+    }
+    if let Body::StatefulSet(set) = object.body() {
+        name_pod_to_delete(assessment, set);
+    }
+}
+
+/// The controller replaces no pod while one is unready, not even the one that the new template would mend.
+fn name_pod_to_delete(assessment: &mut Assessment, set: &StatefulSet) {
+    let strategy = &set.spec.update_strategy;
+    let rolls_in_order = strategy.name == StrategyType::RollingUpdate && set.spec.pod_management_policy != "Parallel";
+    let is_held_by_old_pod = assessment
+        .cause
+        .as_ref()
+        .is_some_and(|cause| cause.is_outdated && cause.object.group_kind() != GroupKind::NODE);
+    if !rolls_in_order || !is_held_by_old_pod || assessment.derived.reason.is_unobserved() {
+        return;
+    }
+    let is_to_be_updated = |pod: &Assessment| {
+        let ordinal = pod.object.name.rsplit('-').next().and_then(|ordinal| ordinal.parse::<i32>().ok());
+        pod.facts.is_outdated && ordinal >= Some(strategy.rolling_update.partition)
+    };
+    let is_down = |pod: &Assessment| matches!(pod.state(), State::NotReady | State::Progressing);
+    let Some(pod) = assessment.dependents.iter().find(|pod| is_to_be_updated(pod) && is_down(pod)) else { return };
+    let name = &pod.object.name;
+    assessment.derived.message = format!(
+        "pod {name} is of an old revision and is not replaced until it is ready; delete it if the new one is the fix"
+    );
+    if pod.as_cause().is_obstacle() {
+        assessment.derived.state = State::NotReady;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::derive::custom::conflicts;
 use crate::derive::custom::parsed::ParsedStatus;
 use crate::derive::custom::statement::Role;
 use crate::derive::reason::Reason;
-use crate::model::kind::{GroupKind, Kind};
+use crate::model::kind::Kind;
 use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::snapshot::{Dependents, Id};
@@ -29,11 +29,6 @@ pub(super) fn assess(
     weigh(assessment, parsed, &groups, &children);
     if assessment.state() == State::Ready && has_lost_its_workloads(parsed, dependents) {
         overrule(assessment, State::NotReady, "its status says that it is ready, but it has no pods".to_owned(), None);
-    }
-    if parsed.custom.group_kind() == GroupKind::CLAIM && parsed.custom.status["phase"] == "Pending" {
-        let class = parsed.custom.spec["storageClassName"].as_str().filter(|class| !class.is_empty());
-        assessment.derived.message =
-            format!("it waits for a volume{}", class.map(|it| format!(" of class {it}")).unwrap_or_default());
     }
     if assessment.state() == State::Ready {
         check_clock(assessment, parsed, context);

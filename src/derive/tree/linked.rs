@@ -112,7 +112,7 @@ fn explain(assessment: &mut Assessment, leads: &[&Lead<'_>], unwell: &[&Assessme
     let may_be_obstructed = assessment.state() == State::Progressing && !assessment.derived.reason.is_unobserved();
     if let Some((lead, target)) = absent(leads).min_by_key(|(lead, _)| lead.is_guess()) {
         assessment.derived.message += &format!("; {target} does not exist");
-        if may_be_obstructed && !lead.is_guess() {
+        if (may_be_obstructed || is_pod) && !lead.is_guess() {
             assessment.derived.state = State::NotReady;
             name_absence(assessment, target);
         }
@@ -151,7 +151,8 @@ fn explains(needed: &Assessment) -> bool {
 
 fn name_absence(assessment: &mut Assessment, target: Reference<'_>) {
     assessment.derived.status = format!("{}NotFound", target.kind.kind);
-    assessment.derived.reason = Reason::Other;
+    let is_storage = [GroupKind::CLAIM, GroupKind::STORAGE_CLASS].contains(&target.kind);
+    assessment.derived.reason = if is_storage { Reason::StorageMissing } else { Reason::Other };
 }
 
 impl Via {

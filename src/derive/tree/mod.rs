@@ -1,22 +1,27 @@
 //! The state of an object given everything under it and what it is linked to, with its cause and age. States have no grace: a pod that is
 //! unready now makes its owner not ready now.
 
+mod ailments;
 pub(crate) mod assessment;
 mod assessor;
 mod built_in;
+mod cron_job;
 pub(crate) mod custom;
+mod deletion;
 pub(crate) mod linked;
+mod pod;
+mod provisioning;
 pub(crate) mod replica_groups;
 mod service;
 
-use self::assessment::{Assessment, Assessments, Cause, Facts};
+use self::assessment::{Assessment, Assessments, Cause, DependentRole, Facts};
 pub(crate) use self::assessor::Assessor;
 use super::custom::parsed::ParsedStatus;
 use crate::derive::reason::Reason;
 use crate::mapping::{KindSchema, Mappings};
 use crate::model::custom::Custom;
+use crate::model::header::Header;
 use crate::model::kind::GroupKind;
-use crate::model::link::Relation;
 use crate::model::object::{Body, Object, View};
 use crate::model::state::State;
 use crate::model::subject::Subject;
@@ -36,7 +41,7 @@ impl<'a> AssessContext<'a> {
         Dependents::new(self.snapshot, self.mappings, object)
     }
 
-    /// Assesses one object. An [`Assessor`] shares the work among many.
+    /// Assesses one object for the rules. An [`Assessor`] shares the work among many.
     pub fn assess(self, object: &Object, dependents: &Dependents<'_>) -> Assessment {
         Assessor::new(self).assess(object, dependents)
     }
@@ -51,9 +56,6 @@ impl<'a> AssessContext<'a> {
             facts: Facts { created: object.header().meta.creation_timestamp, ..Facts::default() },
             ..Assessment::bare(Subject::of(object), derived)
         };
-        if object.header().is_deleting() {
-            assessment.facts.kept_by = self.snapshot.target_ids(object, &[Relation::BoundTo]).first().copied();
-        }
         let Some(children) = children else {
             assessment.dependents_out_of_sight = true;
             return assessment;
@@ -61,16 +63,26 @@ impl<'a> AssessContext<'a> {
         assessment.dependents = Assessments::new(children);
         match (object.body(), &parsed) {
             (_, Some(parsed)) => custom::assess(&mut assessment, parsed, dependents, self),
-            (Body::Pod(pod), _) => built_in::pod(&mut assessment, object, pod, self),
+            (Body::Pod(pod), _) => pod::weigh(&mut assessment, object, pod, self),
             (Body::Endpoints(_), _) => {}
             (Body::Job(_), _) => built_in::job(&mut assessment),
             _ => built_in::workload(&mut assessment, object, dependents, self),
+        }
+        provisioning::weigh(&mut assessment, object, self.snapshot);
+        if object.header().is_deleting() {
+            deletion::explain(&mut assessment, object, self.snapshot);
+        }
+        if !assessment.dependents.is_empty() && !assessment.facts.ignores_dependents {
+            let is_needed =
+                |dependent: &&Assessment| !dependent.facts.is_outdated && dependent.facts.role != DependentRole::None;
+            let mut needed = assessment.dependents.iter().filter(is_needed);
+            assessment.facts.crashing_pod = needed.find_map(|dependent| dependent.facts.crashing_pod.clone());
         }
         assessment
     }
 }
 
-/// Weighs an assessment against `related`, which its links have led to, and dates it by its cause.
+/// Weighs an assessment against `related`, which its links have led to.
 fn weigh_links(assessment: &mut Assessment, object: &Object, dependents: &Dependents<'_>, related: Vec<Assessment>) {
     if !dependents.leads().is_empty() {
         assessment.related = Assessments::new(related);
@@ -83,9 +95,26 @@ fn weigh_links(assessment: &mut Assessment, object: &Object, dependents: &Depend
             assessment.since = assessment.since.or(object.header().last_edit());
         }
     }
-    if let Some(cause) = assessment.cause.as_ref().filter(|_| !assessment.has_ended()) {
-        assessment.since = cause.since.or(assessment.since);
+}
+
+/// Dates an assessment by the trouble itself: by its cause, or by the edit or deletion that is being carried out.
+fn date(assessment: &mut Assessment, header: &Header) {
+    // Nothing has held an object up for longer than it exists.
+    if let Some(cause) = assessment.cause.as_mut().filter(|cause| cause.since.is_some()) {
+        cause.since = cause.since.max(header.meta.creation_timestamp);
     }
+    let of_cause = assessment.cause.as_ref().and_then(|cause| cause.since);
+    let has_obstacle = assessment.cause.as_ref().is_some_and(Cause::is_obstacle);
+    let awaits_controller =
+        assessment.derived.reason.is_unobserved() || assessment.derived.reason == Reason::EchoBehind;
+    assessment.since = match assessment.state() {
+        State::Terminating => header.deletion_requested(),
+        State::Succeeded | State::Failed if assessment.facts.is_final || of_cause.is_none() => assessment.since,
+        State::Progressing if awaits_controller && !has_obstacle => {
+            header.last_edit().or(header.meta.creation_timestamp.filter(|_| header.is_unedited()))
+        }
+        _ => of_cause.or(assessment.since),
+    };
 }
 
 /// Replaces the object's own verdict and message with what its dependents bear out.

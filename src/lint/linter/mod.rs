@@ -11,8 +11,8 @@ use std::time::Duration;
 pub(crate) use self::input::{Input, Write};
 use self::silence::Ruling;
 use crate::derive::custom::parsed::ParsedStatus;
-use crate::derive::tree::AssessContext;
 use crate::derive::tree::assessment::Assessment;
+use crate::derive::tree::{AssessContext, Assessor};
 use crate::lint::config::Config;
 use crate::lint::finding::{
     Audience, Checks, Class, Finding, Grace, Mode, Report, Silenced, Subject, Trace, Workload, without_quotes,
@@ -151,7 +151,7 @@ impl Linter {
 
     pub(crate) fn assess_among(&self, object: &Object, snapshot: &Snapshot, now: Option<Time>) -> Assessment {
         let context = self.assess_context(snapshot, now);
-        context.assess(object, &context.dependents(object))
+        Assessor::new(context).diagnose(object, &context.dependents(object))
     }
 
     pub(crate) fn judge(&self, input: Input<'_>) -> Report {

@@ -1,30 +1,25 @@
 //! Follows the Events of the objects that hold a wait up.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use tokio::task::JoinHandle;
 
+use crate::cluster::Client;
 use crate::cluster::events::EventQuery;
-use crate::cluster::{Client, Failure};
+use crate::derive::events::{Answer, Question};
 use crate::derive::wait::Decision;
-use crate::live::events::{append_answer, ask_all, distinct_queries};
+use crate::live::events::{Heard, in_order};
 use crate::monitor::wait::TargetStatus;
 
 /// Each takes a connection. The others are asked about once, at the end.
-const MAX_WATCHES: usize = 8;
-
-#[derive(Default)]
-struct Heard {
-    answers: HashMap<EventQuery, String>,
-    failure: Option<Failure>,
-}
+const MAX_WATCHES: usize = 16;
 
 pub(super) struct EventWatcher {
     client: Client,
     heard: Rc<RefCell<Heard>>,
-    watches: HashMap<EventQuery, JoinHandle<()>>,
+    watches: HashMap<Question, JoinHandle<()>>,
 }
 
 impl EventWatcher {
@@ -32,55 +27,56 @@ impl EventWatcher {
         Self { client, heard: Rc::default(), watches: HashMap::new() }
     }
 
-    /// Why Events could not be read, if that has happened.
-    pub fn failure(&self) -> Option<Failure> {
-        self.heard.borrow().failure.clone()
+    pub fn heard(&self) -> Ref<'_, Heard> {
+        self.heard.borrow()
     }
 
     /// Watches the Events of the present causes, and of no others.
     pub fn follow(&mut self, statuses: &[TargetStatus]) {
-        let mut wanted = queries(statuses);
+        let mut wanted = questions(statuses);
         wanted.truncate(MAX_WATCHES);
-        for (_, watch) in self.watches.extract_if(|query, _| !wanted.contains(query)) {
+        for (question, watch) in self.watches.extract_if(|question, _| !wanted.contains(question)) {
             watch.abort();
+            self.heard.borrow_mut().answers.remove(&question);
         }
-        if self.failure().is_some() {
+        if self.heard().failure.is_some() {
             return;
         }
-        for query in wanted {
-            if !self.watches.contains_key(&query) {
-                let watch = tokio::task::spawn_local(listen(self.client.clone(), query.clone(), self.heard.clone()));
-                self.watches.insert(query, watch);
+        for question in wanted {
+            if !self.watches.contains_key(&question) {
+                let watch = tokio::task::spawn_local(listen(self.client.clone(), question.clone(), self.heard.clone()));
+                self.watches.insert(question, watch);
             }
         }
     }
 
-    /// Asks once about every cause, since the result must not depend on how far the watches have got.
-    pub async fn catch_up(&self, statuses: &[TargetStatus]) {
-        let (answers, failure) = ask_all(&self.client, queries(statuses)).await;
-        let mut heard = self.heard.borrow_mut();
-        heard.answers.extend(answers);
-        heard.failure = heard.failure.take().or(failure);
-    }
-
-    pub fn explain(&self, statuses: &mut [TargetStatus]) {
-        for status in statuses {
-            append_answer(&mut status.item.assessment, &self.heard.borrow().answers);
+    /// Asks once about every cause that has no answer yet, since the result must not depend on how far the watches have
+    /// got.
+    pub async fn catch_up(&self, statuses: &mut [TargetStatus]) {
+        let unanswered = questions(statuses.iter().filter(|status| status.answer.is_none()));
+        let latest = Heard::ask(&self.client, &unanswered).await;
+        for status in statuses.iter_mut().filter(|status| status.answer.is_none()) {
+            if let Some(answer) = status.question.as_ref().and_then(|question| latest.answers.get(question)) {
+                answer.apply(&mut status.item.assessment);
+            }
         }
+        let failure = &mut self.heard.borrow_mut().failure;
+        *failure = failure.take().or(latest.failure);
     }
 }
 
-fn queries(statuses: &[TargetStatus]) -> Vec<EventQuery> {
-    let holding_up = statuses.iter().filter(|status| status.decision != Decision::Pass);
-    distinct_queries(holding_up.map(|status| &status.item.assessment))
+fn questions<'a>(statuses: impl IntoIterator<Item = &'a TargetStatus>) -> Vec<Question> {
+    let holding_up = statuses.into_iter().filter(|status| status.decision != Decision::Pass);
+    in_order(holding_up.filter_map(|status| status.question.clone()))
 }
 
-async fn listen(client: Client, query: EventQuery, heard: Rc<RefCell<Heard>>) {
-    let remember = |answer: Option<String>| {
+async fn listen(client: Client, question: Question, heard: Rc<RefCell<Heard>>) {
+    let Some(query) = EventQuery::of(&question) else { return };
+    let remember = |answer: Option<Answer>| {
         let answers = &mut heard.borrow_mut().answers;
         match answer {
-            Some(answer) => answers.insert(query.clone(), answer),
-            None => answers.remove(&query),
+            Some(answer) => answers.insert(question.clone(), answer),
+            None => answers.remove(&question),
         };
     };
     let failure = query.follow(&client, remember).await;

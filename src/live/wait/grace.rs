@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use crate::derive::wait::{Decision, Fault};
+use crate::model::time::Time;
 use crate::monitor::wait::TargetStatus;
 use crate::snapshot::Id;
 
@@ -13,10 +14,16 @@ use crate::snapshot::Id;
 const DEADLINE_HOLD: Duration = Duration::from_secs(3);
 /// A crash loop shows as one only between its runs, and a pull error only between attempts.
 const MAX_GAP: Duration = Duration::from_secs(60);
+/// The kubelet tries a mount again only after pauses that grow to two minutes, so a fix shows that late. Without a new
+/// failure near the end of the grace period, the period is taken this many times.
+const UNCONFIRMED_MOUNT_PERIODS: u32 = 3;
 
 struct Span {
     first: Instant,
     last: Instant,
+    /// The time of the newest Event that reports the fault, and when that Event was first heard of.
+    report: Option<Time>,
+    reported: Instant,
 }
 
 pub(super) struct Clocks {
@@ -35,13 +42,22 @@ impl Clocks {
         let Some(grace) = self.grace else { return };
         for status in statuses {
             let Decision::FailAfterGrace(fault, culprit) = status.decision else { continue };
+            let report = status.answer.as_ref().and_then(|answer| answer.last_seen);
+            let seen =
+                self.faults.entry((fault, culprit)).or_insert(Span { first: now, last: now, report, reported: now });
+            seen.last = now;
+            if seen.report != report {
+                (seen.report, seen.reported) = (report, now);
+            }
+            let is_confirmed = seen.reported - seen.first >= grace / 4 * 3;
             let period = match fault {
                 Fault::Deadline if is_last_look => Duration::ZERO,
                 Fault::Deadline => DEADLINE_HOLD.min(grace),
+                Fault::Mount if !is_confirmed && now - seen.first >= grace => {
+                    grace.saturating_mul(UNCONFIRMED_MOUNT_PERIODS)
+                }
                 _ => grace,
             };
-            let seen = self.faults.entry((fault, culprit)).or_insert(Span { first: now, last: now });
-            seen.last = now;
             if now - seen.first >= period {
                 status.decision = Decision::Fail;
             } else {
@@ -50,7 +66,7 @@ impl Clocks {
         }
         self.faults.retain(|(fault, _), seen| match fault {
             Fault::CrashLoop | Fault::Image => now - seen.last <= MAX_GAP,
-            Fault::Start | Fault::Deadline | Fault::Stalled => seen.last == now,
+            _ => seen.last == now,
         });
     }
 }

@@ -5,12 +5,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Settings;
 use crate::cluster::cache::{Filter, Listener, Loader, Query, Root};
+use crate::cluster::selection::Target;
 use crate::derive::tree::assessment::DependentRole;
 use crate::derive::wait::Decision;
+use crate::live::events::Heard;
 use crate::model::TypeMeta;
 use crate::model::link::Relation;
 use crate::model::object::Object;
-use crate::monitor::wait::{Evaluator, TargetStatus};
+use crate::model::subject::Subject;
+use crate::monitor::wait::{Evaluator, Skipped, SkippedBy, TargetStatus};
 use crate::monitor::{EventKind, Monitor, Observation, SourceId};
 use crate::snapshot::Id;
 
@@ -67,26 +70,39 @@ impl Listener for Departures {
     }
 }
 
-/// Where each object of the request stands.
-pub(super) fn evaluate(loader: &Loader, departures: &Departures, settings: Settings) -> Vec<TargetStatus> {
+/// Where the objects of a request stand.
+#[derive(Default)]
+pub(super) struct Standing {
+    pub statuses: Vec<TargetStatus>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub(super) fn evaluate(loader: &Loader, departures: &Departures, heard: &Heard, settings: Settings) -> Standing {
     let monitor = loader.cache.monitor.borrow();
     let evaluator = Evaluator {
         snapshot: monitor.snapshot(),
         linter: &loader.linter,
         policy: settings.policy,
+        answers: &heard.answers,
         now: departures.now(),
     };
     let targets = Targets { loader, departures, evaluator, allows_unseen: settings.allows_unseen };
-    let (mut statuses, mut sets) = (Vec::new(), Vec::new());
+    let (mut statuses, mut sets, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for target in &loader.request.targets {
-        match (loader.query_of(target), target.name()) {
+        let query = loader.query_of(target);
+        let type_meta = query.as_ref().map_or_else(|| unserved_type(target), |query| query.resource.type_meta.clone());
+        let namespace = query.as_ref().map_or(&target.namespace, |query| &query.namespace).clone();
+        let name = target.name().unwrap_or("*");
+        if let Some(by) = targets.skip_of_target(target) {
+            skipped.push(Skipped { object: Subject::named(type_meta, namespace, name), by });
+            continue;
+        }
+        match (query, target.name()) {
             (Some(query), Some(name)) => statuses.push(targets.of_name(&query, name)),
             (Some(query), None) => sets.push(query),
-            (None, name) => {
-                let type_meta =
-                    TypeMeta { api_version: String::new(), kind: target.word.trim_end_matches('.').to_owned() };
+            (None, _) => {
                 let message = "the cluster has no such type; see `kubectl api-resources`";
-                statuses.push(TargetStatus::missing(type_meta, target.namespace.clone(), name.unwrap_or("*"), message));
+                statuses.push(TargetStatus::missing(type_meta, namespace, name, message));
             }
         }
     }
@@ -95,7 +111,17 @@ pub(super) fn evaluate(loader: &Loader, departures: &Departures, settings: Setti
         statuses.extend(without_members(&sets));
     }
     statuses.extend(members);
-    statuses
+    statuses.retain(|status| {
+        let object = &status.item.assessment.object;
+        let skip = targets.skip_of_object(object).map(|by| Skipped { object: object.clone(), by });
+        skipped.extend(skip.clone());
+        skip.is_none()
+    });
+    Standing { statuses, skipped }
+}
+
+fn unserved_type(target: &Target) -> TypeMeta {
+    TypeMeta { api_version: String::new(), kind: target.word.trim_end_matches('.').to_owned() }
 }
 
 struct Targets<'a> {
@@ -106,6 +132,24 @@ struct Targets<'a> {
 }
 
 impl Targets<'_> {
+    fn skip_of_target(&self, target: &Target) -> Option<SkippedBy> {
+        if self.loader.skip_of(target, target.name()).is_some() {
+            return Some(SkippedBy::Flag);
+        }
+        self.loader.request.annotated.contains(target).then_some(SkippedBy::Annotation)
+    }
+
+    /// For a member of a set, or an object that has the annotation only in the cluster.
+    fn skip_of_object(&self, subject: &Subject) -> Option<SkippedBy> {
+        let object = self.evaluator.snapshot.get(Id::of_subject(subject))?;
+        let word = format!("{}.{}", object.kind(), object.header().group());
+        let target = Target { word, namespace: None, filter: Filter::All };
+        if self.loader.skip_of(&target, Some(object.name())).is_some() {
+            return Some(SkippedBy::Flag);
+        }
+        object.header().meta.annotations.skips_wait.then_some(SkippedBy::Annotation)
+    }
+
     fn objects(&self, query: &Query) -> Vec<Object> {
         self.loader.ids(query).into_iter().filter_map(|id| self.evaluator.snapshot.get(id)).collect()
     }

@@ -17,10 +17,19 @@
     - when: status.conditions[type=ScalingActive].reason == ScalingDisabled
       state: Suspended
       message: status.conditions[type=ScalingActive].message
+    # The metrics API answers, and has not measured the new pods yet.
+    - when:
+        allOf:
+          - status.conditions[type=ScalingActive].status == False
+          - anyOf:
+              - status.conditions[type=ScalingActive].message contains 'no metrics returned'
+              - status.conditions[type=ScalingActive].message contains 'did not receive metrics for'
+      state: Progressing
+      says: it has no metrics of its pods yet
     - field: status.conditions[type=ScalingActive].status
       words: {Ready: ["True"], NotReady: ["False"]}
       message: status.conditions[type=ScalingActive].message
-    - {when: "status.conditions[type=AbleToScale].status == True", state: Progressing}
+    - {when: "status.conditions[type=AbleToScale].status == True", state: Progressing, says: it has not measured its pods yet}
   links:
     - relation: needs
       reference: spec.scaleTargetRef
@@ -59,7 +68,7 @@
       state: NotReady
       message: status.conditions[type=DisruptionAllowed].message
     - {when: {allOf: [status.currentHealthy < status.desiredHealthy, status.expectedPods > 0]}, state: NotReady}
-    - {when: status.observedGeneration > 0, state: Ready}
+    - {when: status.observedGeneration > 0, state: Ready, says: as many pods are healthy as it asks for}
   claims:
     - when: status.disruptionsAllowed > 0
       require:
@@ -109,9 +118,12 @@
   kinds: [Service]
   resources: [services]
   states:
-    - {when: {exists: status.loadBalancer.ingress}, state: Ready}
+    - {when: {exists: status.loadBalancer.ingress}, state: Ready, says: its load balancer has an address}
     - field: spec.type
-      words: {Ready: [ClusterIP, NodePort, ExternalName], Progressing: [LoadBalancer]}
+      words: {Progressing: [LoadBalancer]}
+      says: its load balancer has no address
+    - field: spec.type
+      words: {Ready: [ClusterIP, NodePort, ExternalName]}
   links:
     - relation: selects
       kinds: [Pod]
@@ -126,8 +138,8 @@
   kinds: [Ingress]
   resources: [ingresses]
   states:
-    - {when: {exists: status.loadBalancer.ingress}, state: Ready}
-    - {when: "status.loadBalancer.ingress[0].ip == ''", state: Progressing}
+    - {when: {exists: status.loadBalancer.ingress}, state: Ready, says: it has an address}
+    - {when: "status.loadBalancer.ingress[0].ip == ''", state: Progressing, says: it has no address yet}
   # The AWS Load Balancer Controller takes a backend with the port name use-annotation for an action, not a Service.
   links:
     - relation: requires
@@ -155,8 +167,8 @@
   kinds: [ResourceQuota]
   resources: [resourcequotas]
   states:
-    - {when: {exists: status.hard}, state: Ready}
-    - {when: {exists: spec.hard}, state: Progressing}
+    - {when: {exists: status.hard}, state: Ready, says: it is in force}
+    - {when: {exists: spec.hard}, state: Progressing, says: its usage has not been counted yet}
 
 # The API server lets nobody take back a verdict or a certificate. Approved alone still waits for the signer.
 - group: certificates.k8s.io
@@ -172,7 +184,7 @@
       final: true
       message: status.conditions[type=Failed].message
     - {when: {exists: status.certificate}, state: Succeeded}
-    - {when: status.certificate == '', state: Progressing}
+    - {when: status.certificate == '', state: Progressing, says: it has no certificate yet}
 
 - group: flowcontrol.apiserver.k8s.io
   kinds: [FlowSchema]

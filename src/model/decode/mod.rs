@@ -41,11 +41,12 @@ struct OtherStatus {
     conditions: Value,
 }
 
-/// Of a Lease.
+/// Of a Lease or a Node.
 #[derive(Default, serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 struct OtherSpec {
     renew_time: Option<Time>,
+    unschedulable: bool,
 }
 
 /// Each further owner would have the object's whole tree assessed once more. Real objects have one or two.
@@ -273,6 +274,7 @@ impl<'de> Visitor<'de> for Fill<'_> {
             (Body::Other(header), Part::Spec) => {
                 let spec: OtherSpec = serde_json::from_str(<&RawValue>::deserialize(json)?.get()).unwrap_or_default();
                 header.observed.heartbeat = spec.renew_time;
+                header.observed.is_cordoned = spec.unschedulable;
             }
             (Body::Other(header), Part::Status) => {
                 // The status of a `Status` reply is a word.

@@ -173,7 +173,7 @@ impl Printer<'_> {
                 }
             }
             Notice::Trace(trace) => self.run.add(*trace),
-            Notice::Assessed(_) => {}
+            Notice::Assessed(_) | Notice::Event(_) => {}
             Notice::Note(note) => terminal::note(note),
             Notice::Idle => return self.out.flush(),
         }

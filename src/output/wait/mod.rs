@@ -11,15 +11,16 @@ pub(crate) use self::progress::Progress;
 use crate::derive::wait::Decision;
 use crate::files::InputError;
 use crate::model::state::State;
+use crate::model::subject::Subject;
 use crate::model::time::Time;
 use crate::monitor::gaps::Unread;
-use crate::monitor::wait::TargetStatus;
+use crate::monitor::wait::{Crashed, Skipped, TargetStatus};
 use crate::output::junit::{self, Case, Detail, Suite};
-use crate::output::terminal::{self, BOLD, Exit, GREEN, RED, YELLOW};
+use crate::output::terminal::{self, BOLD, Exit, GREEN, RED, YELLOW, paragraph};
 use crate::text::display::{counted, printable};
 use crate::text::duration;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
     Text,
     Json,
@@ -55,6 +56,8 @@ pub(crate) struct Report {
     pub outcome: Outcome,
     pub items: Vec<TargetStatus>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unread: Vec<Unread>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<InputError>,
@@ -89,6 +92,11 @@ impl Report {
     fn suite(&self) -> Suite {
         let mut cases: Vec<_> = self.items.iter().map(|status| self.case(status)).collect();
         let mut troubles: Vec<_> = self.errors.iter().map(InputError::to_string).collect();
+        for Skipped { object, by } in &self.skipped {
+            let detail =
+                Detail { kind: "skipped".to_owned(), message: format!("skipped by {by}"), text: String::new() };
+            cases.push(case_of(object, junit::Outcome::Skipped(detail)));
+        }
         if cases.is_empty() {
             troubles.push(self.summary());
         }
@@ -113,9 +121,7 @@ impl Report {
             // Another object ended the wait before this one could become ready.
             (_, Outcome::Failed | Outcome::Ready | Outcome::Unseen) => junit::Outcome::Skipped(detail("undecided")),
         };
-        let object = &status.item.assessment.object;
-        let classname = object.namespace.as_deref().unwrap_or("cluster");
-        let case = Case::new(classname, format!("{}/{}", object.kind, object.name), outcome);
+        let case = case_of(&status.item.assessment.object, outcome);
         if status.decision == Decision::Pass { Case { output: account, ..case } } else { case }
     }
 
@@ -123,6 +129,9 @@ impl Report {
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut statuses = Vec::from_iter(&self.items);
         statuses.sort_by_key(|status| (status.decision != Decision::Pass, status.decision == Decision::Fail));
+        for Skipped { object, by } in &self.skipped {
+            paragraph(out, 0, &format!("{object}: {YELLOW}Skipped{YELLOW:#} by {by}"))?;
+        }
         for status in statuses {
             let style = match status.decision {
                 Decision::Pass => GREEN,
@@ -130,15 +139,21 @@ impl Report {
                 Decision::Wait | Decision::FailAfterGrace(..) => YELLOW,
             };
             let (object, label) = (&status.item.assessment.object, printable(&label(status)));
-            writeln!(out, "{object}: {style}{label}{style:#}{}: {}", self.age(status), printable(&status.why()))?;
+            paragraph(
+                out,
+                0,
+                &format!("{object}: {style}{label}{style:#}{}: {}", self.age(status), printable(&status.why())),
+            )?;
+            status.crashed.iter().try_for_each(|crashed| write_log(out, crashed))?;
         }
-        writeln!(out, "{BOLD}{}{BOLD:#}", self.summary())
+        let skipped = if self.skipped.is_empty() { String::new() } else { format!("; {} skipped", self.skipped.len()) };
+        writeln!(out, "{BOLD}{}{skipped}{BOLD:#}", self.summary())
     }
 
     /// ` for 2m10s`, of what is not well.
     fn age(&self, status: &TargetStatus) -> String {
         match status.item.assessment.since {
-            Some(since) if status.decision != Decision::Pass => {
+            Some(since) if status.decision != Decision::Pass && status.item.assessment.state() != State::Ready => {
                 format!(" for {}", duration::display(self.now.since(since)))
             }
             _ => String::new(),
@@ -162,18 +177,25 @@ impl Report {
     }
 }
 
+fn case_of(object: &Subject, outcome: junit::Outcome) -> Case {
+    Case::new(object.namespace.as_deref().unwrap_or("cluster"), format!("{}/{}", object.kind, object.name), outcome)
+}
+
+/// Each line starts with a mark, so that none can pass for a line of the result.
+fn write_log(out: &mut dyn Write, Crashed { pod, container, lines, .. }: &Crashed) -> io::Result<()> {
+    if !lines.is_empty() {
+        paragraph(out, 2, &printable(&format!("The log of container {container} in pod {pod} ends:")))?;
+    }
+    lines.iter().try_for_each(|line| paragraph(out, 2, &format!("| {line}")))
+}
+
 /// The state, and the one word that tells most of what is not well: `NotReady (CrashLoopBackOff)`.
 fn label(status: &TargetStatus) -> String {
-    let assessment = &status.item.assessment;
-    let (state, own_word) = (assessment.state(), &assessment.derived.status);
-    let word = match &assessment.cause {
-        Some(cause) if cause.is_obstacle() && state != State::Failed => &cause.status,
-        _ => own_word,
-    };
+    let (state, word) = (status.item.assessment.state(), status.item.word());
     match state {
-        State::Unknown if ["NotFound", "Exists"].contains(&own_word.as_str()) => own_word.clone(),
+        State::Unknown if ["NotFound", "Exists"].contains(&word) => word.to_owned(),
         State::Ready | State::Succeeded => state.to_string(),
-        _ if *word == state.to_string() => word.clone(),
+        _ if word == state.to_string() => word.to_owned(),
         _ => format!("{state} ({word})"),
     }
 }

@@ -1,21 +1,18 @@
 //! Progress on stderr: redrawn in place on a terminal, and a line for each change elsewhere.
 
 use std::collections::HashSet;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use super::label;
 use crate::derive::wait::Decision;
 use crate::monitor::wait::TargetStatus;
-use crate::output::terminal;
+use crate::output::terminal::{self, Screen};
 use crate::text::display::printable;
 use crate::text::duration;
 
-const USUAL_SIZE: (usize, usize) = (80, 24);
-
 pub(crate) struct Progress {
     started: Instant,
-    is_live: bool,
     /// How many rows the last drawing took.
     rows: usize,
     lines: HashSet<String>,
@@ -24,8 +21,7 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub fn new(started: Instant) -> Self {
-        let is_live = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-        Self { started, is_live, rows: 0, lines: HashSet::new(), notes: terminal::Notes::default() }
+        Self { started, rows: 0, lines: HashSet::new(), notes: terminal::Notes::default() }
     }
 
     /// Says each thing once.
@@ -38,7 +34,10 @@ impl Progress {
 
     pub fn show(&mut self, statuses: &[TargetStatus]) {
         let elapsed = self.started.elapsed();
-        if self.is_live { self.draw(statuses, elapsed) } else { self.log(statuses, elapsed) }
+        match Screen::of(&io::stderr()) {
+            Some(screen) => self.draw(statuses, elapsed, screen),
+            None => self.log(statuses, elapsed),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -55,11 +54,7 @@ impl Progress {
         self.lines = lines.into_iter().collect();
     }
 
-    fn draw(&mut self, statuses: &[TargetStatus], elapsed: Duration) {
-        let (width, height) = match rustix::termios::tcgetwinsize(io::stderr()) {
-            Ok(size) if size.ws_col > 0 && size.ws_row > 0 => (size.ws_col.into(), size.ws_row.into()),
-            _ => USUAL_SIZE,
-        };
+    fn draw(&mut self, statuses: &[TargetStatus], elapsed: Duration, Screen { width, height }: Screen) {
         let open: Vec<_> = statuses.iter().filter(|status| status.decision != Decision::Pass).collect();
         let mut text = format!("waiting for {} of {} ({})", open.len(), statuses.len(), duration::display(elapsed));
         for status in open {

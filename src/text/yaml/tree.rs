@@ -22,13 +22,26 @@ pub(crate) enum Keys {
     /// that comes twice means that two objects have run together, of which one would be lost.
     #[cfg(feature = "cli")]
     MayBeRedacted,
+    /// Any, as Helm allows in what its templates print.
+    #[cfg(feature = "cli")]
+    LastCounts,
+}
+
+impl Keys {
+    fn refuse_repeated_fields(self) -> bool {
+        match self {
+            #[cfg(feature = "cli")]
+            Self::LastCounts => false,
+            _ => true,
+        }
+    }
 }
 
 /// `None` for an empty document.
 pub(super) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
     match serde_saphyr::from_str_with_options::<Option<Spanned<Node>>>(yaml, options(keys)) {
         Ok(Some(root)) => {
-            if let Some(field) = repeated_field(&root.value) {
+            if let Some(field) = repeated_field(&root.value).filter(|_| keys.refuse_repeated_fields()) {
                 let cause = format!("duplicate mapping key: {}", field.value);
                 return Err(SyntaxError { line: lines_before + line_of(field), cause });
             }
@@ -71,7 +84,7 @@ fn options(keys: Keys) -> Options {
     options.duplicate_keys = match keys {
         Keys::Unique => DuplicateKeyPolicy::Error,
         #[cfg(feature = "cli")]
-        Keys::MayBeRedacted => DuplicateKeyPolicy::PassThrough,
+        Keys::MayBeRedacted | Keys::LastCounts => DuplicateKeyPolicy::PassThrough,
     };
     // kubectl leaves a commit hash like 12345e678 unquoted.
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;

@@ -1,6 +1,8 @@
 //! `wait` against the scripted API server.
 
-mod objects;
+mod gate;
+pub mod objects;
+mod release;
 pub mod running;
 mod unseen;
 
@@ -125,7 +127,7 @@ fn a_pod_between_two_crashes_does_not_pass() {
     container["state"]["running"]["startedAt"] = json!(now);
     container["lastState"]["terminated"] =
         json!({"exitCode": 1, "startedAt": "2025-06-10T11:00:00Z", "finishedAt": "2025-06-10T11:04:00Z"});
-    wait(&cluster(&rollout(pod, 1)), "deploy/web --timeout 0").ends(3, "Pod p kept crashing");
+    wait(&cluster(&rollout(pod, 1)), "deploy/web --timeout 0").ends(3, "is up, but has restarted 4 times");
 }
 
 #[test]
@@ -162,7 +164,7 @@ fn nothing_unchecked_passes_in_silence() {
     wait(&api, "widget/w --timeout 0").ends(3, "--allow unknown would let it pass");
     wait(&api, "widget/w --allow unknown").ends(0, "it passes only by --allow unknown");
     api.apply(&widget(2, &json!({"conditions": [{"type": "Ready", "status": "True"}]})));
-    wait(&api, "widget/w").ends(0, "its status names no generation");
+    wait(&api, "widget/w --stable-for 0").ends(0, "its status names no generation");
 
     let mut paused = deployment(1, 0);
     paused["spec"]["paused"] = json!(true);

@@ -12,7 +12,11 @@ pub struct Running {
 impl Running {
     /// `words` are split at spaces. The wait's own timeout ends a test that goes wrong.
     pub fn start(kubeconfig: &str, words: &str) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_statuslint"));
+        Self::start_with(Command::new(env!("CARGO_BIN_EXE_statuslint")), kubeconfig, words)
+    }
+
+    /// `command` is the binary, with the environment that it needs.
+    pub fn start_with(mut command: Command, kubeconfig: &str, words: &str) -> Self {
         command.args(["wait", "--kubeconfig", kubeconfig]).args(words.split(' '));
         if !words.contains("--timeout") {
             command.args(["--timeout", "2m"]);

@@ -78,6 +78,11 @@ fn answer(shared: &Arc<Shared>, request: &Request) -> Result<Response, u16> {
         }),
         "discover" => discovery::document(&shared.state(), request).ok_or(404_u16)?,
         "watch" => return Watch::open(shared, request),
+        // A pod's log is what the test has put in its `log` field.
+        "get" if request.path.ends_with("/log") => {
+            let pod = shared.update(|state| act_on_object(&mut state.store, request))?;
+            return Ok(Response::new(pod["log"].as_str().unwrap_or_default().to_owned().into()));
+        }
         "list" => list(&shared.state().store, request)?,
         _ => shared.update(|state| act_on_object(&mut state.store, request))?,
     };

@@ -7,6 +7,7 @@ use crate::derive::pod::restart::restarts_after;
 use crate::derive::pod::shapes::{disruption, is_failure_message, is_failure_reason};
 use crate::lint::finding::Class;
 use crate::lint::rule::{Check, Context, Hit, Rule};
+use crate::model::container::RestartPolicy;
 use crate::model::kind::Kind;
 use crate::model::pod::{Phase, Pod};
 
@@ -27,14 +28,16 @@ pub(crate) static SUCCEEDED_BUT_WAS_KILLED: Rule = rule! {
     matters: "A Job counts interrupted work as complete, and an eviction leaves no trace.",
     causes: "An eviction or node shutdown of containers that exit 0 on SIGTERM; a child process killed for memory.",
     action: "Check whether the work was finished. Make the program exit non-zero when it is interrupted.",
-    silent: "A pod that is being deleted, for which this is the ordinary end.",
+    silent: "A pod that is being deleted, for which this is the ordinary end; a pod that is meant to keep running \
+             and has a controller, which replaces it.",
     upstream: "generateAPIPodStatus in pkg/kubelet/kubelet_pods.go lets the computed phase replace the eviction's, \
                and drops the reason with it.",
     links: &[k8s!("pkg/kubelet/kubelet_pods.go")],
 };
 
 fn succeeded_but_was_killed(pod: &Pod, _: &Context<'_>) -> Option<Hit> {
-    if !has_succeeded(pod) {
+    let is_replica = pod.spec.restart_policy == RestartPolicy::Always && pod.has_controller();
+    if !has_succeeded(pod) || is_replica {
         return None;
     }
     let why = sign_of_kill(pod)?;

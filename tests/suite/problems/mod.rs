@@ -1,5 +1,8 @@
 //! `get --problems`.
 
+mod faults;
+mod telling;
+
 use serde_json::{Value, json};
 
 use crate::harness::{NOON, Output, pipe, run, unpacked};

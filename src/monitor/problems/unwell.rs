@@ -1,0 +1,82 @@
+//! Whether one object is unwell enough to tell of, and how it ranks.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use crate::derive::reason::Reason;
+use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
+use crate::model::kind::{GroupKind, Kind};
+use crate::model::state::State;
+use crate::monitor::listing::Item;
+
+/// Starting or stopping for longer than this is a problem, though nothing says why. It is a Deployment's default
+/// progress deadline.
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// The same for [`QUICK_KINDS`].
+const QUICK_TIMEOUT: Duration = Duration::from_secs(5 * 60);
+/// The kinds that get what they wait for within a minute or two: a volume, an address, metrics, or their removal.
+const QUICK_KINDS: [GroupKind<'_>; 4] =
+    [GroupKind::CLAIM, GroupKind::SERVICE, GroupKind::AUTOSCALER, GroupKind::NAMESPACE];
+
+pub(super) fn is_unwell(item: &Item) -> bool {
+    let assessment = &item.assessment;
+    let has_obstacle = assessment.cause.as_ref().is_some_and(Cause::is_obstacle);
+    match assessment.state() {
+        _ if is_stuck_in_deletion(item) => true,
+        State::Ready | State::Succeeded => false,
+        State::Failed | State::NotReady => true,
+        State::Suspended | State::Terminating => has_obstacle,
+        State::Unknown => {
+            has_obstacle || (is_pod(item) && assessment.derived.reason != Reason::NoStatus) || is_node(item)
+        }
+        State::Progressing => has_obstacle || (should_settle(item) && is_slow(item)),
+    }
+}
+
+fn timeout(item: &Item) -> Duration {
+    if QUICK_KINDS.contains(&item.assessment.object.group_kind()) { QUICK_TIMEOUT } else { TIMEOUT }
+}
+
+pub(super) fn is_stuck_in_deletion(item: &Item) -> bool {
+    let Some(basis) = &item.basis else { return false };
+    basis.now.zip(basis.deletion).is_some_and(|(now, deadline)| now.since(deadline) > timeout(item))
+}
+
+/// Where the time of an edit is not recorded, a controller that has not answered it is dated by its last word.
+fn is_slow(item: &Item) -> bool {
+    let since = item.assessment.since.or(item.assessment.facts.short_since);
+    let now = item.basis.as_ref().and_then(|basis| basis.now);
+    now.zip(since).is_some_and(|(now, since)| now.since(since) > timeout(item))
+}
+
+/// A Job may run for days, and a claim may wait for its first pod for ever.
+fn should_settle(item: &Item) -> bool {
+    let Assessment { object, derived, facts, .. } = &item.assessment;
+    let kind = object.group_kind();
+    match derived.reason {
+        Reason::AwaitsConsumer => false,
+        Reason::AwaitsCreation => true,
+        _ if is_pod(item) || derived.replicas.is_some() || QUICK_KINDS.contains(&kind) => true,
+        _ => kind.group.contains('.') && facts.role != DependentRole::RunOnce,
+    }
+}
+
+pub(super) fn is_pod(item: &Item) -> bool {
+    item.assessment.object.is(Kind::Pod)
+}
+
+pub(super) fn is_node(item: &Item) -> bool {
+    item.assessment.object.group_kind() == GroupKind::NODE
+}
+
+/// Nodes come first, since they explain the rest. Within a state, owners come before lone pods, what is wholly
+/// down before what is partly up, and what hides its trouble before what admits it.
+pub(super) fn rank(item: &Item) -> impl Ord {
+    let assessment = &item.assessment;
+    let by_state = [State::Failed, State::NotReady, State::Unknown, State::Progressing];
+    let severity = by_state.iter().position(|state| *state == assessment.state()).unwrap_or(by_state.len());
+    let is_partly_up = assessment.facts.ready > 0;
+    let is_hidden = assessment.claimed == State::Ready;
+    let name = (&assessment.object.namespace, &assessment.object.name, &assessment.object.kind);
+    (!is_node(item), severity, is_pod(item), is_partly_up, !is_hidden, Reverse(item.age()), name)
+}
