@@ -53,7 +53,7 @@ impl MappedPath {
     pub fn name(&self) -> String {
         let path = self.0.to_string();
         match condition::split_path(&path) {
-            Some((condition, "status")) => condition.to_owned(),
+            Some((condition, "status" | "")) => condition.to_owned(),
             Some((condition, field)) => format!("the {field} of {condition}"),
             _ => path.strip_prefix("status.").unwrap_or(&path).to_owned(),
         }

@@ -17,7 +17,9 @@ impl GroupKind<'static> {
     pub const SERVICE: Self = Self { group: "", kind: "Service" };
     pub const NAMESPACE: Self = Self { group: "", kind: "Namespace" };
     pub const BUDGET: Self = Self { group: "policy", kind: "PodDisruptionBudget" };
+    #[cfg(feature = "cli")]
     pub const AUTOSCALER: Self = Self { group: "autoscaling", kind: "HorizontalPodAutoscaler" };
+    #[cfg(feature = "cli")]
     pub const INGRESS: Self = Self { group: "networking.k8s.io", kind: "Ingress" };
     pub const SERVICE_ACCOUNT: Self = Self { group: "", kind: "ServiceAccount" };
     /// No kind of object. Under it, each workload is found by the labels of the pods that it makes.

@@ -131,6 +131,8 @@ pub(crate) struct Facts {
     pub kept_by: Option<Id>,
     /// The kind of link by which alone it is not well.
     pub unwell_by: Option<Relation>,
+    /// Of a pod that has never been ready, until when that is an ordinary start.
+    pub starting_until: Option<Time>,
     /// A pod at or under it that is up just now, between two crashes.
     pub crashing_pod: Option<Box<Cause>>,
     /// Whether its trouble is of a kind that a release neither causes nor mends, so that a wait need not mind it.
@@ -178,6 +180,9 @@ pub struct Cause {
     pub(crate) since: Option<Time>,
     #[serde(skip)]
     pub(crate) is_outdated: bool,
+    /// As in [`Facts`].
+    #[serde(skip)]
+    pub(crate) starting_until: Option<Time>,
 }
 
 impl Assessment {
@@ -264,6 +269,7 @@ impl Assessment {
             count: 1,
             since: self.since,
             is_outdated: false,
+            starting_until: self.facts.starting_until,
         });
         cause.is_outdated |= self.facts.is_outdated;
         cause

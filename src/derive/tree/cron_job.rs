@@ -45,6 +45,7 @@ pub(super) fn weigh(assessment: &mut Assessment, cron_job: &CronJob, dependents:
     if let Some(trouble) = runs.blocked().or_else(|| runs.never_started()).or_else(|| runs.failing()) {
         overrule(assessment, State::NotReady, trouble.message, trouble.cause);
         assessment.derived.status = trouble.status.to_owned();
+        assessment.derived.reason = Reason::Other;
         assessment.since = trouble.since;
     }
     if assessment.cause.is_none() && !runs.is_held_by_policy() && runs.has_missed(1, START_DELAY) {

@@ -14,6 +14,8 @@ mod provisioning;
 pub(crate) mod replica_groups;
 mod service;
 
+use std::time::Duration;
+
 use self::assessment::{Assessment, Assessments, Cause, DependentRole, Facts};
 pub(crate) use self::assessor::Assessor;
 use super::custom::parsed::ParsedStatus;
@@ -27,6 +29,9 @@ use crate::model::state::State;
 use crate::model::subject::Subject;
 use crate::model::time::Time;
 use crate::snapshot::{Dependents, Snapshot};
+
+/// Starting or stopping for longer than this is a problem, though nothing says why. It is a Deployment's default.
+pub(crate) const PROGRESS_DEADLINE: Duration = Duration::from_secs(10 * 60);
 
 /// What an assessment goes by beside the object: the other objects, the mappings and the time.
 #[derive(Clone, Copy)]

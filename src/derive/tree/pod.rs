@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::AssessContext;
 use super::assessment::{Assessment, Cause, DependentRole};
+use super::{AssessContext, PROGRESS_DEADLINE};
 use crate::derive::Derived;
 use crate::derive::pod::crashes;
 use crate::derive::pod::since::{crash_looping_since, readiness_since};
@@ -19,6 +19,10 @@ use crate::snapshot::Snapshot;
 
 /// A pod that had been unready for this long when its node went down was not merely starting.
 const LONG_START: Duration = Duration::from_secs(5 * 60);
+/// How long a container may run before it first passes its readiness probe.
+const WARM_UP: Duration = Duration::from_secs(60);
+/// The kubelet may first say that a pod is not ready this long after it has started its containers.
+const REPORTING_LAG: Duration = Duration::from_secs(2);
 
 pub(super) fn weigh(assessment: &mut Assessment, object: &Object, pod: &Pod, context: AssessContext<'_>) {
     assessment.since = if assessment.has_ended() { object.status_changed() } else { readiness_since(object) };
@@ -31,6 +35,7 @@ pub(super) fn weigh(assessment: &mut Assessment, object: &Object, pod: &Pod, con
         blame_node(assessment, pod, node);
     }
     let is_ready = assessment.state() == State::Ready;
+    assessment.facts.starting_until = starting_until(assessment, object, pod);
     let facts = &mut assessment.facts;
     facts.role = if pod.spec.restart_policy == RestartPolicy::Always {
         DependentRole::LongRunningPod
@@ -42,6 +47,22 @@ pub(super) fn weigh(assessment: &mut Assessment, object: &Object, pod: &Pod, con
     if assessment.cause.is_none() {
         note_crashes(assessment, object, is_node_up, context.now);
     }
+}
+
+/// A pod that was ready once, or has restarted, is not starting. A startup probe says that the start takes long.
+fn starting_until(assessment: &Assessment, object: &Object, pod: &Pod) -> Option<Time> {
+    let unready_since = assessment.since?;
+    if assessment.state() == State::Progressing {
+        return Some(unready_since.plus(PROGRESS_DEADLINE));
+    }
+    let last_start = object.by_server_clock(pod.required().filter_map(|container| container.started_at()).max()?);
+    let has_restarted = assessment.derived.containers.iter().any(|container| container.restarts > 0);
+    if assessment.derived.reason != Reason::Unready || has_restarted || unready_since > last_start.plus(REPORTING_LAG) {
+        return None;
+    }
+    let awaits_startup_probe =
+        pod.required().any(|container| container.is_starting() && container.spec.startup_probe.is_some());
+    Some(last_start.plus(if awaits_startup_probe { PROGRESS_DEADLINE } else { WARM_UP }))
 }
 
 /// Its node, if that is down.

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use crate::derive::reason::Reason;
+use crate::derive::tree::PROGRESS_DEADLINE;
 use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
 use crate::model::kind::{GroupKind, Kind};
 use crate::model::state::State;
 use crate::monitor::listing::Item;
 
-/// Starting or stopping for longer than this is a problem, though nothing says why. It is a Deployment's default
-/// progress deadline.
-const TIMEOUT: Duration = Duration::from_secs(10 * 60);
-/// The same for [`QUICK_KINDS`].
+/// How long a new object may be not ready, and a workload may take to replace a pod, while nothing stands in the way.
+const SETTLING: Duration = Duration::from_secs(60);
+/// In place of [`PROGRESS_DEADLINE`], for [`QUICK_KINDS`].
 const QUICK_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 /// The kinds that get what they wait for within a minute or two: a volume, an address, metrics, or their removal.
 const QUICK_KINDS: [GroupKind<'_>; 4] =
@@ -24,7 +24,9 @@ pub(super) fn is_unwell(item: &Item) -> bool {
     match assessment.state() {
         _ if is_stuck_in_deletion(item) => true,
         State::Ready | State::Succeeded => false,
-        State::Failed | State::NotReady => true,
+        // A pod that is deleted ends as it may.
+        State::Failed => item.basis.as_ref().is_none_or(|basis| basis.deletion.is_none()),
+        State::NotReady => !is_starting(item),
         State::Suspended | State::Terminating => has_obstacle,
         State::Unknown => {
             has_obstacle || (is_pod(item) && assessment.derived.reason != Reason::NoStatus) || is_node(item)
@@ -33,8 +35,27 @@ pub(super) fn is_unwell(item: &Item) -> bool {
     }
 }
 
+/// Whether it is not ready only as everything is at first.
+fn is_starting(item: &Item) -> bool {
+    let Assessment { derived, facts, .. } = &item.assessment;
+    let cause = item.assessment.as_cause();
+    if derived.reason != Reason::Unready || cause.is_obstacle() {
+        return false;
+    }
+    let until = if cause.object.is(Kind::Pod) && cause.state != State::Terminating {
+        cause.starting_until
+    } else if derived.replicas.is_some() || item.assessment.cause.is_some() {
+        let min_ready = derived.replicas.as_ref().map_or(0, |replicas| replicas.min_ready_seconds.unsigned_abs());
+        cause.since.map(|since| since.plus(Duration::from_secs(min_ready.into()) + SETTLING))
+    } else {
+        facts.created.map(|created| created.plus(SETTLING))
+    };
+    let now = item.basis.as_ref().and_then(|basis| basis.now);
+    now.zip(until).is_some_and(|(now, until)| now < until)
+}
+
 fn timeout(item: &Item) -> Duration {
-    if QUICK_KINDS.contains(&item.assessment.object.group_kind()) { QUICK_TIMEOUT } else { TIMEOUT }
+    if QUICK_KINDS.contains(&item.assessment.object.group_kind()) { QUICK_TIMEOUT } else { PROGRESS_DEADLINE }
 }
 
 pub(super) fn is_stuck_in_deletion(item: &Item) -> bool {

@@ -266,3 +266,24 @@ fn a_rollout_is_as_old_as_its_edit_or_its_deletion() {
     assert_none(&[edited("11:59:58")]);
     assert_eq!(only(&[edited("11:30:00")]).1, Some(1800));
 }
+
+#[test]
+fn an_ordinary_start_is_no_problem_and_a_lost_readiness_is_one_at_once() {
+    let set = workload("StatefulSet", "db", 1, 0);
+    let unready = |started: &str, since: &str| {
+        let container = json!({"name": "app", "state": {"running": {"startedAt": at(started)}}});
+        let ready = json!({"status": "False", "lastTransitionTime": at(since)});
+        let edits = [("status.containerStatuses", json!([container])), ("status.conditions[type=Ready]", ready)];
+        [set.clone(), under(&set, with(ready_pod("db-0"), &edits))]
+    };
+    assert_none(&unready("11:59:30", "11:57:00"));
+    assert_eq!(only(&unready("11:58:30", "11:58:29")).1, Some(91));
+    assert_eq!(only(&unready("11:59:30", "11:59:55")).1, Some(5));
+
+    let pulling =
+        with(waiting_pod("db-0", "ContainerCreating"), &[("status.conditions[0].lastTransitionTime", at("11:57:00"))]);
+    assert_none(&[set.clone(), under(&set, pulling)]);
+    let waits_out = [("status.readyReplicas", json!(1)), ("spec.minReadySeconds", json!(300))];
+    let managers = ("metadata.managedFields", json!([{"subresource": "status", "time": at("11:57:00")}]));
+    assert_none(&[with(with(set, &waits_out), &[managers])]);
+}
