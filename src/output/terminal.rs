@@ -185,7 +185,7 @@ fn wrapping(width: usize) -> textwrap::Options<'static> {
 pub(crate) fn paragraph(out: &mut dyn Write, indent: usize, text: &str) -> io::Result<()> {
     let (first, following) = (" ".repeat(indent), " ".repeat(indent + 2));
     let options = wrapping(stdout_width().unwrap_or(usize::MAX)).initial_indent(&first).subsequent_indent(&following);
-    writeln!(out, "{}", textwrap::fill(text, options))
+    writeln!(out, "{}", textwrap::fill(text, options.break_words(true)))
 }
 
 fn stdout_width() -> Option<usize> {
