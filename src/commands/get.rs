@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::options::{Format, KindArg, Now, clock, parse_now};
+use super::options::{KindArg, Now, clock, parse_now};
 use super::selection::{Allowed, Selection};
 use crate::cluster;
 use crate::lint::config::Config;
@@ -17,6 +17,14 @@ use crate::output::table::Listing;
 use crate::output::terminal::{self, Exit};
 use crate::output::{table, tree};
 use crate::replay::{self, Settings};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For the summary of a CI job
+    Markdown,
+}
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -59,8 +67,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
     if args.watch {
+        anyhow::ensure!(args.output != Format::Markdown, "--watch prints text or JSON");
         let (access, request) = args.selection.configure()?;
-        let updates = Updates::new(matches!(args.output, Format::Json));
+        let updates = Updates::new(args.output == Format::Json);
         cluster::block_on(problems::watch(&access, request, args.verdict(), args.linter(config), updates))?;
         return Ok(Exit::Clean);
     }
@@ -72,6 +81,7 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
     }
     match (args.output, &listing.items[..]) {
         (Format::Json, _) => terminal::json(&listing)?,
+        (Format::Markdown, _) => terminal::print_raw(|out| table::write_markdown(out, &listing))?,
         (Format::Text, []) => {}
         (Format::Text, [root]) if is_tree => terminal::print(|out| tree::write(out, root, args.explain))?,
         (Format::Text, items) => terminal::print(|out| table::write(out, items, args.explain))?,
@@ -83,6 +93,7 @@ fn print_problems(args: &Args, Listing { items, unread, errors }: Listing) -> an
     let report = Report { problems: Problems::among(items), unread, errors };
     match args.output {
         Format::Json => terminal::json(&report)?,
+        Format::Markdown => terminal::print_raw(|out| report.write_markdown(out))?,
         Format::Text => terminal::print(|out| report.write_text(out))?,
     }
     Ok(if !report.errors.is_empty() {

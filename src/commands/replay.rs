@@ -40,7 +40,7 @@ pub(super) fn run(args: Args, config: Config) -> anyhow::Result<Exit> {
     let goal = if wants_responses { Goal::Responses } else { Goal::Findings };
     let options = args.gate.options(args.output).inspect_err(|error| report::print_failure(args.output, error))?;
     // These outlast the exit code, and must not pass for the result of a clean run.
-    let leaves_file = args.output == Format::Junit || options.write_baseline.is_some();
+    let leaves_file = matches!(args.output, Format::Junit | Format::Markdown) || options.write_baseline.is_some();
     let linter = args.judging.linter(config).with_trace(options.run.trace_options());
     let settings = Settings { groups: args.groups, ..args.judging.replay_settings(linter, goal, args.complete) };
     let (exit, totals) = report::print(options, |listener| {

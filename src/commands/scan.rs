@@ -23,6 +23,8 @@ enum Format {
     Json,
     /// JUnit XML, for a CI server
     Junit,
+    /// For the summary of a CI job
+    Markdown,
 }
 
 #[derive(clap::Args)]
@@ -52,6 +54,7 @@ pub(super) fn run(args: &Args, config: Config) -> anyhow::Result<Exit> {
         Format::Text => report::Format::Text,
         Format::Json => report::Format::Json,
         Format::Junit => report::Format::Junit,
+        Format::Markdown => report::Format::Markdown,
     };
     let on_error = |error: &anyhow::Error| report::print_failure(format, error);
     let mut options = args.gate.options(format).inspect_err(on_error)?;

@@ -48,6 +48,9 @@ pub(super) struct Watching {
     /// Keep each object's open findings in a Report or ClusterReport of openreports.io
     #[arg(long)]
     open_reports: bool,
+    /// Give metrics a namespace label, and a series for each problem of `get --problems`
+    #[arg(long)]
+    state_metrics: bool,
     /// A further kind to watch, such as services or widgets.example.com
     #[arg(long = "resource", value_name = "PLURAL.GROUP")]
     resources: Vec<ResourceName>,
@@ -103,6 +106,7 @@ impl Watching {
                 .collect(),
             annotate: self.annotate,
             open_reports: self.open_reports,
+            state_metrics: self.state_metrics,
             budget: self.watch_budget,
             lease: (!self.no_lease).then_some(LeaseName { namespace, name }),
             now: args.judging.frozen_time(),

@@ -103,6 +103,11 @@ impl Topic {
         }
     }
 
+    /// Whether its answer can show an obstacle, and so change a state.
+    pub fn can_decide(self) -> bool {
+        self <= Self::Provisioning
+    }
+
     /// Whether an Event can bear on any question, and so is worth keeping.
     pub fn is_of_use(event: &Event) -> bool {
         let topics =

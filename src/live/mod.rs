@@ -1,6 +1,5 @@
 //! What the commands do with a cluster: look at it once, wait for its objects, or follow its problems or one object's timeline.
 
-mod events;
 pub(crate) mod follow;
 pub(crate) mod problems;
 pub(crate) mod survey;

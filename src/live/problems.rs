@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::events::{self, Heard};
 use super::survey::{self, Choice, Goal};
 use crate::cluster;
 use crate::cluster::cache::{Delivery, Loader, Purpose};
+use crate::cluster::events::{self, Heard};
 use crate::cluster::selection::Request;
 use crate::daemon::signals::Signals;
 use crate::derive::events::Question;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::events::{self, Heard};
 use crate::cluster::cache::{Filter, Loader, Purpose};
+use crate::cluster::events::{self, Heard};
 use crate::cluster::selection::Request;
 use crate::cluster::{self, Failure, namespace};
 use crate::derive::tree::Assessor;

@@ -10,6 +10,7 @@ mod observation;
 pub(crate) mod problems;
 mod queue;
 mod recording;
+pub(crate) mod repeats;
 mod rounds;
 mod sources;
 mod state;

@@ -9,6 +9,7 @@ use super::annotation;
 use super::lifecycle::Trigger;
 use super::observation::{ObjectFindings, SourceId};
 use super::queue::{AgeSource, Visit};
+use super::repeats::with_maker;
 use super::state::Monitor;
 use crate::derive::custom::parsed;
 use crate::lint::finding::{Finding, Subject};
@@ -152,7 +153,8 @@ impl Monitor {
         if lifecycle.open.is_empty() && edit.is_none() {
             self.reportable.remove(&id);
         } else {
-            let open = ObjectFindings { source, object: Subject::of(object), findings: lifecycle.open.clone(), edit };
+            let findings = lifecycle.open.iter().map(|finding| with_maker(finding.clone(), &self.snapshot)).collect();
+            let open = ObjectFindings { source, object: Subject::of(object), findings, edit };
             self.reportable.insert(id, Arc::new(open));
         }
         if !lifecycle.is_empty() {

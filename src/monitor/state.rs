@@ -1,6 +1,7 @@
 //! What the monitor remembers, and how far it can trust that.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 
@@ -178,6 +179,21 @@ impl Monitor {
 
     pub fn assess(&self, object: &Object, now: Option<Time>) -> Assessment {
         self.linter.assess_among(object, &self.snapshot, now)
+    }
+
+    /// Every object that is kept, in no order.
+    pub fn ids(&self) -> Vec<Id> {
+        self.sources.ids().collect()
+    }
+
+    /// Whether the object's kind is being watched, or was until `patience` ago.
+    pub fn is_in_sight(&self, id: Id, now: Time, patience: Duration) -> bool {
+        let Some(source) = self.sources.source_of(id).map(|source| &self.sources.all[source]) else { return false };
+        source.state == SyncState::Synced || source.interrupted.is_some_and(|since| now.since(since) < patience)
+    }
+
+    pub fn has_open_findings(&self, id: Id) -> bool {
+        self.reportable.get(&id).is_some_and(|open| !open.findings.is_empty())
     }
 
     pub fn pending(&self) -> usize {

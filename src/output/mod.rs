@@ -3,6 +3,7 @@
 pub(crate) mod baseline;
 pub(crate) mod findings_text;
 pub(crate) mod junit;
+pub(crate) mod markdown;
 pub(crate) mod problems;
 pub(crate) mod report;
 pub(crate) mod table;

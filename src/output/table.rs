@@ -10,6 +10,7 @@ use crate::files::InputError;
 use crate::model::state::State;
 use crate::monitor::gaps::Unread;
 use crate::monitor::listing::Item;
+use crate::output::markdown;
 use crate::output::terminal::{self, Cell, GREEN, PLAIN, RED, YELLOW, cell};
 
 /// The objects that `get` shows, in the shape of its JSON.
@@ -41,6 +42,16 @@ pub(crate) fn write(out: &mut dyn Write, items: &[Item], explain: bool) -> io::R
         }
     }
     terminal::table(out, &["OBJECT", "READY", "SHOWN", "RESTARTS", "STATE", "STATUS", "WHY"], rows)
+}
+
+pub(crate) fn write_markdown(out: &mut dyn Write, listing: &Listing) -> io::Result<()> {
+    markdown::headings(out, &["Object", "State", "Status", "Why"])?;
+    for item in &listing.items {
+        let assessment = &item.assessment;
+        markdown::row(out, &[&assessment.object, &assessment.state(), &assessment.derived.status, &item.why()])?;
+    }
+    markdown::errors(out, &listing.errors)?;
+    writeln!(out)
 }
 
 fn object_row(item: &Item) -> Vec<Cell> {

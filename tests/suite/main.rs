@@ -23,6 +23,7 @@ mod library;
 mod links;
 mod manual;
 mod mappings;
+mod markdown;
 mod mutation;
 mod open_reports;
 mod operators;

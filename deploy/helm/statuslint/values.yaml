@@ -49,6 +49,9 @@ watcher:
   # Keep open findings in Reports and ClusterReports of openreports.io, whose CRDs you install. This grants the right
   # to write and delete any of them. See docs/open-reports.md.
   openReports: false
+  # Give metrics a namespace label, and a series for each unwell object, which the alerts on those need. Whoever can read
+  # the metrics then sees those names. This grants the right to list Events. See docs/monitoring.md.
+  stateMetrics: false
   # Read what operators add to the ClusterRole `view`. That role's own rules, such as for ConfigMaps and logs, stay out.
   viewRole: true
   # More kinds that the watcher may list and watch, as PLURAL.GROUP: [widgets.example.com]
@@ -115,6 +118,9 @@ serviceMonitor:
 alerts:
   enabled: false
   labels: {}
+  # With watcher.stateMetrics: how long an object must be unwell, or claim to be ready and not be, before it fires.
+  unwellFor: 15m
+  falseReadyFor: 5m
 dashboard:
   enabled: false
   labels: {grafana_dashboard: "1"}

@@ -1,7 +1,7 @@
-//! The Prometheus registry. Every label comes from a bounded set, never from an object.
+//! The Prometheus registry. Labels come from bounded sets, and hold no free text.
 
 use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{DescriptorEncoder, EncodeLabelSet, EncodeMetric, text};
+use prometheus_client::encoding::{DescriptorEncoder, EncodeLabelSet, EncodeMetric, LabelSetEncoder, text};
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::info::Info;
@@ -23,17 +23,27 @@ pub(crate) fn count_rule_panic(counters: &Counters, rule: &'static str) {
     counters.get_or_create(&[("rule", rule)]).inc();
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FindingLabels {
     rule: &'static str,
     class: &'static str,
     kind: String,
+    /// Only in the watcher, with `--state-metrics`.
+    pub namespace: Option<String>,
 }
 
 impl FindingLabels {
     pub fn of(finding: &Finding, linter: &Linter) -> Self {
         let kind = linter.kind_label(group_of(&finding.object.api_version), &finding.object.kind);
-        Self { rule: finding.rule, class: finding.class.as_str(), kind: kind.to_owned() }
+        Self { rule: finding.rule, class: finding.class.as_str(), kind: kind.to_owned(), namespace: None }
+    }
+}
+
+impl EncodeLabelSet for FindingLabels {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> std::fmt::Result {
+        let mut labels = vec![("rule", self.rule), ("class", self.class), ("kind", &self.kind)];
+        labels.extend(self.namespace.as_deref().map(|namespace| ("namespace", namespace)));
+        labels.encode(encoder)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Once a second: judges what has changed or come due, logs the changes, and publishes the open findings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,11 +8,13 @@ use std::time::{Duration, Instant};
 use super::observer::{Round, Visibility};
 use super::open_findings::OpenFindings;
 use super::state::{LeftOut, Watcher};
+use super::state_metrics::MAX_SERIES;
 use super::{events, metrics};
 use crate::cluster::Failure;
 use crate::cluster::cache::{Informer, Role, Status};
 use crate::daemon::telemetry::logs::log_finding;
 use crate::daemon::telemetry::metrics::{FindingLabels, count_rule_panic};
+use crate::lint::finding::Finding;
 use crate::lint::linter::Linter;
 use crate::monitor::Change;
 
@@ -25,7 +27,8 @@ const ENOUGH_OBJECTS: usize = 20;
 const MAPPING_REVIEW_PERIOD: Duration = Duration::from_secs(10 * 60);
 
 pub(super) async fn run(watcher: Rc<Watcher>) {
-    let (mut open, mut mappings_reviewed) = (HashMap::new(), Instant::now());
+    let (mut open, mut counted) = (HashMap::new(), HashSet::new());
+    let mut mappings_reviewed = Instant::now();
     loop {
         let linter = watcher.linter.load_full();
         let due = watcher.cache.monitor.borrow_mut().due(watcher.now());
@@ -40,7 +43,7 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
         let changes = watcher.cache.monitor.borrow_mut().take_changes();
         tell_observer(&watcher, &changes);
         for change in changes {
-            record(&watcher, &linter, change);
+            record(&watcher, &linter, change, &mut counted);
         }
         warn_of_unmatched_paths(&watcher, &mut mappings_reviewed);
         tokio::time::sleep(PERIOD).await;
@@ -57,9 +60,12 @@ fn warn_of_unmatched_paths(watcher: &Watcher, reviewed: &mut Instant) {
     }
 }
 
-fn record(watcher: &Watcher, linter: &Linter, change: Change) {
+/// `counted` holds the series of the counter of confirmed findings.
+fn record(watcher: &Watcher, linter: &Linter, change: Change, counted: &mut HashSet<FindingLabels>) {
     if let Change::Confirmed(finding) | Change::Step(finding) = &change {
-        watcher.metrics.confirmed.get_or_create(&FindingLabels::of(finding, linter)).inc();
+        let labels = labels(watcher, linter, finding, |labels| counted.contains(labels) || counted.len() < MAX_SERIES);
+        watcher.metrics.confirmed.get_or_create(&labels).inc();
+        counted.insert(labels);
     }
     match change {
         Change::Pending(finding) => log_finding!(DEBUG, &finding, "finding pending"),
@@ -77,15 +83,37 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change) {
     }
 }
 
-/// `open` keeps every series that there has been, so that one falls to zero and does not vanish.
+/// With `--state-metrics` they name the namespace, as long as that series `has_room`.
+fn labels(
+    watcher: &Watcher,
+    linter: &Linter,
+    finding: &Finding,
+    has_room: impl Fn(&FindingLabels) -> bool,
+) -> FindingLabels {
+    let mut labels = FindingLabels::of(finding, linter);
+    if watcher.settings.state_metrics {
+        labels.namespace = Some(finding.object.namespace.clone().unwrap_or_default());
+        if !has_room(&labels) {
+            labels.namespace = Some(String::new());
+        }
+    }
+    labels
+}
+
+/// `open` keeps the series that there have been, so that one falls to zero and does not vanish. That of a namespace does
+/// vanish, since namespaces come and go.
 fn publish(watcher: &Watcher, linter: &Linter, open: &mut HashMap<FindingLabels, usize>) {
     let monitor = watcher.cache.monitor.borrow();
     watcher.published.store(Arc::new(OpenFindings::of(&monitor)));
     open.values_mut().for_each(|count| *count = 0);
     for finding in monitor.reportable().flat_map(|open| &open.findings) {
-        *open.entry(FindingLabels::of(finding, linter)).or_default() += 1;
+        let labels = labels(watcher, linter, finding, |labels| open.contains_key(labels) || open.len() < MAX_SERIES);
+        *open.entry(labels).or_default() += 1;
     }
     let gauges = &watcher.metrics;
+    for (labels, _) in open.extract_if(|labels, count| *count == 0 && labels.namespace.is_some()) {
+        gauges.open.remove(&labels);
+    }
     for (labels, count) in open {
         metrics::set(&gauges.open.get_or_create(labels), *count);
     }

@@ -4,6 +4,8 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 
+use super::state_metrics::{StateCollector, States};
+use crate::daemon::shared::{Shared, shared};
 use crate::daemon::telemetry::metrics::{Counters, FindingLabels, Registry};
 
 type Gauges = Family<[(&'static str, &'static str); 1], Gauge>;
@@ -12,6 +14,7 @@ type Gauges = Family<[(&'static str, &'static str); 1], Gauge>;
 pub(super) struct Metrics {
     pub open: Family<FindingLabels, Gauge>,
     pub confirmed: Family<FindingLabels, Counter>,
+    pub states: Shared<States>,
     pub pending: Gauge,
     pub objects: Gauge,
     pub stored_bytes: Gauge,
@@ -37,7 +40,10 @@ impl Metrics {
     pub fn new(registry: &mut Registry) -> Self {
         let failing: Gauges = registry.add("watch_failing", "Whether an operation of the watcher keeps failing");
         let outage = |operation| Outage(failing.get_or_create(&[("operation", operation)]).clone());
+        let states = shared(States::default());
+        registry.add_collector(StateCollector(states.clone()));
         Self {
+            states,
             open: registry.add("open_findings", "Confirmed findings that the watcher holds open"),
             confirmed: registry.add("watch_findings", "Findings that the watcher has confirmed"),
             pending: registry.add("pending_findings", "States that are within their grace period"),
@@ -71,6 +77,7 @@ impl Metrics {
         self.restarts.inc();
         self.list_outage.begin();
         self.open.clear();
+        self.states.store(Default::default());
         self.synced.clear();
         self.kinds.clear();
         for gauge in [&self.pending, &self.objects, &self.stored_bytes, &self.leader] {

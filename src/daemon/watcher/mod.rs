@@ -2,7 +2,7 @@
 //!
 //! `selection` says which kinds to watch, from the CRDs and `discovery`. The `supervisor` has the cache load those, which
 //! feeds the monitor by way of `intake`. `evaluation` publishes what it finds, for `events` and the `annotator` to write.
-//! `reports` keeps it in OpenReports resources.
+//! `reports` keeps it in OpenReports resources. `sweep` works out the `state_metrics`.
 
 mod annotator;
 mod discovery;
@@ -18,7 +18,9 @@ mod open_findings;
 mod reports;
 mod selection;
 mod state;
+mod state_metrics;
 mod supervisor;
+mod sweep;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -75,6 +77,7 @@ fn spawn_tasks(watcher: Watcher) -> JoinSet<()> {
     tasks.spawn_local(discovery::run(watcher.clone()));
     tasks.spawn_local(heartbeat::run(watcher.clone()));
     tasks.spawn_local(evaluation::run(watcher.clone()));
+    tasks.spawn_local(sweep::run(watcher.clone()));
     tasks.spawn_local(events::run(watcher.clone()));
     tasks.spawn_local(annotator::run(watcher.clone()));
     tasks.spawn_local(reports::run(watcher.clone()));

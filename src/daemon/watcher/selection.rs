@@ -38,6 +38,10 @@ pub(super) fn plan(watcher: &Watcher) -> Vec<Want> {
         // As evidence, so that nothing exempt is reported before the labels have come.
         add(Resource::namespaces(), Role::Evidence);
     }
+    if watcher.settings.state_metrics && watcher.settings.namespace.is_none() {
+        // One that is stuck in its deletion is a problem.
+        add(Resource::namespaces(), Role::Context);
+    }
     add(Resource::crds(), Role::Crds);
     for resource in
         Resource::workload_companions().into_iter().chain([Resource::endpoint_slices(), Resource::storage_classes()])

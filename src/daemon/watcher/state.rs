@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     pub events: Vec<Class>,
     pub annotate: bool,
     pub open_reports: bool,
+    /// Whether metrics name namespaces and problems.
+    pub state_metrics: bool,
     /// How many bytes the stored objects may take.
     pub budget: usize,
     /// Without one, this is taken to be the only replica.

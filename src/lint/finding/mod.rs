@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::audience::{Audience, without_quotes};
 pub(crate) use self::trace::{Checks, Silenced, Silencer, SilencerKind, Trace};
 pub(crate) use self::workload::Workload;
+#[cfg(feature = "cli")]
+pub(crate) use self::workload::lasting_object;
 pub use crate::model::subject::Subject;
 use crate::model::time::Time;
 
@@ -86,6 +88,9 @@ pub struct Finding {
     /// Only where a baseline is read or written.
     #[serde(skip)]
     pub(crate) workload: Option<Box<Workload>>,
+    /// Only in the watcher, for a pod: the workload that makes its like again.
+    #[serde(skip)]
+    pub(crate) maker: Option<Box<Subject>>,
 }
 
 impl Finding {
@@ -98,6 +103,12 @@ impl Finding {
     #[cfg(feature = "cli")]
     pub(crate) fn identity(&self) -> (&'static str, &str) {
         (self.rule, if self.is_per_field { &self.path } else { "" })
+    }
+
+    /// The object to which it is put down: a pod's workload, or else its own.
+    #[cfg(feature = "cli")]
+    pub(crate) fn bearer(&self) -> &Subject {
+        self.maker.as_deref().unwrap_or(&self.object)
     }
 
     /// False in audit mode, where only logs and metrics hear of it.

@@ -37,14 +37,27 @@ impl Workload {
     }
 }
 
-fn lasting_name(object: &Object, snapshot: Option<&Snapshot>) -> String {
-    let mut controllers = snapshot.into_iter().flat_map(|snapshot| snapshot.ancestors(object, Relation::CONTROLLER));
+/// The nearest of the object and its controllers that lasts, or else the highest at hand.
+pub(crate) fn lasting_object(object: &Object, snapshot: Option<&Snapshot>) -> Object {
     let mut lasting = object.clone();
-    while let Some(reference) = lasting.header().controller().filter(|reference| is_replaceable(&lasting, reference)) {
-        match controllers.next() {
-            Some(controller) => lasting = controller,
-            None => return name_from_reference(reference, lasting.header()),
+    for controller in snapshot.into_iter().flat_map(|snapshot| snapshot.ancestors(object, Relation::CONTROLLER)) {
+        if replacer(&lasting).is_none() {
+            break;
         }
+        lasting = controller;
+    }
+    lasting
+}
+
+/// Its controller, if that makes its like again under another name.
+fn replacer(object: &Object) -> Option<&OwnerReference> {
+    object.header().controller().filter(|controller| is_replaceable(object, controller))
+}
+
+fn lasting_name(object: &Object, snapshot: Option<&Snapshot>) -> String {
+    let lasting = lasting_object(object, snapshot);
+    if let Some(reference) = replacer(&lasting) {
+        return name_from_reference(reference, lasting.header());
     }
     let Header { api_version, kind, meta, .. } = lasting.header();
     if meta.generate_name.is_empty() {
@@ -54,7 +67,6 @@ fn lasting_name(object: &Object, snapshot: Option<&Snapshot>) -> String {
     }
 }
 
-/// Whether `controller` makes its like again under another name.
 fn is_replaceable(object: &Object, controller: &OwnerReference) -> bool {
     match object.known_kind() {
         // A node owns all its static pods, however little they have in common.

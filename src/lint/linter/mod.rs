@@ -228,6 +228,7 @@ impl Linter {
             mode: self.config.mode_in(rule, input.object.namespace()),
             is_per_field: rule.reports == Reports::EachField,
             workload: workload.cloned().map(Box::new),
+            maker: None,
         };
         // A review is judged without a snapshot, and what it holds is its caller's own.
         let is_fetched = input.snapshot.is_some();

@@ -7,10 +7,9 @@ use std::rc::Rc;
 use tokio::task::JoinHandle;
 
 use crate::cluster::Client;
-use crate::cluster::events::EventQuery;
+use crate::cluster::events::{EventQuery, Heard, in_order};
 use crate::derive::events::{Answer, Question};
 use crate::derive::wait::Decision;
-use crate::live::events::{Heard, in_order};
 use crate::monitor::wait::TargetStatus;
 
 /// Each takes a connection. The others are asked about once, at the end.

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Settings;
 use crate::cluster::cache::{Filter, Listener, Loader, Query, Root};
+use crate::cluster::events::Heard;
 use crate::cluster::selection::Target;
 use crate::derive::tree::assessment::DependentRole;
 use crate::derive::wait::Decision;
-use crate::live::events::Heard;
 use crate::model::TypeMeta;
 use crate::model::link::Relation;
 use crate::model::object::Object;

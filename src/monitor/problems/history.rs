@@ -37,41 +37,36 @@ impl Series {
     }
 }
 
+#[derive(Default)]
 pub(super) struct History {
-    /// The newest Job that has ended, of each owner.
-    last_runs: HashSet<Id>,
+    /// The newest Job that has ended of each first owner, with its time of creation and its name.
+    last_runs: HashMap<Id, (Option<Time>, String)>,
     /// When the newest pod of each series was created.
-    newest_pods: HashMap<Series, Time>,
+    newest_pods: HashMap<Series, Option<Time>>,
     /// The series that have a pod which has not ended.
     live_series: HashSet<Series>,
 }
 
 impl History {
-    pub fn of(items: &HashMap<Id, Item>) -> Self {
-        let has_run = |item: &&Item| item.assessment.object.is(Kind::Job) && item.assessment.has_ended();
-        let mut runs = Vec::from_iter(items.values().filter(has_run));
-        runs.sort_by_key(|&run| (run.assessment.facts.created, &run.assessment.object.name));
-        let by_owner: HashMap<_, _> = runs.iter().map(|run| (run.owners(), run.id())).collect();
-        let mut history = Self {
-            last_runs: by_owner.into_values().collect(),
-            newest_pods: HashMap::new(),
-            live_series: HashSet::new(),
-        };
-        for item in items.values() {
-            let Some(series) = series(item) else { continue };
-            if let Some(created) = item.assessment.facts.created {
-                let newest = history.newest_pods.entry(series).or_insert(created);
-                *newest = created.max(*newest);
-            }
-            if !item.assessment.has_ended() {
-                history.live_series.insert(series);
-            }
+    pub fn note(&mut self, item: &Item) {
+        let assessment = &item.assessment;
+        if let Some(owner) = item.owners().first().filter(|_| assessment.object.is(Kind::Job) && assessment.has_ended())
+        {
+            let last = self.last_runs.entry(*owner).or_default();
+            *last = (assessment.facts.created, assessment.object.name.clone()).max(std::mem::take(last));
         }
-        history
+        let Some(series) = series(item) else { return };
+        let newest = self.newest_pods.entry(series).or_default();
+        *newest = assessment.facts.created.max(*newest);
+        if !assessment.has_ended() {
+            self.live_series.insert(series);
+        }
     }
 
-    pub fn is_last_run(&self, job: &Item) -> bool {
-        self.last_runs.contains(&job.id())
+    pub fn is_last_run(&self, item: &Item) -> bool {
+        let object = &item.assessment.object;
+        let last = item.owners().first().and_then(|owner| self.last_runs.get(owner));
+        object.is(Kind::Job) && last.is_some_and(|(_, name)| *name == object.name)
     }
 
     /// Whether it is a failed pod whose work another has taken up: a replica that has a live sibling, or a pod that runs
@@ -82,7 +77,7 @@ impl History {
         if assessment.facts.role == DependentRole::LongRunningPod {
             return self.live_series.contains(&series);
         }
-        let newest = self.newest_pods.get(&series).copied();
+        let newest = self.newest_pods.get(&series).copied().flatten();
         newest > assessment.facts.created && newest >= assessment.since
     }
 }

@@ -4,6 +4,7 @@ mod history;
 mod roots;
 mod unwell;
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
@@ -44,7 +45,7 @@ pub(crate) struct Problem {
     pub also_unwell: Vec<Item>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Summary {
     /// Objects with a status.
     pub checked: usize,
@@ -62,30 +63,69 @@ struct Choice {
     culprits: HashSet<Id>,
 }
 
-impl Problems {
-    pub fn among(items: Vec<Item>) -> Self {
-        // Of several dumps, the last one counts.
-        let mut by_id: HashMap<Id, Item> = items.into_iter().map(|item| (item.id(), item)).collect();
-        let unknown = by_id.values().filter(|item| item.assessment.state() == State::Unknown && !is_unwell(item));
-        let summary = Summary { checked: by_id.len(), unknown: unknown.count() };
+/// Takes in objects one at a time, and keeps only the unwell ones, so that a whole cluster can pass through it.
+#[derive(Default)]
+pub(crate) struct Sieve {
+    by_id: HashMap<Id, Item>,
+    history: History,
+    summary: Summary,
+}
+
+impl Sieve {
+    /// Returns the item if it is not kept.
+    pub fn add(&mut self, item: Item) -> Option<Item> {
+        self.history.note(&item);
+        self.summary.checked += 1;
+        if is_unwell(&item) || is_held_by_finalizers(&item) {
+            self.by_id.insert(item.id(), item);
+            return None;
+        }
+        self.summary.unknown += usize::from(item.assessment.state() == State::Unknown);
+        Some(item)
+    }
+
+    /// `item_of` gives back an object that was not kept, if it is the owner of one that was.
+    pub fn problems(self, mut item_of: impl FnMut(Id) -> Option<Item>) -> Problems {
+        let Self { mut by_id, history, summary } = self;
+        let mut owners = Vec::from_iter(by_id.values().flat_map(|item| item.owners().to_vec()));
+        while let Some(id) = owners.pop() {
+            if let Entry::Vacant(entry) = by_id.entry(id)
+                && let Some(owner) = item_of(id)
+            {
+                owners.extend(entry.insert(owner).owners());
+            }
+        }
         blame_content_of_namespaces(&mut by_id);
-        let choices = choose(&by_id);
         let mut items = Vec::new();
-        for Choice { listed, owner, others, .. } in choices {
+        for Choice { listed, owner, others, .. } in choose(&by_id, &history) {
             let Some(item) = by_id.remove(&listed) else { continue };
             let also_unwell = others.iter().filter_map(|id| by_id.remove(id)).collect();
             items.push(Problem { age_seconds: item.age().map(|age| age.as_secs()), item, owner, also_unwell });
         }
-        Self { items, summary }
+        Problems { items, summary }
     }
+}
+
+impl Problems {
+    pub fn among(items: Vec<Item>) -> Self {
+        // Of several dumps, the last one counts.
+        let latest: HashMap<Id, Item> = items.into_iter().map(|item| (item.id(), item)).collect();
+        let mut sieve = Sieve::default();
+        let mut well: HashMap<Id, Item> =
+            latest.into_iter().filter_map(|(id, item)| Some((id, sieve.add(item)?))).collect();
+        sieve.problems(|id| well.remove(&id))
+    }
+}
+
+fn is_held_by_finalizers(item: &Item) -> bool {
+    item.basis.as_ref().is_some_and(|basis| basis.deletion.is_some() && basis.has_finalizers)
 }
 
 /// A namespace's conditions name the kinds that are left in it, and not the objects.
 fn blame_content_of_namespaces(by_id: &mut HashMap<Id, Item>) {
     let mut held: HashMap<&str, Vec<&Item>> = HashMap::new();
     for item in by_id.values() {
-        let is_held = item.basis.as_ref().is_some_and(|basis| basis.deletion.is_some() && basis.has_finalizers);
-        if let Some(namespace) = item.assessment.object.namespace.as_deref().filter(|_| is_held) {
+        if let Some(namespace) = item.assessment.object.namespace.as_deref().filter(|_| is_held_by_finalizers(item)) {
             held.entry(namespace).or_default().push(item);
         }
     }
@@ -103,8 +143,7 @@ fn blame_content_of_namespaces(by_id: &mut HashMap<Id, Item>) {
     }
 }
 
-fn choose(by_id: &HashMap<Id, Item>) -> Vec<Choice> {
-    let history = History::of(by_id);
+fn choose(by_id: &HashMap<Id, Item>, history: &History) -> Vec<Choice> {
     let mut choices: Vec<Choice> = Vec::new();
     let mut position_by_top = HashMap::new();
     let mut candidates = Vec::new();
@@ -112,7 +151,7 @@ fn choose(by_id: &HashMap<Id, Item>) -> Vec<Choice> {
         let ancestors = ancestors(item, by_id);
         let matters = match ancestors.first() {
             _ if is_stuck_in_deletion(item) => true,
-            Some(owner) => matters_under(item, owner, &history),
+            Some(owner) => matters_under(item, owner, history),
             None => !history.is_superseded(item),
         };
         if matters {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 pub(crate) use self::updates::Updates;
+use super::markdown;
 use super::table::style_of;
 use super::terminal::{BOLD, paragraph};
 use crate::files::InputError;
@@ -43,6 +44,27 @@ impl Report {
         paragraph(out, 0, &self.summary())
     }
 
+    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        markdown::heading(out, format_args!("statuslint: {}", self.summary()))?;
+        if !self.problems.items.is_empty() {
+            markdown::headings(out, &["Object", "State", "Claims", "For", "Why", "Affects"])?;
+        }
+        for RootCause { root, affected } in self.problems.root_causes() {
+            let affected = names(&Vec::from_iter(affected.iter().map(|problem| &problem.item)));
+            match root {
+                Root::Node(node) => {
+                    markdown::row(out, &[&node.object, &node.status, &"", &"", &node.message, &affected])?
+                }
+                Root::Problem(problem) => {
+                    write_row(out, &problem.item, &affected)?;
+                    problem.also_unwell.iter().try_for_each(|other| write_row(out, other, ""))?;
+                }
+            }
+        }
+        markdown::errors(out, &self.errors)?;
+        writeln!(out)
+    }
+
     fn summary(&self) -> String {
         let Problems { items, summary } = &self.problems;
         let objects = counted(summary.checked, "object");
@@ -61,6 +83,12 @@ impl Report {
         }
         text
     }
+}
+
+fn write_row(out: &mut dyn Write, item: &Item, affected: &str) -> io::Result<()> {
+    let state = state_with_word(item.assessment.state(), item.word());
+    let age = item.age().map(rounded).unwrap_or_default();
+    markdown::row(out, &[&item.assessment.object, &state, &item.assessment.claimed, &age, &item.why(), &affected])
 }
 
 fn write_entry(out: &mut dyn Write, RootCause { root, affected }: &RootCause<'_>) -> io::Result<()> {
@@ -117,9 +145,12 @@ fn write_others(out: &mut dyn Write, listed: &Item, others: &[Item]) -> io::Resu
 /// `Deployment shop/web: NotReady (CrashLoopBackOff) for 12m`.
 fn heading(object: &Subject, state: State, word: &str, age: Option<Duration>) -> String {
     let style = style_of(state);
-    let word = if word == state.to_string() { String::new() } else { format!(" ({})", clipped(word, 64)) };
     let age = age.map(|age| format!(" for {}", rounded(age))).unwrap_or_default();
-    format!("{BOLD}{object}{BOLD:#}: {style}{state}{word}{style:#}{age}")
+    format!("{BOLD}{object}{BOLD:#}: {style}{}{style:#}{age}", state_with_word(state, word))
+}
+
+fn state_with_word(state: State, word: &str) -> String {
+    if word == state.to_string() { word.to_owned() } else { format!("{state} ({})", clipped(word, 64)) }
 }
 
 fn write_sentence(out: &mut dyn Write, sentence: &str) -> io::Result<()> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::baseline::Baseline;
 use super::findings_text::{self, Closing, Totals};
 use super::junit::Case;
+use super::markdown;
 use super::terminal::{self, Exit};
 use crate::files::InputError;
 use crate::lint::finding::{Class, Silenced};
@@ -28,6 +29,8 @@ pub(crate) enum Format {
     Json,
     /// JUnit XML, for a CI server
     Junit,
+    /// For the summary of a CI job
+    Markdown,
     /// The response that `serve` would send to each review, one per line
     Review,
 }
@@ -126,11 +129,13 @@ pub(crate) fn print(
 
 /// For a run that could not begin. A CI server shows only what is in the report, so that needs the error too.
 pub(crate) fn print_failure(format: Format, error: &anyhow::Error) {
-    if format == Format::Junit {
-        let error = InputError::at(None, &format!("{error:#}"));
-        // The error that is about to go to stderr matters more than one in writing this.
-        let _ = terminal::print_raw(|out| cases::write_error(out, &error));
-    }
+    let error = InputError::at(None, &format!("{error:#}"));
+    // The error that is about to go to stderr matters more than one in writing this.
+    let _ = match format {
+        Format::Junit => terminal::print_raw(|out| cases::write_error(out, &error)),
+        Format::Markdown => terminal::print_raw(|out| markdown::errors(out, &[error])),
+        Format::Text | Format::Json | Format::Review => Ok(()),
+    };
 }
 
 /// `value` as pretty JSON whose lines after the first are indented by `indent`.
@@ -212,6 +217,15 @@ impl Printer<'_> {
                 self.cases.push(cases::of_finding(located, self.fail_on)?);
                 Ok(())
             }
+            Format::Markdown => {
+                if is_first {
+                    markdown::headings(self.out, &["Object", "Finding", "Field", "Why", "Where"])?;
+                }
+                let Located { finding, source, .. } = located;
+                let source = source.as_ref().map(ToString::to_string).unwrap_or_default();
+                let rule = format!("{} ({})", finding.rule, finding.class);
+                markdown::row(self.out, &[&finding.object, &rule, &finding.path, &finding.message, &source])
+            }
             Format::Review => Ok(()),
         }
     }
@@ -232,8 +246,23 @@ impl Printer<'_> {
             Format::Text => findings_text::ending(self.out, &self.closing, self.totals),
             Format::Json => self.end_json(),
             Format::Junit => cases::write(self.out, self.cases, &self.closing, self.totals),
+            Format::Markdown => self.end_markdown(),
             Format::Review => Ok(()),
         }
+    }
+
+    fn end_markdown(&mut self) -> io::Result<()> {
+        let summary = terminal::plain(|out| findings_text::summary(out, &self.closing, self.totals))?;
+        for (index, line) in summary.lines().enumerate() {
+            let lead = if index == 0 { "**statuslint:** " } else { "" };
+            writeln!(self.out, "\n{lead}{}", markdown::escaped(line))?;
+        }
+        for Silenced { finding, silenced_by } in self.closing.silenced.iter().flatten() {
+            let silenced = format!("{finding}, by {}", findings_text::silencer(silenced_by));
+            writeln!(self.out, "\nSilenced: {}", markdown::escaped(silenced))?;
+        }
+        markdown::errors(self.out, &self.closing.errors)?;
+        writeln!(self.out)
     }
 
     fn end_json(&mut self) -> io::Result<()> {

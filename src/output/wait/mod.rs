@@ -16,6 +16,7 @@ use crate::model::time::Time;
 use crate::monitor::gaps::Unread;
 use crate::monitor::wait::{Crashed, Skipped, TargetStatus};
 use crate::output::junit::{self, Case, Detail, Suite};
+use crate::output::markdown;
 use crate::output::terminal::{self, BOLD, Exit, GREEN, RED, YELLOW, paragraph};
 use crate::text::display::{counted, printable};
 use crate::text::duration;
@@ -25,6 +26,7 @@ pub(crate) enum Format {
     Text,
     Json,
     Junit,
+    Markdown,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,6 +86,7 @@ impl Report {
         match format {
             Format::Text => terminal::print(|out| self.write_text(out)),
             Format::Json => terminal::json(self),
+            Format::Markdown => terminal::print_raw(|out| self.write_markdown(out)),
             Format::Junit => terminal::print_raw(|out| junit::write(out, "statuslint", &[self.suite()])),
         }
     }
@@ -150,6 +153,28 @@ impl Report {
         writeln!(out, "{BOLD}{}{skipped}{BOLD:#}", self.summary())
     }
 
+    /// What matters most comes first, where the reader of a page looks.
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut statuses = Vec::from_iter(&self.items);
+        statuses.sort_by_key(|status| (status.decision != Decision::Fail, status.decision == Decision::Pass));
+        markdown::heading(out, format_args!("statuslint wait: {}", self.summary()))?;
+        markdown::headings(out, &["Object", "State", "Why"])?;
+        for status in &statuses {
+            markdown::row(out, &[&status.item.assessment.object, &(label(status) + &self.age(status)), &status.why()])?;
+        }
+        for Skipped { object, by } in &self.skipped {
+            markdown::row(out, &[object, &"Skipped", &format!("by {by}")])?;
+        }
+        for crashed in
+            statuses.iter().filter_map(|status| status.crashed.as_ref()).filter(|crashed| !crashed.lines.is_empty())
+        {
+            writeln!(out, "\n{}\n", markdown::escaped(log_heading(crashed)))?;
+            markdown::verbatim(out, &crashed.lines)?;
+        }
+        markdown::errors(out, &self.errors)?;
+        writeln!(out)
+    }
+
     /// ` for 2m10s`, of what is not well.
     fn age(&self, status: &TargetStatus) -> String {
         match status.item.assessment.since {
@@ -181,12 +206,16 @@ fn case_of(object: &Subject, outcome: junit::Outcome) -> Case {
     Case::new(object.namespace.as_deref().unwrap_or("cluster"), format!("{}/{}", object.kind, object.name), outcome)
 }
 
+fn log_heading(Crashed { pod, container, .. }: &Crashed) -> String {
+    printable(&format!("The log of container {container} in pod {pod} ends:"))
+}
+
 /// Each line starts with a mark, so that none can pass for a line of the result.
-fn write_log(out: &mut dyn Write, Crashed { pod, container, lines, .. }: &Crashed) -> io::Result<()> {
-    if !lines.is_empty() {
-        paragraph(out, 2, &printable(&format!("The log of container {container} in pod {pod} ends:")))?;
+fn write_log(out: &mut dyn Write, crashed: &Crashed) -> io::Result<()> {
+    if !crashed.lines.is_empty() {
+        paragraph(out, 2, &log_heading(crashed))?;
     }
-    lines.iter().try_for_each(|line| paragraph(out, 2, &format!("| {line}")))
+    crashed.lines.iter().try_for_each(|line| paragraph(out, 2, &format!("| {line}")))
 }
 
 /// The state, and the one word that tells most of what is not well: `NotReady (CrashLoopBackOff)`.

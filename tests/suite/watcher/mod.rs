@@ -7,6 +7,8 @@ mod lease;
 mod lists;
 mod mappings;
 mod objects;
+mod repeats;
+mod states;
 mod unreadable;
 mod watches;
 

@@ -1,9 +1,22 @@
-# Prometheus alert rules. docs/operations.md says what to do about each.
+# Prometheus alert rules. docs/monitoring.md says what to do about each.
 groups:
   - name: statuslint
     rules:
+      # The first two need --state-metrics. They leave out the state and the reason, which change during one outage.
+      - alert: StatuslintObjectUnwell
+        expr: min by (group, kind, namespace, name) (statuslint_problem_since_timestamp_seconds)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} has been unwell since {{ $value | humanizeTimestamp }}"
+      - alert: StatuslintFalseReady
+        expr: min by (group, kind, namespace, name) (statuslint_problem_since_timestamp_seconds{claimed="Ready",state!~"Ready|Terminating"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} claims to be ready, and is not"
       - alert: StatuslintContradictionLasts
-        expr: max by (rule, kind) (statuslint_open_findings{class="contradiction"}) > 0
+        expr: max by (rule, kind, namespace) (statuslint_open_findings{class="contradiction"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:

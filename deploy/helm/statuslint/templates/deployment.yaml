@@ -84,6 +84,9 @@ spec:
             {{- if .Values.watcher.openReports }}
             - --open-reports
             {{- end }}
+            {{- if .Values.watcher.stateMetrics }}
+            - --state-metrics
+            {{- end }}
             {{- range .Values.customResources }}
             - --resource={{ .resource }}.{{ .group }}
             {{- end }}

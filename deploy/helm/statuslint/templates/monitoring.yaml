@@ -11,13 +11,20 @@ metadata:
 spec:
   selector:
     matchLabels: {{ toJson $labels }}
+  {{- if .Values.watcher.stateMetrics }}
+  # Otherwise the namespace of an object is renamed, in favour of statuslint's own.
+  endpoints: [{port: metrics, honorLabels: true}]
+  {{- else }}
   endpoints: [{port: metrics}]
+  {{- end }}
 {{- end }}
 {{- if .Values.alerts.enabled }}
 {{- $groups := (.Files.Get "files/alerts.yaml" | fromYaml).groups }}
 {{- range $group := $groups }}
 {{- $rules := list }}
 {{- range $group.rules }}
+{{- if eq .alert "StatuslintObjectUnwell" }}{{ $_ := set . "for" ($.Values.alerts.unwellFor | default .for) }}{{ end }}
+{{- if eq .alert "StatuslintFalseReady" }}{{ $_ := set . "for" ($.Values.alerts.falseReadyFor | default .for) }}{{ end }}
 {{- if or $.Values.webhook.enabled (ne .alert "StatuslintNoReviews") }}{{ $rules = append $rules . }}{{ end }}
 {{- end }}
 {{- $_ := set $group "rules" $rules }}

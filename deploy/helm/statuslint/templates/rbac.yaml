@@ -54,6 +54,12 @@ rules:
     resources: [events]
     verbs: [create, get, patch]
   {{- end }}
+  {{- if and $watcher.enabled $watcher.stateMetrics }}
+  # Only Events tell that a create is refused, or that a volume's Secret is missing.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  {{- end }}
   {{- if $reports }}
   - apiGroups: [openreports.io]
     resources: [reports, clusterreports]

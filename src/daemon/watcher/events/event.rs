@@ -1,4 +1,5 @@
-//! One finding's Event. Its name follows from the finding, so no replica or restart can write a second one.
+//! One finding's Event. Its name follows from the finding and, for a pod, from its workload. So no replica, restart or
+//! further pod can write a second one.
 
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ const NAME_PREFIX_BYTES: usize = 200;
 /// FNV-1a, because it must be the same in every release.
 pub(super) fn fingerprint(finding: &Finding) -> u64 {
     let (rule, field) = finding.identity();
-    let parts = [finding.object.uid.as_deref().unwrap_or_default(), rule, field];
+    let parts = [finding.bearer().uid.as_deref().unwrap_or_default(), rule, field];
     let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
@@ -34,7 +35,7 @@ pub(super) fn namespace(finding: &Finding) -> &str {
 }
 
 fn name(finding: &Finding) -> String {
-    let name = &finding.object.name;
+    let name = &finding.bearer().name;
     let prefix = name[..name.floor_char_boundary(NAME_PREFIX_BYTES)].trim_end_matches(['.', '-']);
     format!("{prefix}.{:016x}", fingerprint(finding))
 }
@@ -70,7 +71,10 @@ pub(super) async fn write(client: &Client, identity: &str, finding: &Finding) ->
     }
     let stored = events.get(&name).await?;
     let last = stored.series.as_ref().map(|series| &series.last_observed_time).or(stored.event_time.as_ref());
-    if last.is_some_and(|last| now.duration_since(last.0).unsigned_abs() < FRESH) {
+    // One about an earlier pod is left to expire, so that the next is about an object that exists.
+    let regarded = stored.regarding.as_ref().and_then(|regarding| regarding.name.as_ref());
+    let is_current = [&finding.object, finding.bearer()].iter().any(|object| regarded == Some(&object.name));
+    if !is_current || last.is_some_and(|last| now.duration_since(last.0).unsigned_abs() < FRESH) {
         return Ok("existed");
     }
     let count = stored.series.map_or(1, |series| series.count).saturating_add(1);

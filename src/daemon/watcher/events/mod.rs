@@ -17,6 +17,7 @@ use crate::cluster::{Failure, within};
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
 use crate::lint::finding::Finding;
+use crate::monitor::repeats::{self, with_maker};
 
 /// Five a second.
 const PACE: Duration = Duration::from_millis(200);
@@ -40,6 +41,7 @@ fn is_wanted(watcher: &Watcher, finding: &Finding) -> bool {
 
 /// For a finding that is never open.
 pub(super) fn queue_transition(watcher: &Watcher, finding: Finding) {
+    let finding = with_maker(finding, watcher.cache.monitor.borrow().snapshot());
     if is_wanted(watcher, &finding) && !watcher.event_queue.borrow_mut().push(finding) {
         count_outcome(&watcher.metrics.events, "dropped");
     }
@@ -47,6 +49,7 @@ pub(super) fn queue_transition(watcher: &Watcher, finding: Finding) {
 
 /// For an open finding, which may be resolved before its turn comes. In a flood, those that last are enough.
 pub(super) fn queue_open(watcher: &Watcher, finding: Finding) {
+    let finding = with_maker(finding, watcher.cache.monitor.borrow().snapshot());
     let mut queue = watcher.event_queue.borrow_mut();
     if is_wanted(watcher, &finding) && queue.has_room_to_spare(&finding, BATCH) {
         queue.push(finding);
@@ -125,7 +128,8 @@ impl Writer<'_> {
         open.sort_by_key(|finding| finding.class);
 
         let (mut batch, mut waiting) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for finding in queue.findings().into_iter().chain(open) {
+        let merged = repeats::merged(queue.findings().into_iter().chain(open));
+        for finding in merged.iter().map(|finding| &**finding) {
             let namespace = event::namespace(finding);
             if self.failing.contains_key(namespace) {
                 waiting.entry(namespace).or_default().push(finding);

@@ -1,5 +1,6 @@
 //! Which reports to create, update and delete, so that they tell the open findings.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,10 @@ use crate::daemon::watcher::state::Watcher;
 use crate::lint::finding::{Class, Finding, Subject};
 use crate::lint::linter::Input;
 use crate::model::header::group_of;
-use crate::model::kind::GroupKind;
-use crate::monitor::Monitor;
+use crate::model::kind::{GroupKind, Kind};
+use crate::model::link::Relation;
+use crate::model::object::Object;
+use crate::monitor::{Monitor, repeats};
 use crate::snapshot::Id;
 
 pub(super) const MAX_REPORTS: usize = 2000;
@@ -20,6 +23,8 @@ pub(super) const MAX_IN_NAMESPACE: usize = 500;
 const UPDATE_PAUSE: Duration = Duration::from_secs(10);
 /// How long the monitor may take to get round to an object.
 const JUDGING_DELAY: Duration = Duration::from_secs(30);
+/// How many objects under a workload are judged to see whether its report may still be true.
+const MAX_JUDGED_BELOW: usize = 50;
 
 /// The most urgent first: a report that is no longer true, then one that is missing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,22 +48,19 @@ pub(super) struct Plan {
     pub omitted: usize,
 }
 
-/// An object's open findings, but for those in audit mode. There is at least one.
-pub(super) struct Open<'a> {
-    pub object: &'a Subject,
-    pub findings: Vec<&'a Finding>,
-}
+/// The open findings that are told of each object, by its uid, contradictions first. Those in audit mode are left out.
+pub(super) type Open<'a> = HashMap<String, Vec<Cow<'a, Finding>>>;
 
-/// By the object's uid.
-pub(super) fn open_findings(monitor: &Monitor) -> HashMap<&str, Open<'_>> {
-    let mut by_uid = HashMap::new();
-    for open in monitor.reportable() {
-        let findings: Vec<_> = open.findings.iter().filter(|finding| finding.is_for_people()).collect();
-        if let Some(uid) = &open.object.uid
-            && !findings.is_empty()
-        {
-            by_uid.insert(uid.as_str(), Open { object: &open.object, findings });
+pub(super) fn open_findings(monitor: &Monitor) -> Open<'_> {
+    let open = monitor.reportable().flat_map(|open| &open.findings).filter(|finding| finding.is_for_people());
+    let mut by_uid = Open::new();
+    for finding in repeats::merged(open) {
+        if let Some(uid) = finding.object.uid.clone() {
+            by_uid.entry(uid).or_default().push(finding);
         }
+    }
+    for findings in by_uid.values_mut() {
+        findings.sort_by(|a, b| (a.class, a.identity()).cmp(&(b.class, b.identity())));
     }
     by_uid
 }
@@ -66,7 +68,7 @@ pub(super) fn open_findings(monitor: &Monitor) -> HashMap<&str, Open<'_>> {
 pub(super) struct Planner<'a> {
     pub watcher: &'a Watcher,
     pub installation: &'a Installation,
-    pub open: &'a HashMap<&'a str, Open<'a>>,
+    pub open: &'a Open<'a>,
 }
 
 impl Planner<'_> {
@@ -80,9 +82,10 @@ impl Planner<'_> {
         }
 
         let mut missing = Vec::new();
-        for (uid, open) in self.open {
-            if open.object.namespace.is_some() == is_namespaced && !stored.contains_key(*uid) {
-                missing.push((open.findings[0].class, *uid, &open.object.namespace));
+        for (uid, findings) in self.open {
+            let Finding { object, class, .. } = &*findings[0];
+            if object.namespace.is_some() == is_namespaced && !stored.contains_key(uid) {
+                missing.push((*class, uid, &object.namespace));
             }
         }
         missing.sort_unstable();
@@ -103,8 +106,8 @@ impl Planner<'_> {
     }
 
     pub fn report(&self, uid: &str) -> Option<Report> {
-        let open = self.open.get(uid)?;
-        Some(Report::new(self.installation, open.object, &open.findings, self.watcher.now()))
+        let findings = Vec::from_iter(self.open.get(uid)?.iter().map(|finding| &**finding));
+        Some(Report::new(self.installation, &findings.first()?.object, &findings, self.watcher.now()))
     }
 
     fn revise(&self, stored: &mut Stored) -> Option<Action> {
@@ -141,9 +144,20 @@ impl Planner<'_> {
         if object.is_unknown() {
             return true;
         }
-        let input = Input::stored(&object, Some(self.watcher.now())).among(monitor.snapshot());
-        let judged = self.watcher.linter.load().judge(input);
-        judged.findings.iter().chain(&judged.unconfirmed).any(|finding| {
+        let (snapshot, linter) = (monitor.snapshot(), self.watcher.linter.load());
+        let judge = |object: &Object| {
+            let judged = linter.judge(Input::stored(object, Some(self.watcher.now())).among(snapshot));
+            judged.findings.into_iter().chain(judged.unconfirmed)
+        };
+        // What is open for a pod and missing from its report has moved to the report of its workload.
+        let has_moved = object.known_kind() == Some(Kind::Pod) && monitor.has_open_findings(id_of(&stored.scope));
+        let mut findings = Vec::from_iter(judge(&object).filter(|finding| !has_moved || finding.grace.is_some()));
+        let top = [id_of(&stored.scope)];
+        let below = snapshot.descendants(&top, Relation::CONTROLLER).take(MAX_JUDGED_BELOW);
+        for pod in below.filter(|id| !monitor.has_open_findings(*id)).filter_map(|id| snapshot.get(id)) {
+            findings.extend(judge(&pod).map(|finding| Finding { object: Subject::of(&object), ..finding }));
+        }
+        findings.iter().any(|finding| {
             let id = result_id(finding);
             let grace = Duration::from_secs(finding.grace.map_or(0, |grace| grace.period_seconds));
             let is_lacking = stored.results.contains_key(&id) && !open_ids.contains(&id.as_str());

@@ -1,12 +1,14 @@
-//! Adds what only Events know to assessments.
+//! Fetches what only Events know of some objects.
+
+mod query;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
-use crate::cluster::events::EventQuery;
-use crate::cluster::{Client, Failure};
+pub(crate) use self::query::EventQuery;
+use super::{Client, Failure};
 use crate::derive::events::{Answer, Question};
 use crate::monitor::listing::Item;
 

@@ -9,7 +9,7 @@ use kube::api::{ListParams, WatchParams};
 use kube::core::{ListMeta, Request};
 use kube::{Api, Resource};
 
-use super::{Client, Failure, timely};
+use crate::cluster::{Client, Failure, timely};
 use crate::derive::events::{Answer, Question};
 use crate::model::event::Event;
 use crate::model::null_as_default;
