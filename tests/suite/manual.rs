@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use regex::Regex;
-
 use crate::harness::{BINARY, run};
 use crate::support::{case_path, project};
 
@@ -67,17 +65,14 @@ impl Example {
         assert!(matches!(output.status.code(), Some(0 | 1)), "{}: {output:?}", self.command);
         String::from_utf8(output.stdout).unwrap()
     }
+}
 
-    /// Whether the page shows exactly this output. A line of `...` stands for any number of lines.
-    fn shows(&self, printed: &str) -> bool {
-        let mut pattern = String::new();
-        for line in self.output.lines() {
-            match line {
-                "..." => pattern += "(.*\n)*",
-                _ => pattern += &format!("{}\n", regex::escape(line)),
-            }
-        }
-        Regex::new(&format!("^{pattern}$")).unwrap().is_match(printed)
+/// Whether the lines that a page shows are those that were printed. A line of `...` stands for any number of lines.
+fn lines_match(shown: &[&str], printed: &[&str]) -> bool {
+    match shown {
+        [] => printed.is_empty(),
+        ["...", rest @ ..] => (0..=printed.len()).any(|skipped| lines_match(rest, &printed[skipped..])),
+        [line, rest @ ..] => printed.first() == Some(line) && lines_match(rest, &printed[1..]),
     }
 }
 
@@ -90,6 +85,13 @@ fn examples(page: &Path) -> Vec<Example> {
         }
     }
     examples
+}
+
+/// The targets of a page's links, apart from URLs.
+fn relative_links(page: &Path) -> Vec<String> {
+    let text = prose(page);
+    let targets = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+    targets.filter(|target| !target.contains("://")).map(str::to_owned).collect()
 }
 
 /// The anchors that GitHub gives to the headings of a page.
@@ -135,7 +137,14 @@ fn every_example_that_needs_no_cluster_prints_what_the_manual_shows() {
     for page in pages() {
         for example in examples(&page).into_iter().filter(Example::is_offline) {
             let printed = example.run();
-            assert!(example.shows(&printed), "{}: `{}` prints:\n{printed}", page.display(), example.command);
+            let shown_lines: Vec<_> = example.output.lines().collect();
+            let printed_lines: Vec<_> = printed.lines().collect();
+            assert!(
+                lines_match(&shown_lines, &printed_lines),
+                "{}: `{}` prints:\n{printed}",
+                page.display(),
+                example.command
+            );
             checked += 1;
         }
     }
@@ -144,14 +153,13 @@ fn every_example_that_needs_no_cluster_prints_what_the_manual_shows() {
 
 #[test]
 fn every_relative_link_in_the_manual_resolves() {
-    let link_pattern = Regex::new(r"\]\(([^):\s]+)\)").unwrap();
     let mut checked = 0;
     let mut broken = Vec::new();
     for page in pages() {
-        for link in link_pattern.captures_iter(&prose(&page)) {
+        for link in relative_links(&page) {
             checked += 1;
-            if !resolves(&page, &link[1]) {
-                broken.push(format!("{}: {}", page.display(), &link[1]));
+            if !resolves(&page, &link) {
+                broken.push(format!("{}: {link}", page.display()));
             }
         }
     }
