@@ -1,5 +1,5 @@
 image:
-  # No image is published. docs/operations.md says how to build one.
+  # No image is published. docs/install.md says how to build one.
   repository: localhost/statuslint
   # Defaults to the chart's appVersion.
   tag: ""
@@ -47,7 +47,7 @@ watcher:
   # the custom kinds whose status writes are reviewed, and no others.
   annotate: false
   # Keep open findings in Reports and ClusterReports of openreports.io, whose CRDs you install. This grants the right
-  # to write and delete any of them. See docs/open-reports.md.
+  # to write and delete any of them. See docs/watcher.md.
   openReports: false
   # Give metrics a namespace label, and a series for each unwell object, which the alerts on those need. Whoever can read
   # the metrics then sees those names. This grants the right to list Events. See docs/monitoring.md.

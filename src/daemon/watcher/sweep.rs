@@ -49,18 +49,17 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
             tokio::time::sleep(Duration::from_secs(1)).await;
             continue;
         }
-        let began = Instant::now();
-        let questions = sweeper.sweep().await;
-        let pause = MIN_PAUSE.max(began.elapsed() * PAUSE_PER_SWEEP);
+        let (questions, work) = sweeper.sweep().await;
         sweeper.ask(questions).await;
-        tokio::time::sleep(pause).await;
+        tokio::time::sleep(MIN_PAUSE.max(work * PAUSE_PER_SWEEP)).await;
         last_sync = Instant::now();
     }
 }
 
 impl Sweeper {
-    /// Publishes the states, and returns what Events could add to them.
-    async fn sweep(&self) -> Vec<Question> {
+    /// Publishes the states, and returns what Events could add to them, and how long it worked.
+    async fn sweep(&self) -> (Vec<Question>, Duration) {
+        let (began, mut yielded) = (Instant::now(), Duration::ZERO);
         let (now, has_details) = (self.watcher.now(), self.watcher.settings.state_metrics);
         let (mut states, mut sieve, mut questions) = (States::default(), Sieve::default(), Vec::new());
         let ids = self.watcher.cache.monitor.borrow().ids();
@@ -76,7 +75,9 @@ impl Sweeper {
                     sieve.add(item);
                 }
             }
+            let yielding = Instant::now();
             tokio::task::yield_now().await;
+            yielded += yielding.elapsed();
         }
         let published = &self.watcher.metrics.states;
         if has_details {
@@ -84,7 +85,7 @@ impl Sweeper {
             states.set_problems(&problems.items, &published.load(), now);
         }
         published.store(Arc::new(states));
-        questions
+        (questions, began.elapsed().saturating_sub(yielded))
     }
 
     /// Those of the objects that have a state, and are still in sight.
