@@ -4,12 +4,13 @@ IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.
 PARTS ?= reviews replay lists bundle pods custom events latency scan growth overload install
 SCALES ?= 1 10
 RUST_TARGET ?= $(shell rustc --print host-tuple)
-BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) rustc --profile dist --locked --target $(RUST_TARGET)
+BUILD_DIST := $(CARGO) rustc --profile dist --locked --target $(RUST_TARGET)
+BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(BUILD_DIST)
 # At the usual threshold, serde_json's search for the end of a string is not inlined, which costs a tenth of a review.
 INLINE_MORE := -C llvm-args=-inline-threshold=800
 
 .DEFAULT_GOAL := help
-.PHONY: help build static image demo test e2e bench soak lint check docs manifests certs
+.PHONY: help build static image release demo test e2e bench soak lint check docs manifests certs
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +24,17 @@ static: ## Build target/static/statuslint, which needs no system libraries
 
 image: static ## Build target/statuslint-image.tar without a Docker daemon; IMAGE sets its name
 	deploy/image.sh "$(TARGET)/static/statuslint" "$(IMAGE)" "$(TARGET)/statuslint-image.tar"
+
+release: ## Write this platform's release to target/artifacts; DOWNLOAD_URL is where krew will find it
+	tests/e2e/tools.sh --only "$(TARGET)/e2e" helm
+ifeq ($(shell uname -s),Linux)
+	$(MAKE) static
+else
+	$(BUILD_DIST) --bin statuslint -- $(INLINE_MORE)
+endif
+	rm -rf "$(TARGET)/artifacts"
+	PATH="$(TARGET)/e2e/bin:$$PATH" deploy/release/package.sh "$(TARGET)/$(RUST_TARGET)/dist/statuslint" "$(IMAGE)" "$(TARGET)/artifacts"
+	deploy/release/index.sh "$(TARGET)/artifacts" "$(DOWNLOAD_URL)"
 
 demo: ## Start the webhook, send it four real reviews over TLS, and replay them
 	$(CARGO) build --locked --bin statuslint --example demo
@@ -44,7 +56,7 @@ bench: build static ## Measure beside OPA, jq and kubectl, for over an hour; PAR
 soak: build static ## Send good and bad requests for ten minutes, and watch the memory
 	benches/run.py "$(TARGET)" soak
 
-lint: ## Check formatting, clippy with and without the CLI, the API docs, and the scripts
+lint: ## Check formatting, clippy with and without the CLI, the API docs, the scripts and the workflows
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets --test e2e -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings

@@ -37,7 +37,8 @@ unpack_promtool() { # prefix
   mv "$1/usr/bin" "$1/bin"
 }
 
-for tool in "${tools[@]}" "$@"; do
+# To the bash 3.2 of macOS, an empty array is unset.
+for tool in ${tools[@]+"${tools[@]}"} "$@"; do
   program=$tool
   case $tool in
     etcd | kube*) prefix=$dir/conda-$version packages=("kubernetes-server=$version" "kubernetes-client=$version" etcd) ;;
