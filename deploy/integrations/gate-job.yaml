@@ -27,9 +27,8 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: statuslint-gate
+  labels: {statuslint/gate: "true"}
   annotations:
-    # Keeps the Job from waiting for itself when a tool gives it the labels of the application.
-    statuslint/skip-wait: "true"
     argocd.argoproj.io/hook: PostSync
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
     # In a chart, which is how a Flux HelmRelease runs it.
@@ -47,6 +46,8 @@ spec:
       - action: Ignore
         onPodConditions: [{type: DisruptionTarget}]
   template:
+    metadata:
+      labels: {statuslint/gate: "true"}
     spec:
       serviceAccountName: statuslint-gate
       restartPolicy: Never
@@ -57,7 +58,11 @@ spec:
       containers:
         - name: wait
           image: localhost/statuslint:0.1.0
-          args: [wait, --selector=app.kubernetes.io/part-of=shop, --timeout=4m]
+          args:
+            - wait
+            # The last term keeps the Job from waiting for itself when a tool gives it the application's labels.
+            - --selector=app.kubernetes.io/part-of=shop,!statuslint/gate
+            - --timeout=4m
           # Puts the cause of a failure into the pod's status.
           terminationMessagePolicy: FallbackToLogsOnError
           resources:

@@ -1,6 +1,6 @@
 # Plugins for k9s, which need statuslint and less on PATH. Names reach the shell as arguments, never as code.
 plugins:
-  statuslint-why:
+  statuslint-state:
     shortCut: Shift-Y
     description: True state
     scopes: [all]
@@ -9,11 +9,15 @@ plugins:
       - KUBECONFIG=$KUBECONFIG
       - sh
       - -c
-      - &paged 'statuslint "$@" 2>&1 | less -+F'
+      - |
+        case "$1" in
+          "" | -) shift ;;
+          *) scope="--namespace=$1"; shift; set -- "$scope" "$@" ;;
+        esac
+        statuslint get "$@" 2>&1 | less -+F
       - sh
-      - get
+      - $NAMESPACE
       - --context=$CONTEXT
-      - --namespace=$NAMESPACE
       - $RESOURCE_NAME.$RESOURCE_GROUP/$NAME
   statuslint-problems:
     shortCut: Shift-B
@@ -24,9 +28,12 @@ plugins:
       - KUBECONFIG=$KUBECONFIG
       - sh
       - -c
-      - *paged
+      - |
+        case "$1" in
+          "" | -) scope=--all-namespaces ;;
+          *) scope="--namespace=$1" ;;
+        esac
+        statuslint get --problems "$scope" --context="$2" 2>&1 | less -+F
       - sh
-      - get
-      - --problems
-      - --context=$CONTEXT
-      - --namespace=$NAMESPACE
+      - $NAMESPACE
+      - $CONTEXT
