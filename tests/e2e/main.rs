@@ -12,6 +12,7 @@ mod install;
 mod objects;
 mod open_reports;
 mod registration;
+mod release;
 mod rights;
 mod scan;
 mod tables;
