@@ -79,7 +79,7 @@ pub(crate) fn in_order(questions: impl IntoIterator<Item = Question>) -> Vec<Que
 fn unread(failure: &Failure) -> String {
     let loss = "so causes such as a refused create, a failed mount or a probe's output are left out";
     if failure.is(Failure::FORBIDDEN) {
-        format!("forbidden to read Events, {loss}")
+        format!("forbidden to read Events, {loss}; that takes list, and for a wait watch")
     } else {
         format!("cannot read Events, {loss}: {failure}")
     }

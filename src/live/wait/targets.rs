@@ -106,17 +106,19 @@ pub(super) fn evaluate(loader: &Loader, departures: &Departures, heard: &Heard, 
             }
         }
     }
-    let members = targets.of_sets(&sets);
+    let mut is_awaited = |status: &TargetStatus| {
+        let object = &status.item.assessment.object;
+        let Some(by) = targets.skip_of_object(object) else { return true };
+        skipped.push(Skipped { object: object.clone(), by });
+        false
+    };
+    statuses.retain(&mut is_awaited);
+    let mut members = targets.of_sets(&sets);
+    members.retain(is_awaited);
     if members.is_empty() {
         statuses.extend(without_members(&sets));
     }
     statuses.extend(members);
-    statuses.retain(|status| {
-        let object = &status.item.assessment.object;
-        let skip = targets.skip_of_object(object).map(|by| Skipped { object: object.clone(), by });
-        skipped.extend(skip.clone());
-        skip.is_none()
-    });
     Standing { statuses, skipped }
 }
 

@@ -134,6 +134,7 @@ fn objects_are_left_out_visibly_by_a_flag_or_an_annotation() {
     wait(&api, "ingress/web --timeout 0").ends(3, "leave it out with --skip ingress");
     wait(&api, "ingress/web job/a --skip ingresses").ends(0, "default/web: Skipped by --skip");
     wait(&api, "jobs --skip job/b -o junit").ends(0, r#"<skipped"#);
+    wait(&api, "jobs --skip job/a,job/b --timeout 0").ends(3, "there are none");
     let log = wait(&api, "job/b --skip job/c --timeout 0").ends(3, "Progressing");
     assert!(log.contains("--skip job/c matches none"), "{log}");
 
