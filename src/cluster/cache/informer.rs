@@ -121,7 +121,8 @@ impl Informer {
             Status::Interrupted { failure, .. } if is_denial(failure) => None,
             Status::Interrupted { since, failure, .. } => {
                 let is_lasting = if failure.is(Failure::TOO_MANY_REQUESTS) {
-                    since.elapsed() > THROTTLE_TIMEOUT
+                    // Waiting is of no use if the next attempt would come too late.
+                    since.elapsed() + failure.retry_after.unwrap_or_default() > THROTTLE_TIMEOUT
                 } else {
                     self.has_kept_failing() || failure.is_timeout() || self.is_rejected()
                 };
@@ -277,5 +278,25 @@ impl Store {
         }
         self.listener.observe(&mut self.monitor.borrow_mut(), source, object, event_kind);
         self.changed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn throttled(retry_after: Option<Duration>) -> Informer {
+        let mut failure = Failure::new(Some(Failure::TOO_MANY_REQUESTS), "busy");
+        failure.retry_after = retry_after;
+        let mut informer = Informer::new(0, Want::watched(Query::all(Resource::crds(), None), Role::Root));
+        informer.status = Status::Interrupted { since: Instant::now(), failure, failures: 1 };
+        informer
+    }
+
+    #[test]
+    fn a_new_throttle_is_lasting_only_if_it_asks_for_more_than_the_timeout() {
+        assert!(throttled(None).lasting_failure().is_none());
+        assert!(throttled(Some(Duration::from_secs(1))).lasting_failure().is_none());
+        assert!(throttled(Some(2 * THROTTLE_TIMEOUT)).lasting_failure().is_some());
     }
 }
