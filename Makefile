@@ -3,6 +3,8 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PARTS ?= reviews replay lists bundle pods custom events latency scan growth overload install
 SCALES ?= 1 10
+# `dev` builds soonest, and `test` reuses the build of `make test`.
+DEMO_PROFILE ?= dev
 RUST_TARGET ?= $(shell rustc --print host-tuple)
 BUILD_DIST := $(CARGO) rustc --profile dist --locked --target $(RUST_TARGET)
 BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(BUILD_DIST)
@@ -37,7 +39,7 @@ endif
 	deploy/release/index.sh "$(TARGET)/artifacts" "$(DOWNLOAD_URL)"
 
 demo: ## Start the webhook, send it four real reviews over TLS, and replay them
-	$(CARGO) build --locked --bin statuslint --example demo
+	$(CARGO) build --locked --profile $(DEMO_PROFILE) --bin statuslint --example demo
 	@"$(TARGET)/debug/examples/demo" "$(TARGET)/debug/statuslint"
 
 test: ## Run every test that needs no cluster
