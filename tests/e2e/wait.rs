@@ -96,7 +96,7 @@ fn a_refused_create_is_known_from_events() {
     cluster.kubectl("label namespace default pod-security.kubernetes.io/enforce=restricted");
     create_job(&cluster, "migrate");
     let mut waiting = wait(&cluster, "job/migrate");
-    waiting.hears("Event FailedCreate");
+    waiting.hears("NotReady (FailedCreate): pods cannot be created");
     waiting.interrupt();
     waiting.ends(130, "violates PodSecurity");
 }
