@@ -9,8 +9,8 @@ use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use tokio::sync::{Semaphore, watch};
-use tokio::task::block_in_place;
+use tokio::sync::{Mutex, Semaphore, watch};
+use tokio::task::{block_in_place, spawn_blocking};
 
 use super::body::{Budget, Cut, Limits};
 use super::{AuditBackend, Check, Stage, Webhook, audit, webhook};
@@ -93,9 +93,19 @@ pub(super) fn probes(registry: Registry, is_alive: Check, is_ready: Check, stage
         Ok(()) => (StatusCode::OK, "ok\n".to_owned()),
         Err(why) => (StatusCode::SERVICE_UNAVAILABLE, format!("{why}\n")),
     };
-    let (registry, is_alive, is_ready) = (Arc::new(registry), Arc::new(is_alive), Arc::new(is_ready));
+    let (registry, is_alive, is_ready) = (Arc::new(Mutex::new(registry)), Arc::new(is_alive), Arc::new(is_ready));
     let alive = async move || answer(is_alive());
     let ready = async move || answer(if *stage.borrow() == Stage::Serving { is_ready() } else { Err("shutting down") });
-    let metrics = async move || ([(header::CONTENT_TYPE, OPEN_METRICS)], registry.encode());
+    let metrics = async move || scrape(registry).await;
     Router::new().route("/healthz", get(alive)).route("/readyz", get(ready)).route("/metrics", get(metrics))
+}
+
+/// A page with thousands of series takes milliseconds and megabytes, so pages are made one at a time, and not on a thread
+/// that answers reviews.
+async fn scrape(registry: Arc<Mutex<Registry>>) -> Response {
+    let registry = registry.lock_owned().await;
+    match spawn_blocking(move || registry.encode()).await {
+        Ok(page) => ([(header::CONTENT_TYPE, OPEN_METRICS)], page).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
 }
