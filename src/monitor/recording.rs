@@ -53,6 +53,12 @@ impl Recording {
         }
     }
 
+    /// Makes it faster, in a process that can spare some megabytes.
+    pub fn with_recent_unpacked(mut self) -> Self {
+        self.monitor.snapshot.keep_recent_unpacked();
+        self
+    }
+
     /// From now on, tells `timelines` of everything that happens.
     pub fn keep_timelines(&mut self, timelines: Timelines) {
         self.timelines = Some(timelines);

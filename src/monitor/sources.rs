@@ -1,8 +1,7 @@
 //! Which kinds are watched, how far each can be trusted, and which objects came from each.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
-
-use foldhash::HashMap;
 
 use super::observation::SourceId;
 use crate::model::time::Time;
@@ -59,7 +58,7 @@ pub(super) struct Sources {
     pub catching_up_until: Option<Time>,
     /// How many essential kinds are neither known nor known to be out of reach.
     syncing: usize,
-    members: HashMap<Id, Membership>,
+    members: BTreeMap<Id, Membership>,
 }
 
 impl Sources {

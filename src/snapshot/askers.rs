@@ -1,15 +1,16 @@
 //! The way back along the links that objects are judged by: who asks for an object, present or not.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::id::Id;
 use super::labels::{Label, LabelSet};
 use crate::model::kind::GroupKind;
 use crate::model::link::{Reference, Selection, Target};
 use crate::model::object::Object;
-use crate::text::diff::hash;
 
 /// How far the askers of a label are counted to find the least asked label of a selector.
 const MAX_COUNT: usize = 32;
@@ -19,17 +20,22 @@ const MAX_COUNT: usize = 32;
 struct Address(u64);
 
 impl Address {
+    /// A quick hash will do, since a collision only has an object judged once more.
+    fn new(parts: impl Hash) -> Self {
+        Self(FixedState::default().hash_one(parts))
+    }
+
     fn of_name(Reference { kind, namespace, name, .. }: Reference<'_>) -> Self {
-        Self(hash((kind, namespace, name)))
+        Self::new((kind, namespace, name))
     }
 
     fn of_label(kind: GroupKind<'_>, namespace: Option<&str>, label: Option<Label<'_>>) -> Self {
-        Self(hash((kind, namespace, label)))
+        Self::new((kind, namespace, label))
     }
 
     /// No object answers to this one. It stands for whether the kind is fully listed.
     fn of_coverage(kind: GroupKind<'_>) -> Self {
-        Self(hash(kind))
+        Self::new(kind)
     }
 }
 
@@ -48,11 +54,13 @@ impl Askers {
         let mut addresses = BTreeSet::new();
         for target in targets {
             match target {
-                Target::Named(named) => addresses.extend([
-                    Address::of_name(*named),
-                    Address::of_name(named.in_cluster_scope()),
-                    Address::of_coverage(named.kind),
-                ]),
+                Target::Named(named) => {
+                    addresses.extend([Address::of_name(*named), Address::of_coverage(named.kind)]);
+                    // A link does not tell whether the kind that it names has namespaces. That of a workload has.
+                    if !named.kind.is_workload() {
+                        addresses.insert(Address::of_name(named.in_cluster_scope()));
+                    }
+                }
                 Target::Selected(selection) => {
                     addresses.extend([self.least_asked(selection), Address::of_coverage(selection.kind)]);
                 }

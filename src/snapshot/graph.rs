@@ -1,6 +1,6 @@
 //! The links between objects, indexed by their targets, and the one walk along them.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use foldhash::{HashMap, HashSet};
 
@@ -9,14 +9,22 @@ use crate::model::kind::Kind;
 use crate::model::link::{Link, Reference, Relation};
 use crate::model::object::Object;
 
+/// One link. Its target need not be present. A pod has three or so, and padding would make each two fifths larger.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(Rust, packed)]
+struct Edge {
+    target: Id,
+    source: Id,
+    relation: Relation,
+}
+
 /// Links are kept as they are declared and resolved when they are read, so the order in which objects come is of no
 /// account.
 #[derive(Default)]
 pub(super) struct Graph {
-    /// Each link as its target, present or not, its source and its relation.
-    links: BTreeSet<(Id, Id, Relation)>,
+    links: BTreeSet<Edge>,
     /// The object that bears each [name](Id::of_name).
-    bearers: HashMap<Id, Id>,
+    bearers: BTreeMap<Id, Id>,
     /// The reverse of `bearers`. Pods are left out, since they are many and no link in `links` names one.
     names: HashMap<Id, Id>,
 }
@@ -34,7 +42,7 @@ impl Graph {
         let links = object.links();
         if old.is_none_or(|old| old.links() != links) {
             old.into_iter().for_each(|old| self.unlink(id, old));
-            self.links.extend(links.iter().filter_map(|link| entry(id, link)));
+            self.links.extend(links.iter().filter_map(|link| edge(id, link)));
         }
     }
 
@@ -50,8 +58,8 @@ impl Graph {
     }
 
     fn unlink(&mut self, id: Id, object: &Object) {
-        for entry in object.links().iter().filter_map(|link| entry(id, link)) {
-            self.links.remove(&entry);
+        for edge in object.links().iter().filter_map(|link| edge(id, link)) {
+            self.links.remove(&edge);
         }
     }
 
@@ -64,17 +72,17 @@ impl Graph {
     /// The objects that link to `target` by one of `relations`. One that does so twice comes twice.
     pub fn sources(&self, target: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
         let links_to = |target: Id| {
-            let first = (target, Id::FIRST, Relation::ControlledBy);
-            self.links.range(first..).take_while(move |(linked, ..)| *linked == target)
+            let first = Edge { target, source: Id::FIRST, relation: Relation::ControlledBy };
+            self.links.range(first..).take_while(move |&&Edge { target: linked, .. }| linked == target)
         };
         let name = self.names.get(&target).filter(|name| self.bearers.get(name) == Some(&target));
         let links = links_to(target).chain(name.copied().into_iter().flat_map(links_to));
-        links.filter(|(.., relation)| relations.contains(relation)).map(|(_, source, _)| *source)
+        links.filter(|edge| relations.contains(&edge.relation)).map(|edge| edge.source)
     }
 }
 
-fn entry(source: Id, link: &Link<'_>) -> Option<(Id, Id, Relation)> {
-    Some((Id::of_reference(link.reference()?), source, link.relation))
+fn edge(source: Id, link: &Link<'_>) -> Option<Edge> {
+    Some(Edge { target: Id::of_reference(link.reference()?), source, relation: link.relation })
 }
 
 /// Everything that `neighbours` leads to from `starts`, nearest first. Each object comes once and none of `starts` does,

@@ -11,6 +11,8 @@ mod id;
 mod labels;
 mod namespaces;
 mod objects;
+#[cfg(feature = "cli")]
+mod recent;
 mod resolve;
 
 pub(crate) use self::dependents::{Dependents, Lead};

@@ -1,5 +1,6 @@
 //! Many objects, packed, with the links between them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -12,6 +13,8 @@ use super::graph::{Graph, walk};
 use super::id::Id;
 use super::labels::LabelIndex;
 use super::namespaces::{Labels, Namespaces};
+#[cfg(feature = "cli")]
+use super::recent::Recent;
 #[cfg(feature = "cli")]
 use crate::mapping::links;
 use crate::mapping::{KindSchema, Mappings};
@@ -41,7 +44,11 @@ pub(super) fn sort_key(object: &Object) -> impl Ord {
 
 #[derive(Default)]
 pub(crate) struct Snapshot {
-    objects: HashMap<Id, Packed>,
+    /// The maps with an entry for every object are trees. A hash table of that size is up to half empty, and is there
+    /// twice while it grows.
+    objects: BTreeMap<Id, Packed>,
+    #[cfg(feature = "cli")]
+    recent: Recent,
     graph: Graph,
     pub(super) labels: LabelIndex,
     #[cfg(feature = "cli")]
@@ -66,6 +73,12 @@ pub(crate) struct Snapshot {
 
 /// Keeping objects.
 impl Snapshot {
+    /// From now on, spends some megabytes on having the objects that were last written at hand.
+    #[cfg(feature = "cli")]
+    pub fn keep_recent_unpacked(&mut self) {
+        self.recent = Recent::enabled();
+    }
+
     pub fn insert(&mut self, object: &Object) {
         let id = Id::of(object.header());
         self.replace(id, object, self.get(id).as_ref());
@@ -73,8 +86,20 @@ impl Snapshot {
 
     /// `old` is the version that is kept now.
     pub fn replace(&mut self, id: Id, object: &Object, old: Option<&Object>) {
-        self.objects.insert(id, Packed::of(object));
+        let packed = match self.sibling_pod(id, object) {
+            Some(sibling) => Packed::beside(object, sibling),
+            None => Packed::of(object),
+        };
+        self.objects.insert(id, packed);
         self.index(id, object, old);
+    }
+
+    /// For a pod, another dependent of its controller.
+    fn sibling_pod(&self, id: Id, object: &Object) -> Option<&Packed> {
+        let header = object.header();
+        let owner = header.controller().filter(|_| matches!(object.body(), Body::Pod(_)))?;
+        let owner = self.graph.resolve(Reference::to_owner(owner, &header.meta.namespace));
+        self.objects.get(&self.source_ids(owner, Relation::CONTROLLER).find(|other| *other != id)?)
     }
 
     #[cfg(feature = "cli")]
@@ -88,6 +113,8 @@ impl Snapshot {
 
     fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
         let meta = &object.header().meta;
+        #[cfg(feature = "cli")]
+        self.recent.insert(id, object, self.objects[&id].size());
         self.graph.insert(id, object, old);
         self.labels.update(id, old, Some(object));
         self.census.update(id, old, Some(object));
@@ -112,7 +139,9 @@ impl Snapshot {
 
     #[cfg(feature = "cli")]
     pub fn remove(&mut self, id: Id) -> Option<Object> {
-        let old = self.objects.remove(&id)?.unpack();
+        let old = self.get(id)?;
+        self.objects.remove(&id);
+        self.recent.remove(id);
         self.graph.remove(id, &old);
         self.labels.update(id, Some(&old), None);
         self.census.update(id, Some(&old), None);
@@ -138,6 +167,10 @@ impl Snapshot {
 /// Finding objects.
 impl Snapshot {
     pub fn get(&self, id: Id) -> Option<Object> {
+        #[cfg(feature = "cli")]
+        if let Some(object) = self.recent.get(id) {
+            return Some(object.clone());
+        }
         self.objects.get(&id).map(Packed::unpack)
     }
 
