@@ -27,7 +27,7 @@ use crate::snapshot::{Dependents, Id, Snapshot};
 const MAX_TREE_DEPTH: usize = 12;
 
 /// One object's assessment, with what a table or a tree shows beside it.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Item {
     #[serde(flatten)]
     pub assessment: Assessment,
@@ -47,7 +47,7 @@ pub(crate) struct Item {
 }
 
 /// What an assessment rests on.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Basis {
     /// For a custom resource, the line of a mapping, or the convention, that decided what it claims.
     #[serde(rename = "basis", skip_serializing_if = "Option::is_none")]

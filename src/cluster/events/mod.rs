@@ -13,7 +13,7 @@ use crate::derive::events::{Answer, Question};
 use crate::monitor::listing::Item;
 
 /// Each costs a request, which the API server answers by reading all Events of the namespace.
-const MAX_QUERIES: usize = 50;
+pub(crate) const MAX_QUERIES: usize = 50;
 const MAX_AT_ONCE: usize = 8;
 /// Events are an extra, and must not hold up the result.
 const TIMEOUT: Duration = Duration::from_secs(5);

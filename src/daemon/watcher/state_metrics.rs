@@ -14,7 +14,8 @@ use crate::derive::tree::assessment::Assessment;
 use crate::model::kind::GroupKind;
 use crate::model::state::State;
 use crate::model::time::Time;
-use crate::monitor::problems::Problem;
+use crate::monitor::listing::Item;
+use crate::monitor::problems::Choice;
 use crate::snapshot::Id;
 
 /// For each metric that has a namespace or a name among its labels.
@@ -26,6 +27,7 @@ const MAX_REASON_BYTES: usize = 64;
 #[derive(Default)]
 pub(super) struct States {
     objects: BTreeMap<Class, usize>,
+    /// Sorted by id.
     problems: Vec<ProblemSeries>,
     /// `None` unless problems are asked for.
     omitted: Option<usize>,
@@ -73,31 +75,36 @@ impl States {
         *self.objects.entry(class).or_default() += 1;
     }
 
-    /// `problems` come worst first. Past the limit each namespace keeps its worst, so that none crowds out another.
-    ///
-    /// A problem is no younger than it was in `before`, and one that no timestamp dates begins when it is first seen.
-    pub fn set_problems(&mut self, problems: &[Problem], before: &Self, now: Time) {
-        let known: HashMap<Id, Time> = before.problems.iter().map(|series| (series.id, series.since)).collect();
-        let mut taken: HashMap<Option<&str>, usize> = HashMap::new();
+    /// Returns the problems that get a series, in the order for [`States::add_problem`]. They come worst first, and past
+    /// the limit each namespace keeps its worst, so that none crowds out another.
+    pub fn admit(&mut self, problems: Vec<Choice>) -> Vec<Id> {
+        self.omitted = Some(problems.len().saturating_sub(MAX_SERIES));
+        let mut taken: HashMap<CompactString, usize> = HashMap::new();
         let mut in_turn = Vec::new();
-        for Problem { item, .. } in problems {
-            let place = taken.entry(item.assessment.object.namespace.as_deref()).or_default();
-            in_turn.push((*place, item));
+        for Choice { listed, namespace, .. } in problems {
+            let place = taken.entry(namespace).or_default();
+            in_turn.push((*place, listed));
             *place += 1;
         }
         in_turn.sort_by_key(|(place, _)| *place);
-        self.omitted = Some(problems.len().saturating_sub(MAX_SERIES));
-        for (_, item) in in_turn.into_iter().take(MAX_SERIES) {
-            let assessment = &item.assessment;
-            self.problems.push(ProblemSeries {
-                id: item.id(),
-                class: Class::of(assessment, true),
-                name: assessment.object.name.as_str().into(),
-                claimed: assessment.claimed,
-                reason: if is_code(item.word()) { item.word().into() } else { assessment.state().to_compact_string() },
-                since: assessment.since.into_iter().chain(known.get(&item.id()).copied()).fold(now, Time::min),
-            });
-        }
+        let mut admitted = Vec::from_iter(in_turn.into_iter().take(MAX_SERIES).map(|(_, id)| id));
+        admitted.sort_unstable();
+        self.problems.reserve_exact(admitted.len());
+        admitted
+    }
+
+    /// A problem is no younger than it was in `before`, and one that no timestamp dates begins when it is first seen.
+    pub fn add_problem(&mut self, item: &Item, before: &Self, now: Time) {
+        let (id, assessment) = (item.id(), &item.assessment);
+        let known = before.problems.binary_search_by_key(&id, |series| series.id).map(|at| before.problems[at].since);
+        self.problems.push(ProblemSeries {
+            id,
+            class: Class::of(assessment, true),
+            name: assessment.object.name.as_str().into(),
+            claimed: assessment.claimed,
+            reason: if is_code(item.word()) { item.word().into() } else { assessment.state().to_compact_string() },
+            since: assessment.since.into_iter().chain(known).fold(now, Time::min),
+        });
     }
 }
 
@@ -155,8 +162,7 @@ mod tests {
     use super::*;
     use crate::lint::linter::Linter;
     use crate::model::object::Object;
-    use crate::monitor::listing::Item;
-    use crate::monitor::problems::Problems;
+    use crate::monitor::problems::Sieve;
     use crate::snapshot::Snapshot;
 
     fn failed_pod(namespace: &str, name: usize) -> Item {
@@ -176,9 +182,10 @@ mod tests {
         assert_eq!((states.objects.len(), states.objects.values().sum()), (MAX_SERIES + 1, MAX_SERIES + 5));
 
         let pods = (0..MAX_SERIES + 5).map(|number| failed_pod("a", number)).chain([failed_pod("z", 0)]);
-        let now = "2025-06-10T12:00:00Z".parse().unwrap();
-        states.set_problems(&Problems::among(pods.collect()).items, &States::default(), now);
-        assert_eq!((states.problems.len(), states.omitted), (MAX_SERIES, Some(6)));
-        assert!(states.problems.iter().any(|series| series.class.namespace.as_deref() == Some("z")));
+        let mut sieve = Sieve::default();
+        pods.for_each(|pod| sieve.add(&pod));
+        let admitted = states.admit(sieve.choose(|_| None));
+        assert_eq!((admitted.len(), states.omitted), (MAX_SERIES, Some(6)));
+        assert!(admitted.contains(&failed_pod("z", 0).id()));
     }
 }

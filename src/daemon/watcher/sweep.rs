@@ -59,33 +59,43 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
 impl Sweeper {
     /// Publishes the states, and returns what Events could add to them, and how long it worked.
     async fn sweep(&self) -> (Vec<Question>, Duration) {
-        let (began, mut yielded) = (Instant::now(), Duration::ZERO);
+        let mut stopwatch = Stopwatch::start();
         let (now, has_details) = (self.watcher.now(), self.watcher.settings.state_metrics);
         let (mut states, mut sieve, mut questions) = (States::default(), Sieve::default(), Vec::new());
         let ids = self.watcher.cache.monitor.borrow().ids();
         for batch in ids.chunks(BATCH) {
-            for mut item in self.items(batch, now) {
-                let is_held_up = item.age().is_none_or(|age| age >= HELD_UP);
-                if has_details && is_held_up {
-                    questions.extend(item.questions().into_iter().filter(|question| question.topic.can_decide()));
-                    self.heard.explain(std::slice::from_mut(&mut item));
-                }
+            for item in self.items(batch, now) {
+                let item = self.explained(item, &mut questions);
                 states.count(&item.assessment, has_details);
                 if has_details {
-                    sieve.add(item);
+                    sieve.add(&item);
                 }
             }
-            let yielding = Instant::now();
-            tokio::task::yield_now().await;
-            yielded += yielding.elapsed();
+            questions = events::in_order(questions);
+            questions.truncate(events::MAX_QUERIES);
+            stopwatch.yield_now().await;
         }
         let published = &self.watcher.metrics.states;
         if has_details {
-            let problems = sieve.problems(|owner| self.items(&[owner], now).pop());
-            states.set_problems(&problems.items, &published.load(), now);
+            let item_of = |id: Id| Some(self.explained(self.items(&[id], now).pop()?, &mut Vec::new()));
+            for batch in states.admit(sieve.choose(item_of)).chunks(BATCH) {
+                for item in batch.iter().filter_map(|id| sieve.chosen_item(*id, item_of)) {
+                    states.add_problem(&item, &published.load(), now);
+                }
+                stopwatch.yield_now().await;
+            }
         }
         published.store(Arc::new(states));
-        (questions, began.elapsed().saturating_sub(yielded))
+        (questions, stopwatch.worked())
+    }
+
+    /// The item with what Events have told of it. What they could tell is added to `questions`.
+    fn explained(&self, mut item: Item, questions: &mut Vec<Question>) -> Item {
+        if self.watcher.settings.state_metrics && item.age().is_none_or(|age| age >= HELD_UP) {
+            questions.extend(item.questions().into_iter().filter(|question| question.topic.can_decide()));
+            self.heard.explain(std::slice::from_mut(&mut item));
+        }
+        item
     }
 
     /// Those of the objects that have a state, and are still in sight.
@@ -109,5 +119,27 @@ impl Sweeper {
                 tracing::warn!(%error, "cannot read Events, so refused creates and failed mounts become problems late");
             }
         }
+    }
+}
+
+/// Measures a task's own work, without that of the tasks which it lets run.
+struct Stopwatch {
+    began: Instant,
+    yielded: Duration,
+}
+
+impl Stopwatch {
+    fn start() -> Self {
+        Self { began: Instant::now(), yielded: Duration::ZERO }
+    }
+
+    async fn yield_now(&mut self) {
+        let yielding = Instant::now();
+        tokio::task::yield_now().await;
+        self.yielded += yielding.elapsed();
+    }
+
+    fn worked(&self) -> Duration {
+        self.began.elapsed().saturating_sub(self.yielded)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::derive::tree::assessment::DependentRole;
+use super::candidate::Candidate;
+use crate::derive::tree::assessment::{Assessment, DependentRole};
 use crate::model::kind::Kind;
 use crate::model::pod::Pod;
 use crate::model::state::State;
@@ -37,10 +38,27 @@ impl Series {
     }
 }
 
+/// What tells whether another pod has taken over from one that failed.
+pub(super) struct FailedPod {
+    series: Series,
+    is_replica: bool,
+    created: Option<Time>,
+    ended: Option<Time>,
+}
+
+impl FailedPod {
+    pub fn of(item: &Item) -> Option<Self> {
+        let Assessment { facts, since, .. } = &item.assessment;
+        let series = series(item).filter(|_| item.assessment.state() == State::Failed)?;
+        let is_replica = facts.role == DependentRole::LongRunningPod;
+        Some(Self { series, is_replica, created: facts.created, ended: *since })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct History {
-    /// The newest Job that has ended of each first owner, with its time of creation and its name.
-    last_runs: HashMap<Id, (Option<Time>, String)>,
+    /// The newest Job that has ended of each first owner, by its time of creation and then its name.
+    last_runs: HashMap<Id, (Option<Time>, String, Id)>,
     /// When the newest pod of each series was created.
     newest_pods: HashMap<Series, Option<Time>>,
     /// The series that have a pod which has not ended.
@@ -52,8 +70,10 @@ impl History {
         let assessment = &item.assessment;
         if let Some(owner) = item.owners().first().filter(|_| assessment.object.is(Kind::Job) && assessment.has_ended())
         {
-            let last = self.last_runs.entry(*owner).or_default();
-            *last = (assessment.facts.created, assessment.object.name.clone()).max(std::mem::take(last));
+            let run = (assessment.facts.created, assessment.object.name.clone(), item.id());
+            if self.last_runs.get(owner).is_none_or(|last| *last < run) {
+                self.last_runs.insert(*owner, run);
+            }
         }
         let Some(series) = series(item) else { return };
         let newest = self.newest_pods.entry(series).or_default();
@@ -63,22 +83,19 @@ impl History {
         }
     }
 
-    pub fn is_last_run(&self, item: &Item) -> bool {
-        let object = &item.assessment.object;
-        let last = item.owners().first().and_then(|owner| self.last_runs.get(owner));
-        object.is(Kind::Job) && last.is_some_and(|(_, name)| *name == object.name)
+    pub fn is_last_run(&self, candidate: &Candidate) -> bool {
+        let last = candidate.owners.first().and_then(|owner| self.last_runs.get(owner));
+        last.is_some_and(|(.., id)| *id == candidate.id)
     }
 
-    /// Whether it is a failed pod whose work another has taken up: a replica that has a live sibling, or a pod that runs
-    /// once and was followed by one that began after its end.
-    pub fn is_superseded(&self, pod: &Item) -> bool {
-        let assessment = &pod.assessment;
-        let Some(series) = series(pod).filter(|_| assessment.state() == State::Failed) else { return false };
-        if assessment.facts.role == DependentRole::LongRunningPod {
-            return self.live_series.contains(&series);
+    /// Whether another has taken up its work: it is a replica that has a live sibling, or it ran once and was followed by
+    /// one that began after its end.
+    pub fn is_superseded(&self, pod: &FailedPod) -> bool {
+        if pod.is_replica {
+            return self.live_series.contains(&pod.series);
         }
-        let newest = self.newest_pods.get(&series).copied().flatten();
-        newest > assessment.facts.created && newest >= assessment.since
+        let newest = self.newest_pods.get(&pod.series).copied().flatten();
+        newest > pod.created && newest >= pod.ended
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Problem, Problems, culprit};
+use super::candidate::culprit;
+use super::{Problem, Problems};
 use crate::derive::reason::Reason;
 use crate::derive::tree::assessment::Cause;
 use crate::model::kind::GroupKind;

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use compact_str::CompactString;
+
 use crate::derive::reason::Reason;
 use crate::derive::tree::PROGRESS_DEADLINE;
 use crate::derive::tree::assessment::{Assessment, Cause, DependentRole};
@@ -90,14 +92,41 @@ pub(super) fn is_node(item: &Item) -> bool {
     item.assessment.object.group_kind() == GroupKind::NODE
 }
 
-/// Nodes come first, since they explain the rest. Within a state, owners come before lone pods, what is wholly
-/// down before what is partly up, and what hides its trouble before what admits it.
-pub(super) fn rank(item: &Item) -> impl Ord {
-    let assessment = &item.assessment;
-    let by_state = [State::Failed, State::NotReady, State::Unknown, State::Progressing];
-    let severity = by_state.iter().position(|state| *state == assessment.state()).unwrap_or(by_state.len());
-    let is_partly_up = assessment.facts.ready > 0;
-    let is_hidden = assessment.claimed == State::Ready;
-    let name = (&assessment.object.namespace, &assessment.object.name, &assessment.object.kind);
-    (!is_node(item), severity, is_pod(item), is_partly_up, !is_hidden, Reverse(item.age()), name)
+/// The order of problems, field by field. Nodes come first, since they explain the rest. Within a state, owners come
+/// before lone pods, what is wholly down before what is partly up, and what hides its trouble before what admits it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    is_node: Reverse<bool>,
+    severity: Reverse<u8>,
+    is_pod: bool,
+    is_partly_up: bool,
+    admits_trouble: bool,
+    age: Reverse<Option<Duration>>,
+    pub namespace: CompactString,
+    name: CompactString,
+    kind: CompactString,
+}
+
+impl Rank {
+    pub fn of(item: &Item) -> Self {
+        let Assessment { object, claimed, facts, .. } = &item.assessment;
+        let severity = match item.assessment.state() {
+            State::Failed => 4,
+            State::NotReady => 3,
+            State::Unknown => 2,
+            State::Progressing => 1,
+            _ => 0,
+        };
+        Self {
+            is_node: Reverse(is_node(item)),
+            severity: Reverse(severity),
+            is_pod: is_pod(item),
+            is_partly_up: facts.ready > 0,
+            admits_trouble: *claimed != State::Ready,
+            age: Reverse(item.age()),
+            namespace: object.namespace.as_deref().unwrap_or_default().into(),
+            name: object.name.as_str().into(),
+            kind: object.kind.as_str().into(),
+        }
+    }
 }
