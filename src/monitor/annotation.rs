@@ -1,5 +1,7 @@
 //! The `statuslint/findings` annotation: what it should hold, and when to leave it alone.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 
 use super::lifecycle::Lifecycle;
@@ -40,7 +42,8 @@ pub(super) fn of(object: &Object) -> Option<&str> {
 /// What would make the annotation true, if it is not.
 pub(super) fn edit(object: &Object, lifecycle: &Lifecycle, snapshot: &Snapshot) -> Option<Edit> {
     let (header, present) = (object.header(), of(object));
-    let open: Vec<&Finding> = lifecycle.open.iter().filter(|finding| finding.is_for_people()).collect();
+    let open: Vec<&Finding> =
+        lifecycle.open.iter().map(Deref::deref).filter(|finding| finding.is_for_people()).collect();
     if open.is_empty() && present.is_none() {
         return None;
     }

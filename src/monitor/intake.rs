@@ -1,8 +1,11 @@
 //! The one way in: keeps the version, notes it in the history, and judges the step to it.
 
+use std::sync::Arc;
+
 use super::annotation;
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::queue::AgeSource;
+use super::repeats::with_maker;
 use super::state::Monitor;
 use crate::lint::linter::{Input, Write};
 use crate::mapping::{Mappings, Usage, pruning};
@@ -170,7 +173,7 @@ impl Monitor {
         let after = config.exemptions_selecting(&namespace.header().meta.labels);
         let affected: Vec<Id> = if before.is_subset(&after) {
             let open = self.reportable.iter();
-            open.filter(|(_, open)| open.object.namespace.as_deref() == Some(namespace.name()))
+            open.filter(|(_, open)| open.object().and_then(|it| it.namespace.as_deref()) == Some(namespace.name()))
                 .map(|(id, _)| *id)
                 .collect()
         } else {
@@ -193,7 +196,7 @@ impl Monitor {
         let input = Input::written(object, Write { old, at: Some(now) }, writer, Some(now)).among(&self.snapshot);
         let report = self.linter.judge(Input { history: self.histories.get(&id), ..input });
         self.changes.extend(report.failed_rules.into_iter().map(Change::RulePanicked));
-        self.changes.extend(report.traces.into_iter().map(Change::Traced));
+        self.changes.extend(report.traces.into_iter().map(Box::new).map(Change::Traced));
         self.mapping_usage.add(Usage::of(object, &self.linter.config.mappings));
         let mut introduced = report.findings;
         if introduced.is_empty() {
@@ -204,7 +207,8 @@ impl Monitor {
             let open = self.lifecycles.get(&id).map_or(&[][..], |lifecycle| &lifecycle.open);
             introduced.retain(|step| open.iter().all(|it| it.rule != step.rule));
         }
-        self.changes.extend(introduced.into_iter().map(Change::Step));
+        self.changes
+            .extend(introduced.into_iter().map(|step| Change::Step(Arc::new(with_maker(step, &self.snapshot)))));
     }
 
     /// The source has shown that the object may have changed, and not to what.

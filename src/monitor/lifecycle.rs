@@ -1,12 +1,16 @@
 //! One object's findings over time: pending, confirmed, resolved.
 
+use std::sync::Arc;
+
 use super::observation::{Change, FindingKey};
 use super::queue::AgeSource;
+use super::repeats::with_maker;
 use crate::lint::finding::{Class, Finding, Report};
 use crate::lint::linter::{Age, Input, Linter, Timing};
 use crate::lint::rule::{Hit, Onset, Rule};
 use crate::model::object::Object;
 use crate::model::time::Time;
+use crate::snapshot::Snapshot;
 use crate::text::diff::hash;
 
 /// A state with a grace period, and since when it has lasted.
@@ -35,10 +39,10 @@ pub(super) struct Trigger<'a> {
 
 #[derive(Default)]
 pub(super) struct Lifecycle {
-    clocks: Vec<Clock>,
+    clocks: Box<[Clock]>,
     /// The unconfirmed findings.
-    pending: Vec<FindingKey>,
-    pub open: Vec<Finding>,
+    pending: Box<[FindingKey]>,
+    pub open: Box<[Arc<Finding>]>,
 }
 
 impl Lifecycle {
@@ -60,43 +64,50 @@ impl Lifecycle {
         &mut self,
         linter: &Linter,
         input: Input<'_>,
+        snapshot: &Snapshot,
         trigger: Trigger<'_>,
         changes: &mut Vec<Change>,
     ) -> Vec<Finding> {
-        let before = std::mem::take(&mut self.clocks);
+        let mut clocks = Vec::new();
         let mut keep_time = |rule: &'static Rule, hit: &Hit, timing| {
-            let clock = Clock::of(rule, hit, timing, input.object, &before, trigger);
-            self.clocks.push(clock);
+            let clock = Clock::of(rule, hit, timing, input.object, &self.clocks, trigger);
+            clocks.push(clock);
             Age { since: Some(clock.since), is_past_grace: clock.is_confirmed }
         };
-        let Report { mut findings, unconfirmed, failed_rules, traces } = linter.judge_with(input, &mut keep_time);
+        let Report { findings, unconfirmed, failed_rules, traces } = linter.judge_with(input, &mut keep_time);
+        self.clocks = clocks.as_slice().into();
 
-        for finding in &mut findings {
-            // Whoever has written since only carried it forward.
-            let known = self.open.iter().find(|it| it.identity() == finding.identity());
-            if let Some(writer) = known.and_then(|known| known.writer.clone()) {
-                finding.writer = Some(writer);
-            }
-        }
-        let lacks = |list: &[Finding], finding: &Finding| list.iter().all(|it| it.identity() != finding.identity());
-        changes.extend(self.open.iter().filter(|it| lacks(&findings, it)).cloned().map(Change::Resolved));
-        changes.extend(findings.iter().filter(|it| lacks(&self.open, it)).cloned().map(Change::Confirmed));
-        self.update_pending(&unconfirmed, &findings, changes);
+        let open: Box<[_]> =
+            findings.into_iter().map(|it| Arc::new(self.with_writer(with_maker(it, snapshot)))).collect();
+        let lacks =
+            |list: &[Arc<Finding>], finding: &Finding| list.iter().all(|it| it.identity() != finding.identity());
+        changes.extend(self.open.iter().filter(|it| lacks(&open, it)).cloned().map(Change::Resolved));
+        changes.extend(open.iter().filter(|it| lacks(&self.open, it)).cloned().map(Change::Confirmed));
+        self.open = open;
+        self.update_pending(&unconfirmed, changes);
         changes.extend(failed_rules.into_iter().map(Change::RulePanicked));
-        changes.extend(traces.into_iter().map(Change::Traced));
-        self.open = findings;
+        changes.extend(traces.into_iter().map(Box::new).map(Change::Traced));
         unconfirmed
     }
 
-    fn update_pending(&mut self, unconfirmed: &[Finding], confirmed: &[Finding], changes: &mut Vec<Change>) {
+    /// Names the writer who brought it about. Whoever has written since only carried it forward.
+    fn with_writer(&self, mut finding: Finding) -> Finding {
+        let known = self.open.iter().find(|it| it.identity() == finding.identity());
+        if let Some(writer) = known.and_then(|known| known.writer.clone()) {
+            finding.writer = Some(writer);
+        }
+        finding
+    }
+
+    fn update_pending(&mut self, unconfirmed: &[Finding], changes: &mut Vec<Change>) {
         let before = std::mem::replace(&mut self.pending, unconfirmed.iter().map(FindingKey::of).collect());
         for (finding, key) in unconfirmed.iter().zip(&self.pending) {
             if !before.contains(key) {
-                changes.push(Change::Pending(finding.clone()));
+                changes.push(Change::Pending(Arc::new(finding.clone())));
             }
         }
         for key in before {
-            if !self.pending.contains(&key) && confirmed.iter().all(|finding| FindingKey::of(finding) != key) {
+            if !self.pending.contains(&key) && self.open.iter().all(|finding| FindingKey::of(finding) != key) {
                 changes.push(Change::Withdrawn(key));
             }
         }

@@ -19,7 +19,7 @@ pub(crate) mod timeline;
 pub(crate) mod wait;
 
 pub(crate) use self::intake::prune;
-pub(crate) use self::observation::{Change, EventKind, FindingKey, ObjectFindings, Observation, SourceId};
+pub(crate) use self::observation::{Change, DueEdit, EventKind, FindingKey, ObjectFindings, Observation, SourceId};
 pub(crate) use self::recording::Recording;
 pub(crate) use self::sources::{Extent, SyncState};
 pub(crate) use self::state::Monitor;

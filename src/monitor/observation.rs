@@ -1,5 +1,7 @@
 //! What goes into the monitor, and what comes out.
 
+use std::sync::Arc;
+
 use crate::lint::finding::{Finding, Subject, Trace};
 use crate::model::object::Object;
 use crate::model::time::Time;
@@ -33,19 +35,19 @@ impl Observation {
     }
 }
 
-/// What has happened to a finding.
+/// What has happened to a finding. One that is open is held once, and shared by all who tell of it.
 pub(crate) enum Change {
     /// A fault has appeared, and is within its grace period.
-    Pending(Finding),
+    Pending(Arc<Finding>),
     /// A pending finding has passed within its grace period. There is none for an object that is deleted.
     Withdrawn(FindingKey),
-    Confirmed(Finding),
-    Resolved(Finding),
+    Confirmed(Arc<Finding>),
+    Resolved(Arc<Finding>),
     /// A fault in the step from one version to the next. It is never open, since no state could resolve it.
-    Step(Finding),
+    Step(Arc<Finding>),
     RulePanicked(&'static str),
     /// Only from a linter that was asked to trace.
-    Traced(Trace),
+    Traced(Box<Trace>),
 }
 
 /// What tells a finding from all others for as long as it lasts: its object and its [identity](Finding::identity).
@@ -69,9 +71,25 @@ pub(crate) type SourceId = usize;
 /// An object with open findings, or with an annotation that is out of date.
 pub(crate) struct ObjectFindings {
     pub source: SourceId,
+    pub findings: Box<[Arc<Finding>]>,
+    pub annotation: Option<Box<DueEdit>>,
+}
+
+impl ObjectFindings {
+    pub fn object(&self) -> Option<&Subject> {
+        let annotated = self.annotation.as_ref().map(|due| &due.object);
+        annotated.or_else(|| self.findings.first().map(|finding| &finding.object))
+    }
+
+    pub fn uid(&self) -> Option<&str> {
+        self.object()?.uid.as_deref()
+    }
+}
+
+/// What would make an object's findings annotation true.
+pub(crate) struct DueEdit {
     pub object: Subject,
-    pub findings: Vec<Finding>,
-    pub edit: Option<Edit>,
+    pub edit: Edit,
 }
 
 /// What to do to the findings annotation.

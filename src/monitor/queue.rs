@@ -55,12 +55,19 @@ impl Queue {
         self.set_timer(id, None);
     }
 
-    /// What has changed, or has come due by `now`.
-    pub fn take(&mut self, now: Time) -> impl Iterator<Item = Visit> + use<> {
+    /// Queues what has come due by `now`.
+    pub fn fire_timers(&mut self, now: Time) {
         while let Some(&(time, id)) = self.timers.first().filter(|(time, _)| *time <= now) {
             self.set_timer(id, None);
             self.push(id, AgeSource::Timer(time));
         }
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = Visit> {
+        self.waiting.iter().map(|(&id, &age_source)| Visit { id, age_source })
+    }
+
+    pub fn take(&mut self) -> impl Iterator<Item = Visit> + use<> {
         std::mem::take(&mut self.waiting).into_iter().map(|(id, age_source)| Visit { id, age_source })
     }
 }

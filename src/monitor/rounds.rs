@@ -1,15 +1,14 @@
 //! Judges what has changed or come due. However often a workload's pods change, it is counted once a round.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::annotation;
 use super::lifecycle::Trigger;
-use super::observation::{ObjectFindings, SourceId};
+use super::observation::{DueEdit, ObjectFindings, SourceId};
 use super::queue::{AgeSource, Visit};
-use super::repeats::with_maker;
 use super::state::Monitor;
 use crate::derive::custom::parsed;
 use crate::lint::finding::{Finding, Subject};
@@ -36,7 +35,7 @@ pub(super) struct Judged {
 
 impl Monitor {
     /// Starts a round of a live watch: what is to be passed to [`Monitor::revisit`].
-    pub fn due(&mut self, now: Time) -> Vec<Visit> {
+    pub fn due(&mut self, now: Time) -> impl Iterator<Item = Visit> + use<> {
         let expired = |at| self.linter.config.expired_exemptions(at).len();
         if self.last_round.is_some() && expired(self.last_round) != expired(Some(now)) {
             self.touch(Vec::from_iter(self.sources.ids()), AgeSource::Watched);
@@ -44,7 +43,8 @@ impl Monitor {
         if let Some(last) = self.last_round.replace(now).filter(|last| now.since(*last) > MAX_GAP_BETWEEN_ROUNDS) {
             self.sources.catch_up(last, now);
         }
-        if !self.sources.is_synced() || self.sources.is_catching_up(now) { Vec::new() } else { self.take_visits(now) }
+        let is_current = self.sources.is_synced() && !self.sources.is_catching_up(now);
+        is_current.then(|| self.take_visits(now)).into_iter().flatten()
     }
 
     pub fn revisit(&mut self, visit: Visit, now: Time) {
@@ -76,35 +76,39 @@ impl Monitor {
     }
 
     /// What has changed or come due, and the custom resources above that, whose state rests on all that they lead to.
-    pub(super) fn take_visits(&mut self, now: Time) -> Vec<Visit> {
-        let mut visits: BTreeMap<Id, AgeSource> =
-            self.queue.take(now).map(|Visit { id, age_source }| (id, age_source)).collect();
+    pub(super) fn take_visits(&mut self, now: Time) -> impl Iterator<Item = Visit> + use<> {
+        self.queue.fire_timers(now);
         let mut changed: BTreeMap<AgeSource, Vec<Id>> = BTreeMap::new();
-        for (id, age_source) in &visits {
-            if !matches!(age_source, AgeSource::Timer(_)) && !self.is_paused(*id, now) {
-                changed.entry(*age_source).or_default().push(*id);
+        for Visit { id, age_source } in self.queue.waiting() {
+            if !matches!(age_source, AgeSource::Timer(_)) && !self.is_paused(id, now) {
+                changed.entry(age_source).or_default().push(id);
             }
         }
         for (age_source, ids) in changed {
-            for above in self.custom_resources_above(ids) {
-                let known = visits.entry(above).or_insert(age_source);
-                *known = age_source.max(*known);
+            for above in self.custom_resources_above(&ids) {
+                self.queue.push(above, age_source);
             }
         }
-        visits.into_iter().map(|(id, age_source)| Visit { id, age_source }).collect()
+        self.queue.take()
     }
 
-    /// With the LeaderWorkerSets and endpoints, which are judged by more than one level too.
-    fn custom_resources_above(&self, ids: Vec<Id>) -> Vec<Id> {
+    /// With the LeaderWorkerSets and endpoints, which are judged by more than one level too. `changed` is sorted. At the
+    /// start it holds the whole cluster, so the walk begins one step above it.
+    fn custom_resources_above(&self, changed: &[Id]) -> Vec<Id> {
+        let unchanged_above = |object: &Object| {
+            self.snapshot.concerned_by(object).into_iter().filter(|id| changed.binary_search(id).is_err())
+        };
+        let objects = changed.iter().filter_map(|id| self.snapshot.get(*id));
+        let first_step: BTreeSet<Id> = objects.flat_map(|object| unchanged_above(&object)).collect();
         let mut found = Vec::new();
         let above = |id: Id| {
             let Some(object) = self.snapshot.get(id) else { return Vec::new() };
             if matches!(object.body(), Body::Custom(_) | Body::LeaderWorkerSet(_) | Body::Endpoints(_)) {
                 found.push(id);
             }
-            self.snapshot.concerned_by(&object)
+            unchanged_above(&object).collect()
         };
-        walk(ids, above).for_each(drop);
+        walk(first_step, above).for_each(drop);
         found
     }
 
@@ -143,19 +147,19 @@ impl Monitor {
             assessment: Some(&assessment),
             ..stored
         };
-        let unconfirmed =
-            lifecycle.update(&self.linter, input, Trigger { now, age_source, proven, settled_at }, &mut self.changes);
+        let trigger = Trigger { now, age_source, proven, settled_at };
+        let unconfirmed = lifecycle.update(&self.linter, input, &self.snapshot, trigger, &mut self.changes);
         let timers = [lifecycle.next_confirmation(now), history_due, next_change_by_time(object, now)];
         self.queue.set_timer(id, timers.into_iter().flatten().min());
 
-        let is_annotated = object.known_kind().is_some() && !object.is_unknown();
+        let is_annotated = self.annotates && object.known_kind().is_some() && !object.is_unknown();
         let edit = if is_annotated { annotation::edit(object, &lifecycle, &self.snapshot) } else { None };
         if lifecycle.open.is_empty() && edit.is_none() {
             self.reportable.remove(&id);
         } else {
-            let findings = lifecycle.open.iter().map(|finding| with_maker(finding.clone(), &self.snapshot)).collect();
-            let open = ObjectFindings { source, object: Subject::of(object), findings, edit };
-            self.reportable.insert(id, Arc::new(open));
+            let annotation = edit.map(|edit| Box::new(DueEdit { object: Subject::of(object), edit }));
+            self.reportable
+                .insert(id, Arc::new(ObjectFindings { source, findings: lifecycle.open.clone(), annotation }));
         }
         if !lifecycle.is_empty() {
             self.lifecycles.insert(id, lifecycle);

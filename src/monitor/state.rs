@@ -40,6 +40,8 @@ pub(crate) struct Monitor {
     pub(super) changes: Vec<Change>,
     /// Which paths of the present mappings have matched the objects that were judged.
     pub mapping_usage: Usage,
+    /// Whether to work out what the findings annotation of each object should hold.
+    pub annotates: bool,
 }
 
 impl Monitor {

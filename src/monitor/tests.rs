@@ -64,6 +64,7 @@ impl Bench {
     fn new(objects: &[(SourceId, Value)]) -> Self {
         let kinds = ["Pod", "ReplicaSet", "Deployment", "Node"];
         let mut bench = Self { monitor: Monitor::new(Arc::default()), now: START.parse().unwrap() };
+        bench.monitor.annotates = true;
         kinds
             .map(|kind| bench.monitor.add_source(extent(kind), true))
             .into_iter()
@@ -91,7 +92,7 @@ impl Bench {
     /// Runs a round every second, and returns what was confirmed, resolved or announced.
     fn wait(&mut self, seconds: u64) -> Vec<String> {
         for _ in 0..seconds {
-            self.monitor.due(self.now).into_iter().for_each(|work| self.monitor.revisit(work, self.now));
+            self.monitor.due(self.now).for_each(|work| self.monitor.revisit(work, self.now));
             self.now = self.now.plus(Duration::from_secs(1));
         }
         let describe = |change| match change {
@@ -104,7 +105,7 @@ impl Bench {
     }
 
     fn edit(&self, uid: &str) -> Option<Edit> {
-        self.monitor.reportable().find(|it| it.object.uid.as_deref() == Some(uid))?.edit.clone()
+        Some(self.monitor.reportable().find(|it| it.uid() == Some(uid))?.annotation.as_ref()?.edit.clone())
     }
 }
 

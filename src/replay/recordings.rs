@@ -1,6 +1,7 @@
 //! Audit events and watch events, judged as the watcher would have judged that traffic.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -58,12 +59,13 @@ pub(super) struct Recordings<'a> {
 }
 
 fn new_recording(settings: &Settings) -> Recording {
-    Recording::new(settings.linter.clone(), MAX_BYTES)
+    Recording::new(settings.linter.clone(), MAX_BYTES).with_recent_unpacked()
 }
 
 fn is_unreported_dependent(object: &Object) -> bool {
     let header = object.header();
-    header.observed.certainty == Certainty::Doubtful && header.has_controller() && object.kind() != "Pod"
+    let is_owned_workload = header.has_controller() && header.group_kind().is_workload() && object.kind() != "Pod";
+    is_owned_workload && header.observed.certainty == Certainty::Doubtful
 }
 
 impl<'a> Recordings<'a> {
@@ -229,7 +231,7 @@ impl<'a> Recordings<'a> {
         for change in self.recording.take_changes() {
             match change {
                 _ if matches!(self.settings.goal, Goal::States | Goal::Timelines) => {}
-                Change::Confirmed(finding) | Change::Step(finding) => self.report(finding),
+                Change::Confirmed(finding) | Change::Step(finding) => self.report(Arc::unwrap_or_clone(finding)),
                 Change::RulePanicked(rule) => {
                     self.notices.extend(Notice::of(
                         Report { failed_rules: vec![rule], ..Report::default() },
@@ -237,7 +239,7 @@ impl<'a> Recordings<'a> {
                         None,
                     ));
                 }
-                Change::Traced(trace) => self.notices.push(Notice::Trace(Box::new(trace))),
+                Change::Traced(trace) => self.notices.push(Notice::Trace(trace)),
                 Change::Pending(_) | Change::Withdrawn(_) | Change::Resolved(_) => {}
             }
         }
@@ -292,7 +294,7 @@ impl<'a> Recordings<'a> {
         // That was one more judgement, as of the end, by when an exemption may have expired.
         for change in self.recording.take_changes() {
             if let Change::Traced(trace) = change {
-                notices.push(Notice::Trace(Box::new(trace)));
+                notices.push(Notice::Trace(trace));
             }
         }
         notices

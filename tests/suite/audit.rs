@@ -132,6 +132,19 @@ fn a_workload_that_never_got_a_status_counts_against_its_owner_only_in_a_complet
     assert!(partial.stderr.contains("no status for 1 new workload"), "{}", partial.stderr);
 }
 
+#[test]
+fn a_slice_is_no_workload_that_lacks_its_status() {
+    let owner = json!({"apiVersion": "v1", "kind": "Service", "name": "web", "uid": "1", "controller": true});
+    let slice = json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "endpoints": [],
+        "metadata": {"name": "web-1", "namespace": "shop", "uid": "2", "ownerReferences": [owner]},
+    });
+    let target = json!({"apiGroup": "discovery.k8s.io", "resource": "endpointslices", "namespace": "shop"});
+    let log = batch(&[edited(audit_event("controller", 1, slice), [("verb", json!("create")), ("objectRef", target)])]);
+    let replayed = pipe(&["replay", "-"], &log);
+    assert!(!replayed.stderr.contains("new workload"), "{}", replayed.stderr);
+}
+
 /// The states that a log leaves its objects in.
 fn states(events: &[Value]) -> Vec<Value> {
     let items = pipe(&["get", "-f", "-", "-o", "json"], batch(events)).json()["items"].take();

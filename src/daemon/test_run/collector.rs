@@ -113,12 +113,16 @@ impl Collector {
     fn note(&mut self, change: &Change, now: Time) {
         match change {
             Change::Pending(finding) if self.scope.includes(&finding.object) => {
-                self.pending.insert(FindingKey::of(finding), finding.clone());
+                self.pending.insert(FindingKey::of(finding), Finding::clone(finding));
             }
             Change::Confirmed(finding) | Change::Step(finding) if self.scope.includes(&finding.object) => {
                 self.pending.remove(&FindingKey::of(finding));
-                let first =
-                    || RecordedFinding { finding: finding.clone(), confirmed: now, resolved: None, timeline: None };
+                let first = || RecordedFinding {
+                    finding: Finding::clone(finding),
+                    confirmed: now,
+                    resolved: None,
+                    timeline: None,
+                };
                 self.recorded.entry(FindingKey::of(finding)).or_insert_with(first).resolved = None;
             }
             // What is mended within its grace is no finding. What is deleted within it stays in doubt.

@@ -10,8 +10,8 @@ use crate::cluster::objects::backoff::Backoff;
 use crate::cluster::objects::write::annotate;
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
-use crate::monitor::ObjectFindings;
 use crate::monitor::annotation::{Edit, KEY};
+use crate::monitor::{DueEdit, SourceId};
 
 /// Five a second.
 const PACE: Duration = Duration::from_millis(200);
@@ -47,19 +47,22 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     loop {
         writes.retain(|_, last| last.at.elapsed() < last.pause + MAX_PAUSE);
         let published = watcher.published.load_full();
-        let due: Vec<_> = published.by_uid().filter(|(uid, open)| is_due(open, writes.get(*uid))).take(BATCH).collect();
+        let edits =
+            published.objects().filter_map(|open| Some((open.uid()?, open.source, open.annotation.as_deref()?)));
+        let allowed = edits.filter(|(uid, _, due)| writes.get(*uid).is_none_or(|last| last.allows(&due.edit)));
+        let due = Vec::from_iter(allowed.take(BATCH));
         if due.is_empty() || !watcher.may_write() {
             tokio::time::sleep(IDLE).await;
             continue;
         }
-        for (uid, open) in due {
+        for (uid, source, due) in due {
             if !watcher.may_write() {
                 break;
             }
-            let written = write(&watcher, open).await;
+            let written = write(&watcher, source, due).await;
             let pause = writes.get(uid).map_or(FIRST_PAUSE, |last| (last.pause * 2).min(MAX_PAUSE));
-            let was_removal = open.edit == Some(Edit::Remove);
-            writes.insert(uid.clone(), LastWrite { at: Instant::now(), pause, was_removal });
+            let was_removal = due.edit == Edit::Remove;
+            writes.insert(uid.to_owned(), LastWrite { at: Instant::now(), pause, was_removal });
             if let Err(error) = written {
                 tokio::time::sleep(backoff.fail(error.retry_after)).await;
                 // The rest of the batch may be out of date by now.
@@ -71,25 +74,20 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     }
 }
 
-fn is_due(open: &ObjectFindings, last: Option<&LastWrite>) -> bool {
-    let Some(edit) = &open.edit else { return false };
-    last.is_none_or(|last| last.allows(edit))
-}
-
-async fn write(watcher: &Watcher, open: &ObjectFindings) -> Result<(), Failure> {
+async fn write(watcher: &Watcher, source: SourceId, DueEdit { object, edit }: &DueEdit) -> Result<(), Failure> {
     static FAILURES: Throttle = Throttle::new(MAX_PAUSE);
-    let resource = watcher.cache.informer(open.source).resource().clone();
-    let (value, outcome) = match &open.edit {
-        Some(Edit::Set(text)) => (Some(text.as_str()), "set"),
-        _ => (None, "removed"),
+    let resource = watcher.cache.informer(source).resource().clone();
+    let (value, outcome) = match edit {
+        Edit::Set(text) => (Some(text.as_str()), "set"),
+        Edit::Remove => (None, "removed"),
     };
-    match annotate(&watcher.client, &resource, &open.object, (KEY, value)).await {
+    match annotate(&watcher.client, &resource, object, (KEY, value)).await {
         Ok(()) => count_outcome(&watcher.metrics.annotations, outcome),
         Err(error) if error.is(Failure::NOT_FOUND) => {}
         Err(error) => {
             count_outcome(&watcher.metrics.annotations, "failed");
             if FAILURES.allows() {
-                tracing::warn!(%error, object = %open.object, "cannot write the annotation");
+                tracing::warn!(%error, %object, "cannot write the annotation");
             }
             return Err(error);
         }

@@ -32,13 +32,12 @@ pub(super) async fn run(watcher: Rc<Watcher>) {
     loop {
         let linter = watcher.linter.load_full();
         let due = watcher.cache.monitor.borrow_mut().due(watcher.now());
-        for batch in due.chunks(BATCH) {
-            for visit in batch {
-                watcher.cache.monitor.borrow_mut().revisit(*visit, watcher.now());
+        for (number, visit) in (1..).zip(due) {
+            watcher.cache.monitor.borrow_mut().revisit(visit, watcher.now());
+            if number % BATCH == 0 {
+                tokio::task::yield_now().await;
             }
-            tokio::task::yield_now().await;
         }
-        drop(due);
         publish(&watcher, &linter, &mut open);
         let changes = watcher.cache.monitor.borrow_mut().take_changes();
         tell_observer(&watcher, &changes);
@@ -72,12 +71,12 @@ fn record(watcher: &Watcher, linter: &Linter, change: Change, counted: &mut Hash
         Change::Withdrawn(_) | Change::Traced(_) => {}
         Change::Confirmed(finding) => {
             log_finding!(INFO, &finding, "finding confirmed");
-            events::queue_open(watcher, finding);
+            events::queue_open(watcher, &finding);
         }
         Change::Resolved(finding) => log_finding!(INFO, &finding, "finding resolved"),
         Change::Step(finding) => {
             log_finding!(INFO, &finding, "finding in a transition");
-            events::queue_transition(watcher, finding);
+            events::queue_transition(watcher, &finding);
         }
         Change::RulePanicked(rule) => count_rule_panic(&watcher.metrics.rule_panics, rule),
     }

@@ -98,8 +98,10 @@ impl Watcher {
         let mode = if settings.lacks_controllers { Mode::DaemonWithoutControllers } else { Mode::Daemon };
         let intake =
             Rc::new(Intake { settings: settings.clone(), metrics: metrics.clone(), published: published.clone() });
+        let mut monitor = Monitor::new(linter.load_full());
+        monitor.annotates = settings.annotate;
         Self {
-            cache: Cache::new(client.clone(), Monitor::new(linter.load_full()), mode, intake),
+            cache: Cache::new(client.clone(), monitor, mode, intake),
             left_out: RefCell::default(),
             discovered: RefCell::default(),
             is_frozen: Cell::default(),

@@ -26,6 +26,7 @@ use self::log::Log;
 pub(crate) use self::news::News;
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::state::Monitor;
+use crate::lint::finding::Finding;
 use crate::model::link::Relation;
 use crate::model::object::Object;
 use crate::model::packed::Packed;
@@ -198,7 +199,7 @@ impl Timelines {
                 _ => continue,
             };
             let id = Id::of_subject(&finding.object);
-            self.push(id, |entry| Entry { finding: Some(Box::new(finding.clone())), ..entry }, event, now);
+            self.push(id, |entry| Entry { finding: Some(Box::new(Finding::clone(finding))), ..entry }, event, now);
         }
     }
 

@@ -5,6 +5,7 @@ pub(super) mod queue;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
@@ -17,7 +18,7 @@ use crate::cluster::{Failure, within};
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
 use crate::lint::finding::Finding;
-use crate::monitor::repeats::{self, with_maker};
+use crate::monitor::repeats::{self, Fault};
 
 /// Five a second.
 const PACE: Duration = Duration::from_millis(200);
@@ -40,19 +41,17 @@ fn is_wanted(watcher: &Watcher, finding: &Finding) -> bool {
 }
 
 /// For a finding that is never open.
-pub(super) fn queue_transition(watcher: &Watcher, finding: Finding) {
-    let finding = with_maker(finding, watcher.cache.monitor.borrow().snapshot());
-    if is_wanted(watcher, &finding) && !watcher.event_queue.borrow_mut().push(finding) {
+pub(super) fn queue_transition(watcher: &Watcher, finding: &Finding) {
+    if is_wanted(watcher, finding) && !watcher.event_queue.borrow_mut().push(finding.clone()) {
         count_outcome(&watcher.metrics.events, "dropped");
     }
 }
 
 /// For an open finding, which may be resolved before its turn comes. In a flood, those that last are enough.
-pub(super) fn queue_open(watcher: &Watcher, finding: Finding) {
-    let finding = with_maker(finding, watcher.cache.monitor.borrow().snapshot());
+pub(super) fn queue_open(watcher: &Watcher, finding: &Finding) {
     let mut queue = watcher.event_queue.borrow_mut();
-    if is_wanted(watcher, &finding) && queue.has_room_to_spare(&finding, BATCH) {
-        queue.push(finding);
+    if is_wanted(watcher, finding) && queue.has_room_to_spare(finding, BATCH) {
+        queue.push(finding.clone());
     }
 }
 
@@ -123,18 +122,17 @@ impl Writer<'_> {
         queue.retain(REFRESH, is_due);
 
         let published = self.watcher.published.load_full();
-        let mut open: Vec<_> = published.by_uid().flat_map(|(_, open)| &open.findings).collect();
+        let mut open: Vec<_> = published.objects().flat_map(|open| &open.findings).map(Arc::as_ref).collect();
         open.retain(|finding| is_wanted(self.watcher, finding) && is_due(fingerprint(finding)));
         open.sort_by_key(|finding| finding.class);
 
         let (mut batch, mut waiting) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        let merged = repeats::merged(queue.findings().into_iter().chain(open));
-        for finding in merged.iter().map(|finding| &**finding) {
-            let namespace = event::namespace(finding);
+        for fault in repeats::merged(queue.findings().into_iter().chain(open)) {
+            let namespace = event::namespace(fault.first);
             if self.failing.contains_key(namespace) {
-                waiting.entry(namespace).or_default().push(finding);
+                waiting.entry(namespace).or_default().push(fault);
             } else if batch.len() < BATCH {
-                batch.push(finding.clone());
+                batch.push(fault.told().into_owned());
             }
         }
         if published.is_synced {
@@ -145,14 +143,14 @@ impl Writer<'_> {
     }
 
     /// Each retry in a namespace is with another finding, in case the fault lies with one.
-    fn next_retry(&self, waiting: &HashMap<&str, Vec<&Finding>>, now: Instant) -> Option<Finding> {
+    fn next_retry(&self, waiting: &HashMap<&str, Vec<Fault<'_>>>, now: Instant) -> Option<Finding> {
         let due = self
             .failing
             .iter()
             .filter(|(name, namespace)| namespace.retry_at <= now && waiting.contains_key(name.as_str()));
         let (name, namespace) = due.min_by_key(|(_, namespace)| namespace.retry_at)?;
-        let findings = &waiting[name.as_str()];
-        Some(findings[namespace.backoff.failures() % findings.len()].clone())
+        let faults = &waiting[name.as_str()];
+        Some(faults[namespace.backoff.failures() % faults.len()].told().into_owned())
     }
 
     /// An error is one that the namespace's other Events would meet too.

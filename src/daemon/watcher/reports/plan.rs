@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::report::{Installation, Report, Scope, result_id};
@@ -13,6 +14,7 @@ use crate::model::header::group_of;
 use crate::model::kind::{GroupKind, Kind};
 use crate::model::link::Relation;
 use crate::model::object::Object;
+use crate::monitor::repeats::Fault;
 use crate::monitor::{Monitor, repeats};
 use crate::snapshot::Id;
 
@@ -52,9 +54,10 @@ pub(super) struct Plan {
 pub(super) type Open<'a> = HashMap<String, Vec<Cow<'a, Finding>>>;
 
 pub(super) fn open_findings(monitor: &Monitor) -> Open<'_> {
-    let open = monitor.reportable().flat_map(|open| &open.findings).filter(|finding| finding.is_for_people());
+    let open =
+        monitor.reportable().flat_map(|open| &open.findings).map(Arc::as_ref).filter(|finding| finding.is_for_people());
     let mut by_uid = Open::new();
-    for finding in repeats::merged(open) {
+    for finding in repeats::merged(open).iter().map(Fault::told) {
         if let Some(uid) = finding.object.uid.clone() {
             by_uid.entry(uid).or_default().push(finding);
         }
