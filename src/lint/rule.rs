@@ -116,6 +116,11 @@ impl<'a> Tree<'a> {
         self.cx.assessment.get_or_init(|| self.assess_context.assess(self.cx.object, self.dependents))
     }
 
+    /// The [`Assessment::dependents`]. Where there are none, this spares assessing all that the object links to.
+    pub fn assessed_dependents(&self) -> &'a [Assessment] {
+        if self.dependents.all().is_empty() { &[] } else { &self.assessment().dependents }
+    }
+
     pub fn dependents_of<'b>(&self, other: &'b Object) -> Dependents<'b>
     where
         'a: 'b,

@@ -3,7 +3,6 @@
 #[cfg(feature = "cli")]
 use std::borrow::Cow;
 use std::collections::HashMap;
-#[cfg(any(feature = "cli", test))]
 use std::marker::PhantomData;
 
 use serde::de::{Deserialize, DeserializeSeed};
@@ -33,7 +32,6 @@ impl FieldError {
     }
 }
 
-#[cfg(any(feature = "cli", test))]
 pub(crate) fn decode<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, FieldError> {
     decode_seeded(json, PhantomData)
 }

@@ -30,5 +30,5 @@ pub(super) fn fill(body: &mut Body, key: &str, raw: &RawValue) -> Result<(), Fie
 }
 
 fn list<Entry: DeserializeOwned>(key: &str, raw: &RawValue) -> Result<Vec<Entry>, FieldError> {
-    json::decode_tracked::<Option<_>>(raw.get()).map(Option::unwrap_or_default).map_err(|error| error.under(key))
+    json::decode::<Option<_>>(raw.get()).map(Option::unwrap_or_default).map_err(|error| error.under(key))
 }

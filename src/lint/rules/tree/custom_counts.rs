@@ -60,7 +60,7 @@ fn unsupported(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Vec<Hit> {
     {
         return vec![miscount(serving, 0, "it has no pods").since_known(None)];
     }
-    let dependents = &tree.assessment().dependents;
+    let dependents = tree.assessed_dependents();
     let hits = replica_counts(parsed, dependents, tree.dependents.is_complete(Kind::Pod))
         .into_iter()
         .chain(task_counts(parsed, dependents))

@@ -127,7 +127,7 @@ fn belied(member: &Member<'_>, pods: &[&Assessment], tree: &Tree<'_>) -> Option<
             let stem = |name: &'_ str| name.rsplit_once('-').map(|(stem, _)| stem.to_owned());
             let is_named_like_pod = stem(name).is_some() && pods.iter().any(|pod| stem(&pod.object.name) == stem(name));
             // The pod that has gone leaves no time, and its workload's status has changed since.
-            let since = super::readiness::settled_since(&tree.assessment().dependents);
+            let since = super::readiness::settled_since(tree.assessed_dependents());
             (is_named_like_pod && lacks_no_pod(pods, tree)).then(|| hit("is gone").since_both(since, tree.cx.object))
         }
     }
@@ -135,7 +135,7 @@ fn belied(member: &Member<'_>, pods: &[&Assessment], tree: &Tree<'_>) -> Option<
 
 /// Whether all its pods are at hand: they were listed, or they are as many as its workloads have made.
 fn lacks_no_pod(pods: &[&Assessment], tree: &Tree<'_>) -> bool {
-    let workloads = tree.assessment().dependents.iter().filter_map(|it| it.derived.replicas.as_ref());
+    let workloads = tree.assessed_dependents().iter().filter_map(|it| it.derived.replicas.as_ref());
     let created: i64 = workloads.map(|replicas| i64::from(replicas.created)).sum();
     tree.dependents.is_complete(Kind::Pod) || usize::try_from(created) == Ok(pods.len())
 }

@@ -65,7 +65,7 @@ fn running_over_ended(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
         let hit = should_say(claim, "that it has ended", format_args!("the pod in {key} is gone"));
         return Some(hit.since_known(None).resting_on([&claim.path]));
     }
-    let dependents = &tree.assessment().dependents;
+    let dependents = tree.assessed_dependents();
     let working: Vec<_> = dependents
         .iter()
         .filter(|it| matches!(it.facts.role, DependentRole::RunOnce | DependentRole::LongRunningPod))
@@ -162,7 +162,7 @@ fn failed_over_successful(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<
     if !blames_job || parsed.decision.is_some() || tree.dependents.has_unknown() {
         return None;
     }
-    let dependents = &tree.assessment().dependents;
+    let dependents = tree.assessed_dependents();
     let work = Vec::from_iter(dependents.iter().filter(|it| it.facts.role != DependentRole::None));
     let job =
         work.first().filter(|_| work.iter().all(|it| it.object.is(Kind::Job) && it.state() == State::Succeeded))?;

@@ -154,7 +154,7 @@ fn never_written(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
         ("a controller should have taken it up by now".to_owned(), custom.meta.creation_timestamp?)
     } else {
         let is_at_work = |it: &&Assessment| it.facts.wanted > 0 || it.object.is(Kind::Job);
-        let workload = tree.assessment().dependents.iter().find(is_at_work)?;
+        let workload = tree.assessed_dependents().iter().find(is_at_work)?;
         // Zeros are the truth about a workload that has no pod ready.
         if parsed.decision.is_some()
             || (custom.status.as_object().is_some_and(|it| !it.is_empty()) && !workload.is_well())

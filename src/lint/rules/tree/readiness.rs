@@ -159,7 +159,7 @@ fn unready_over_ready(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit>
         return None;
     }
     let is_about_whole = |it: &&Statement| it.role != Role::Detail && !it.meaning.is_good();
-    let dependents = &tree.assessment().dependents;
+    let dependents = tree.assessed_dependents();
     let blames_dependents = |it: &Statement| blames_workloads(it, parsed) || blames_resource(it, dependents);
     if !parsed.statements.iter().filter(is_about_whole).all(blames_dependents) || tree.dependents.has_unknown() {
         return None;
@@ -211,7 +211,7 @@ fn denies_ready_pods(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> 
     if is_about_more || !parsed.is_in_force() || !parsed.needs_dependents() || tree.dependents.has_unknown() {
         return None;
     }
-    let dependents = &tree.assessment().dependents;
+    let dependents = tree.assessed_dependents();
     let ready: i64 = dependents.iter().map(|it| it.facts.ready).sum();
     // Only the count that it wants shows that none is missing.
     let is_whole = parsed.counts.wanted().is_some_and(|wanted| wanted.value == ready && ready > 0);
@@ -285,7 +285,7 @@ fn suspended_over_running(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<
         it.via.is_none()
             && (role == DependentRole::LongRunningPod || (role == DependentRole::RunOnce && parsed.runs_to_completion))
     };
-    let own_work = tree.assessment().dependents.iter().filter(is_own_work).flat_map(Assessment::all);
+    let own_work = tree.assessed_dependents().iter().filter(is_own_work).flat_map(Assessment::all);
     let running: Vec<_> = own_work.filter(|it| it.object.is(Kind::Pod) && it.state() == State::Ready).collect();
     let why = format!("pod {} is running and ready", running.first()?.object.name);
     let since = running.iter().filter_map(|pod| pod.since).min();

@@ -61,7 +61,7 @@ fn not_running(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
     let running = tags.iter().find(|tag| is_comparable(tag) && (wanted == claimed || wanted == **tag))?;
     let hit =
         Hit::field(echo.key, echo.reported, running, "its pods run an image with that tag, and none runs this one");
-    Some(hit.since_both(settled_since(&tree.assessment().dependents).max(parsed.custom.last_edit()), tree.cx.object))
+    Some(hit.since_both(settled_since(tree.assessed_dependents()).max(parsed.custom.last_edit()), tree.cx.object))
 }
 
 fn not_rolled_out(parsed: &ParsedStatus<'_>, tree: &Tree<'_>) -> Option<Hit> {
