@@ -146,10 +146,16 @@ impl LinkedKinds {
                 wants.push(Want::watched(Query::new(resource, ask.namespace.as_deref(), filter), *role));
             }
         }
+        let mut leads: BTreeMap<(Option<&str>, Role), Vec<Resource>> = BTreeMap::new();
         for (ask, role) in &self.found {
-            let relatives =
-                resource(ask).into_iter().flat_map(|it| planner.relatives_of_linked(&it, ask.namespace.as_deref()));
-            wants.extend(relatives.map(|want| Want { role: want.role.max(*role), ..want }));
+            let namespace = ask.namespace.as_deref();
+            if let Some(resource) = resource(ask).filter(|it| planner.needs_relatives_when_linked(it, namespace)) {
+                leads.entry((namespace, *role)).or_default().push(resource);
+            }
+        }
+        for ((namespace, role), resources) in leads {
+            let relatives = planner.relatives(&resources, namespace);
+            wants.extend(relatives.into_iter().map(|want| Want { role: want.role.max(role), ..want }));
         }
         wants
     }

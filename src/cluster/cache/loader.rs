@@ -1,7 +1,7 @@
 //! Loads what a command asked for, and then what the plan adds to that, until nothing more is wanted.
 
 use std::cell::Ref;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -219,16 +219,17 @@ impl Loader {
             let queries = kinds.into_iter().map(|kind| Query::new(kind, namespace.as_deref(), filter.clone()));
             roots.extend(queries.map(|query| Root { query, is_implied: true }));
         }
-        let mut expanded = HashSet::new();
+        let mut leads: BTreeMap<Option<&str>, Vec<Resource>> = BTreeMap::new();
         for Root { query, is_implied } in &roots {
             wants.push(Want::watched(query.clone(), if *is_implied { Role::Survey } else { Role::Root }));
             // With every kind chosen, the built-in ones without rules, such as nodes, are no reason to load more.
             let is_lead = !is_implied || query.resource.is_custom();
             let is_present = || purpose == Purpose::Follow || self.has_objects(query);
-            if is_lead && is_present() && expanded.insert((&query.resource, &query.namespace)) {
-                wants.extend(planner.relatives(&query.resource, query.namespace.as_deref()));
+            if is_lead && is_present() {
+                leads.entry(query.namespace.as_deref()).or_default().push(query.resource.clone());
             }
         }
+        wants.extend(leads.iter().flat_map(|(namespace, resources)| planner.relatives(resources, *namespace)));
         let mut linked = std::mem::take(&mut self.linked);
         let root_ids = Vec::from_iter(roots.iter().flat_map(|root| self.ids(&root.query)));
         let tree_top = root_ids.first().copied().filter(|_| purpose == Purpose::Judge && self.request.is_single());

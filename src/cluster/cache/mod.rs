@@ -10,11 +10,11 @@ mod plan;
 mod query;
 
 use std::cell::{Ref, RefCell};
-use std::collections::HashMap;
 use std::num::NonZero;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashMap;
 use lru::LruCache;
 use rustix::process::{Resource as Limit, getrlimit};
 use tokio::sync::Notify;

@@ -2,7 +2,7 @@
 //!
 //! Only a dependent knows its owner, so what lies under an object is found by listing every kind that it may own.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Crds, Delivery, Filter, Query, Role, Want};
 use crate::cluster::discovery::Catalog;
@@ -13,6 +13,8 @@ use crate::model::kind::{GroupKind, Kind};
 
 /// Each query takes a connection. For more names of one kind in one namespace, the whole kind is loaded.
 const MAX_NAMES: usize = 8;
+/// An operator's kinds share a group, and so may well own each other. A larger group is a cloud provider's catalogue.
+const MAX_RELATED_KINDS: usize = 50;
 
 /// What a command does with its objects.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,47 +80,67 @@ impl Planner<'_> {
         resource.is_workload() || is_mapped
     }
 
-    /// As [`Planner::relatives`], for objects that a link has led to. A claim or a node matters by its own state then,
-    /// and not by the pods that use it.
-    pub fn relatives_of_linked(&self, resource: &Resource, namespace: Option<&str>) -> Vec<Want> {
+    /// Whether an object that a link has led to needs its [`Planner::relatives`] too. A claim or a node matters by its own
+    /// state then, and not by the pods that use it.
+    pub fn needs_relatives_when_linked(&self, resource: &Resource, namespace: Option<&str>) -> bool {
         let has_dependents =
             resource.group_kind().is_workload() || (may_own_anything(resource) && self.may_have_status(resource));
         // What a cluster-scoped object owns may be anywhere, which is too much to load for a link.
-        if has_dependents && namespace.is_some() { self.relatives(resource, namespace) } else { Vec::new() }
+        has_dependents && namespace.is_some()
     }
 
-    /// What the states of objects of `resource` in `namespace` rest on, or are explained by.
-    pub fn relatives(&self, resource: &Resource, namespace: Option<&str>) -> Vec<Want> {
-        let want = |resource: Resource, role| Want::watched(Query::all(resource, namespace), role);
-        let (owned, role) = self.owned_workloads(resource);
-        let is_owned = |workload: &Resource| workload.known_kind().is_some_and(|kind| owned.contains(&kind));
-        let mut wants = Vec::from_iter(Resource::workloads().filter(is_owned).map(|workload| want(workload, role)));
-        if owned.contains(&Kind::Pod) || resource.known_kind() == Some(Kind::Pod) {
-            wants.push(want(Resource::nodes(), Role::Context));
-        }
-        if resource.group_kind() == GroupKind::CLAIM {
-            wants.push(want(Resource::storage_classes(), Role::Context));
-        }
-        if may_own_anything(resource) {
-            wants.push(want(Resource::crds(), Role::Crds));
-            wants.extend(Resource::workloads().map(|workload| want(workload, Role::Context)));
-            for kind in self.kinds_with_status(namespace) {
-                let owns_evidence =
-                    self.owner_kinds.iter().any(|(owner, is_evidence)| *is_evidence && owner.is(&kind, &[]));
-                let role = match kind.group() {
-                    _ if owns_evidence => role,
-                    group if group == resource.group() => Role::Context,
-                    _ => Role::Survey,
-                };
-                wants.push(want(kind, role));
-            }
-        }
+    /// What the states of objects of `resources` in `namespace` rest on, or are explained by. They are taken together,
+    /// since each of a thousand custom kinds may own any other.
+    pub fn relatives(&self, resources: &[Resource], namespace: Option<&str>) -> Vec<Want> {
+        let mut kinds = Vec::from_iter(resources.iter().flat_map(|resource| self.built_in_relatives(resource)));
+        kinds.extend(self.possible_dependents(resources, namespace));
         if self.purpose == Purpose::Judge {
             let owners = self.owner_kinds.iter().filter_map(|(kind, _)| self.catalog?.find(kind));
-            let owners = Resource::workloads().chain(owners.cloned());
-            wants.extend(owners.map(|owner| want(owner, Role::Context)));
+            kinds.extend(Resource::workloads().chain(owners.cloned()).map(|owner| (owner, Role::Context)));
         }
-        wants
+        let mut seen = HashSet::default();
+        kinds.retain(|kind| seen.insert(kind.clone()));
+        kinds.into_iter().map(|(resource, role)| Want::watched(Query::all(resource, namespace), role)).collect()
+    }
+
+    fn built_in_relatives(&self, resource: &Resource) -> Vec<(Resource, Role)> {
+        let (owned, role) = self.owned_workloads(resource);
+        let is_owned = |workload: &Resource| workload.known_kind().is_some_and(|kind| owned.contains(&kind));
+        let mut kinds = Vec::from_iter(Resource::workloads().filter(is_owned).map(|workload| (workload, role)));
+        if owned.contains(&Kind::Pod) || resource.known_kind() == Some(Kind::Pod) {
+            kinds.push((Resource::nodes(), Role::Context));
+        }
+        if resource.group_kind() == GroupKind::CLAIM {
+            kinds.push((Resource::storage_classes(), Role::Context));
+        }
+        kinds
+    }
+
+    /// Every kind that has a status, if one of `resources` may own anything.
+    fn possible_dependents(&self, resources: &[Resource], namespace: Option<&str>) -> Vec<(Resource, Role)> {
+        let owners = Vec::from_iter(resources.iter().filter(|resource| may_own_anything(resource)));
+        let Some(role_of_evidence) = owners.iter().map(|owner| self.owned_workloads(owner).1).min() else {
+            return Vec::new();
+        };
+        let with_status = self.kinds_with_status(namespace);
+        let mut groups: HashSet<&str> = owners.iter().map(|owner| owner.group()).collect();
+        if self.purpose == Purpose::Wait {
+            groups
+                .retain(|group| with_status.iter().filter(|kind| kind.group() == *group).count() <= MAX_RELATED_KINDS);
+        }
+        let mut kinds = vec![(Resource::crds(), Role::Crds)];
+        kinds.extend(Resource::workloads().map(|workload| (workload, Role::Context)));
+        for kind in with_status {
+            let owns_evidence =
+                self.owner_kinds.iter().any(|(owner, is_evidence)| *is_evidence && owner.is(&kind, &[]));
+            let role = match kind.group() {
+                _ if owns_evidence => role_of_evidence,
+                group if groups.contains(group) => Role::Context,
+                _ => Role::Survey,
+            };
+            kinds.push((kind, role));
+        }
+        kinds
     }
 
     /// The built-in workloads that can lie under an object of `resource`, and whether its verdict rests on them.

@@ -62,7 +62,7 @@ impl Query {
 }
 
 /// Why something is loaded, the weightiest reason first. That is also the order in which it gets a connection.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Role {
     /// It was asked for.
     Root,

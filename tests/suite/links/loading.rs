@@ -125,3 +125,18 @@ fn a_timeline_of_a_service_shows_its_pods() {
     assert_eq!(states("Pod"), ["Ready", "NotReady", "Ready"]);
     assert!(states("Service").ends_with(&["Ready", "NotReady", "Ready"]), "{:?}", states("Service"));
 }
+
+#[test]
+fn a_wait_lists_the_empty_kinds_of_a_large_group_and_watches_those_of_a_small_one() {
+    for (kinds, is_watched) in [(3, true), (60, false)] {
+        let api = ApiServer::start();
+        (0..kinds).for_each(|number| drop(api.apply(&crd("example.com", &format!("Part{number}x")))));
+        api.apply(&json!({
+            "apiVersion": "example.com/v1", "kind": "Part0x", "metadata": {"name": "a", "namespace": "shop"},
+            "status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Creating"}]},
+        }));
+        Running::start(&api.kubeconfig(), "part0xs/a -n shop --timeout 3s").ends(3, "Creating");
+        assert!(!api.requests("list", "part1xs").is_empty());
+        assert_eq!(!api.requests("watch", "part1xs").is_empty(), is_watched);
+    }
+}
