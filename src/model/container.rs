@@ -6,7 +6,6 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::container_id;
 use super::scalar::Present;
 use super::time::Time;
 
@@ -92,7 +91,6 @@ views! {
         started: Option<bool>,
         restart_count: i32,
         #[serde(rename = "containerID")]
-        #[borsh(serialize_with = "container_id::pack", deserialize_with = "container_id::unpack")]
         container_id: String,
     }
 

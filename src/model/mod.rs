@@ -23,7 +23,6 @@ pub(crate) mod batch;
 pub(crate) mod clock;
 pub(crate) mod condition;
 pub(crate) mod container;
-mod container_id;
 pub(crate) mod custom;
 pub(crate) mod custom_spec;
 mod decode;

@@ -1,10 +1,9 @@
 //! Rewrites YAML as JSON with every value on its original line, so that one decoder and one locator serve both.
 
-mod events;
 mod tree;
 mod writer;
 
-pub(crate) use self::tree::{Keys, SyntaxError};
+pub(crate) use self::tree::{Keys, SyntaxError, convert};
 pub(crate) use self::writer::Document;
 
 /// Every document of `yaml` that is not empty. A broken one does not hide those after it.
@@ -41,14 +40,6 @@ fn is_marker(line: &str, marker: &str) -> bool {
     line.strip_prefix(marker).is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
 }
 
-/// `None` for an empty document.
-pub(crate) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
-    match events::convert(yaml, lines_before) {
-        Some(document) => Ok(Some(document)),
-        None => tree::convert(yaml, lines_before, keys),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -69,44 +60,5 @@ mod tests {
             .map(|result| result.map(|document| document.line).map_err(|error| error.line))
             .collect();
         assert_eq!(lines, [Ok(1), Err(4), Ok(6)]);
-    }
-
-    /// Whether the short way took the document. Where it does, it must agree with the long one.
-    fn agrees(yaml: &str) -> bool {
-        let Some(short) = events::convert(yaml, 3) else { return false };
-        let long = tree::convert(yaml, 3, Keys::Unique).ok().flatten().map(|document| (document.line, document.json));
-        assert_eq!(Some((short.line, short.json)), long, "{yaml}");
-        true
-    }
-
-    #[test]
-    fn what_kubectl_prints_takes_the_short_way() {
-        let yaml = "- a: 10.0.0.1\n  b:\n  - 48eac206-6a07\n  - - -3\n    - 100m\n  c: {}\n  k:{\"x\":1}:\n    .: {}\n  \
-                    d: |\n    one\n    \"two\"\n  e: null\n  f: 'true'\n  g: false\n  h: 0\n  i: --flag\n  j: 0.5\n- []\n";
-        assert!(agrees(yaml));
-    }
-
-    #[test]
-    fn both_ways_agree_on_random_documents() {
-        const SCALARS: &str = "a|b|y|no|True|TRUE|tRue|false|null|Null|~||0|-0|007|12|-3|+4|1_000|0x1f|-0X1F|0o7|0b1|1.5|1.0|\
-            1.50|.5|1e3|1e999|.inf|-.INF|.nan|nan|inf|Infinity|1.2.3|99999999999999999999|1:30|2025-06-10|<<|'<<'|=|\
-            \"\\u0001\"|'1'|é|&x 1|*x|!!str 1|[]|{}|[1, a]|{a: 1, a: 2}|{1: a}|? a|a # b|>\n      text";
-        let scalars: Vec<_> = SCALARS.split('|').collect();
-        let (mut rng, mut compared) = (fastrand::Rng::with_seed(1), 0);
-        for _ in 0..10_000 {
-            let mut yaml = String::new();
-            for _ in 0..rng.usize(1..4) {
-                let [first, second] = [(); 2].map(|()| scalars[rng.usize(..scalars.len())]);
-                yaml += &match rng.u8(..6) {
-                    0 => format!("{first}: {second}\n"),
-                    1 => format!("list:\n- {first}\n\n-\n  {second}\n"),
-                    2 => format!("map:\n  {first}:\n    inner: {second}\n"),
-                    3 => format!("- {first}\n"),
-                    _ => format!("key{}: {first}\n", rng.u8(..9)),
-                };
-            }
-            compared += usize::from(agrees(&yaml));
-        }
-        assert!(compared > 1000, "{compared}");
     }
 }

@@ -38,7 +38,7 @@ impl Keys {
 }
 
 /// `None` for an empty document.
-pub(super) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
+pub(crate) fn convert(yaml: &str, lines_before: usize, keys: Keys) -> Result<Option<Document>, SyntaxError> {
     match serde_saphyr::from_str_with_options::<Option<Spanned<Node>>>(yaml, options(keys)) {
         Ok(Some(root)) => {
             if let Some(field) = repeated_field(&root.value).filter(|_| keys.refuse_repeated_fields()) {
