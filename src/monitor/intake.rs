@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::annotation;
 use super::observation::{Change, EventKind, Observation, SourceId};
 use super::queue::AgeSource;
-use super::repeats::with_maker;
 use super::state::Monitor;
 use crate::lint::linter::{Input, Write};
 use crate::mapping::{Mappings, Usage, pruning};
@@ -207,8 +206,7 @@ impl Monitor {
             let open = self.lifecycles.get(&id).map_or(&[][..], |lifecycle| &lifecycle.open);
             introduced.retain(|step| open.iter().all(|it| it.rule != step.rule));
         }
-        self.changes
-            .extend(introduced.into_iter().map(|step| Change::Step(Arc::new(with_maker(step, &self.snapshot)))));
+        self.changes.extend(introduced.into_iter().map(Arc::new).map(Change::Step));
     }
 
     /// The source has shown that the object may have changed, and not to what.

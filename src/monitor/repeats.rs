@@ -10,7 +10,7 @@ use crate::text::diff::hash;
 
 /// Names in the finding of a pod the workload that makes it. An owner in no namespace does not count, since what is said
 /// of it is for everybody to read.
-pub(super) fn with_maker(mut finding: Finding, snapshot: &Snapshot) -> Finding {
+pub(crate) fn with_maker(mut finding: Finding, snapshot: &Snapshot) -> Finding {
     let pod = finding.object.is(Kind::Pod).then(|| snapshot.get(Id::of_subject(&finding.object))).flatten();
     let maker = pod.map(|pod| Subject::of(&lasting_object(&pod, Some(snapshot))));
     finding.maker =

@@ -307,7 +307,11 @@ impl Cause {
 
     /// The worst of those under `dependents`, counted together with its equals.
     pub(crate) fn among<'a>(dependents: impl IntoIterator<Item = &'a Assessment>) -> Option<Self> {
-        let causes: Vec<_> = dependents.into_iter().map(Assessment::as_cause).collect();
+        Self::worst(&Vec::from_iter(dependents.into_iter().map(Assessment::as_cause)))
+    }
+
+    /// The first of the worst, counted together with its equals.
+    pub(crate) fn worst(causes: &[Self]) -> Option<Self> {
         let rank = |cause: &&Self| {
             let by_state = [State::Failed, State::NotReady, State::Unknown, State::Progressing];
             let severity = by_state.iter().position(|state| *state == cause.state).unwrap_or(by_state.len());

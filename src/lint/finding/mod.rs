@@ -88,7 +88,7 @@ pub struct Finding {
     /// Only where a baseline is read or written.
     #[serde(skip)]
     pub(crate) workload: Option<Box<Workload>>,
-    /// Only in the watcher, for a pod: the workload that makes its like again.
+    /// For a pod that is watched over time: the workload that makes its like again.
     #[serde(skip)]
     pub(crate) maker: Option<Box<Subject>>,
 }

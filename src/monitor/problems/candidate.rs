@@ -3,6 +3,7 @@
 use super::history::FailedPod;
 use super::unwell::{Rank, is_node, is_pod, is_stuck_in_deletion, is_unwell};
 use crate::derive::tree::assessment::{Assessment, DependentRole};
+use crate::model::kind::Kind;
 use crate::model::link::Relation;
 use crate::model::state::State;
 use crate::monitor::listing::Item;
@@ -16,6 +17,7 @@ pub(super) struct Candidate {
     pub role: DependentRole,
     pub is_node: bool,
     pub is_pod: bool,
+    pub is_job: bool,
     pub is_unwell: bool,
     pub is_stuck_in_deletion: bool,
     /// Whether it is a Service or a route that is down by what it leads to. A release is not, since that is what a
@@ -34,7 +36,7 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub fn of(item: &Item) -> Box<Self> {
-        let Assessment { derived, cause, facts, .. } = &item.assessment;
+        let Assessment { object, derived, cause, facts, .. } = &item.assessment;
         Box::new(Self {
             id: item.id(),
             owners: item.owners().into(),
@@ -42,6 +44,7 @@ impl Candidate {
             role: facts.role,
             is_node: is_node(item),
             is_pod: is_pod(item),
+            is_job: object.is(Kind::Job),
             is_unwell: is_unwell(item),
             is_stuck_in_deletion: is_stuck_in_deletion(item),
             is_down_by_link: cause.is_some() && matches!(facts.unwell_by, Some(Relation::Selects | Relation::Requires)),

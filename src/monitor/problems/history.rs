@@ -57,8 +57,8 @@ impl FailedPod {
 
 #[derive(Default)]
 pub(super) struct History {
-    /// The newest Job that has ended of each first owner, by its time of creation and then its name.
-    last_runs: HashMap<Id, (Option<Time>, String, Id)>,
+    /// The newest Job that has ended of each first owner, with its time of creation and its name.
+    last_runs: HashMap<Id, (Option<Time>, String)>,
     /// When the newest pod of each series was created.
     newest_pods: HashMap<Series, Option<Time>>,
     /// The series that have a pod which has not ended.
@@ -70,10 +70,8 @@ impl History {
         let assessment = &item.assessment;
         if let Some(owner) = item.owners().first().filter(|_| assessment.object.is(Kind::Job) && assessment.has_ended())
         {
-            let run = (assessment.facts.created, assessment.object.name.clone(), item.id());
-            if self.last_runs.get(owner).is_none_or(|last| *last < run) {
-                self.last_runs.insert(*owner, run);
-            }
+            let last = self.last_runs.entry(*owner).or_default();
+            *last = (assessment.facts.created, assessment.object.name.clone()).max(std::mem::take(last));
         }
         let Some(series) = series(item) else { return };
         let newest = self.newest_pods.entry(series).or_default();
@@ -85,7 +83,7 @@ impl History {
 
     pub fn is_last_run(&self, candidate: &Candidate) -> bool {
         let last = candidate.owners.first().and_then(|owner| self.last_runs.get(owner));
-        last.is_some_and(|(.., id)| *id == candidate.id)
+        candidate.is_job && last.is_some_and(|(_, name)| *name == candidate.rank.name)
     }
 
     /// Whether another has taken up its work: it is a replica that has a live sibling, or it ran once and was followed by

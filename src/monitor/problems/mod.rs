@@ -59,10 +59,12 @@ pub(crate) struct Summary {
 #[derive(Default)]
 pub(crate) struct Sieve {
     candidates: Candidates,
-    /// The objects that wait for their finalizers, by namespace.
-    held: HashMap<String, Vec<Id>>,
-    /// The candidates that are namespaces in deletion. Their cause is known only once all their content has passed.
-    leaving_namespaces: Vec<Id>,
+    /// The names and causes of the objects that wait for their finalizers, by namespace.
+    held: HashMap<String, Vec<(String, Cause)>>,
+    /// The candidates that are namespaces in deletion, with their names.
+    leaving_namespaces: Vec<(String, Id)>,
+    /// What holds up each of those. It is known only once all their content has passed.
+    blamed: HashMap<Id, Option<Cause>>,
     history: History,
     summary: Summary,
 }
@@ -75,19 +77,21 @@ impl Sieve {
             self.summary.unknown += usize::from(item.assessment.state() == State::Unknown);
             return;
         }
-        if let Some(namespace) = item.assessment.object.namespace.as_ref().filter(|_| is_held_by_finalizers(item)) {
-            self.held.entry(namespace.clone()).or_default().push(item.id());
+        let object = &item.assessment.object;
+        if let Some(namespace) = object.namespace.clone().filter(|_| is_held_by_finalizers(item)) {
+            self.held.entry(namespace).or_default().push((object.name.clone(), item.assessment.as_cause()));
         }
-        if is_leaving_namespace(item) {
-            self.leaving_namespaces.push(item.id());
+        if object.group_kind() == GroupKind::NAMESPACE && item.assessment.state() == State::Terminating {
+            self.leaving_namespaces.push((object.name.clone(), item.id()));
         }
         self.candidates.insert(item.id(), Candidate::of(item));
     }
 
     /// Once all have been added: the problems, worst first.
     pub fn choose(&mut self, item_of: impl Fn(Id) -> Option<Item>) -> Vec<Choice> {
+        self.blame_content_of_namespaces();
         let mut candidates = std::mem::take(&mut self.candidates);
-        for namespace in self.leaving_namespaces.iter().filter_map(|id| self.item(*id, &item_of)) {
+        for namespace in self.blamed.keys().filter_map(|id| self.item(*id, &item_of)) {
             candidates.insert(namespace.id(), Candidate::of(&namespace));
         }
         let mut owners = Vec::from_iter(candidates.values().flat_map(|candidate| &candidate.owners).copied());
@@ -106,14 +110,20 @@ impl Sieve {
         self.item(id, item_of).filter(is_unwell)
     }
 
-    /// A namespace's conditions name the kinds that are left in it, and not the objects. So those are put in as its cause.
+    /// A namespace's conditions name the kinds that are left in it, and not the objects.
+    fn blame_content_of_namespaces(&mut self) {
+        let mut held = std::mem::take(&mut self.held);
+        for (name, id) in &self.leaving_namespaces {
+            let mut content = held.remove(name).unwrap_or_default();
+            content.sort_by(|(one, _), (other, _)| one.cmp(other));
+            self.blamed.insert(*id, Cause::worst(&Vec::from_iter(content.into_iter().map(|(_, cause)| cause))));
+        }
+    }
+
     fn item(&self, id: Id, item_of: impl Fn(Id) -> Option<Item>) -> Option<Item> {
         let mut item = item_of(id)?;
-        if is_leaving_namespace(&item) {
-            let held = self.held.get(&item.assessment.object.name).into_iter().flatten();
-            let mut content = Vec::from_iter(held.filter_map(|id| Some(item_of(*id)?.assessment)));
-            content.sort_by(|a, b| a.object.name.cmp(&b.object.name));
-            item.assessment.cause = Cause::among(&content);
+        if let Some(cause) = self.blamed.get(&id) {
+            item.assessment.cause = cause.clone();
         }
         Some(item)
     }
@@ -142,8 +152,4 @@ impl Problems {
 
 fn is_held_by_finalizers(item: &Item) -> bool {
     item.basis.as_ref().is_some_and(|basis| basis.deletion.is_some() && basis.has_finalizers)
-}
-
-fn is_leaving_namespace(item: &Item) -> bool {
-    item.assessment.object.group_kind() == GroupKind::NAMESPACE && item.assessment.state() == State::Terminating
 }

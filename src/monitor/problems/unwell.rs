@@ -103,7 +103,7 @@ pub(super) struct Rank {
     admits_trouble: bool,
     age: Reverse<Option<Duration>>,
     pub namespace: CompactString,
-    name: CompactString,
+    pub name: CompactString,
     kind: CompactString,
 }
 

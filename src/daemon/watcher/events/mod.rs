@@ -18,7 +18,7 @@ use crate::cluster::{Failure, within};
 use crate::daemon::telemetry::logs::Throttle;
 use crate::daemon::telemetry::metrics::count_outcome;
 use crate::lint::finding::Finding;
-use crate::monitor::repeats::{self, Fault};
+use crate::monitor::repeats::{self, Fault, with_maker};
 
 /// Five a second.
 const PACE: Duration = Duration::from_millis(200);
@@ -42,7 +42,8 @@ fn is_wanted(watcher: &Watcher, finding: &Finding) -> bool {
 
 /// For a finding that is never open.
 pub(super) fn queue_transition(watcher: &Watcher, finding: &Finding) {
-    if is_wanted(watcher, finding) && !watcher.event_queue.borrow_mut().push(finding.clone()) {
+    let finding = with_maker(finding.clone(), watcher.cache.monitor.borrow().snapshot());
+    if is_wanted(watcher, &finding) && !watcher.event_queue.borrow_mut().push(finding) {
         count_outcome(&watcher.metrics.events, "dropped");
     }
 }
