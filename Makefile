@@ -1,15 +1,13 @@
 CARGO ?= cargo
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 IMAGE ?= localhost/statuslint:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-PARTS ?= reviews replay lists bundle pods custom events latency scan growth overload install
+PARTS ?= reviews replay lists bundle pods custom events services outage latency commands growth overload install
 SCALES ?= 1 10
 # `dev` builds soonest, and `test` reuses the build of `make test`.
 DEMO_PROFILE ?= dev
 RUST_TARGET ?= $(shell rustc --print host-tuple)
-BUILD_DIST := $(CARGO) rustc --profile dist --locked --target $(RUST_TARGET)
-BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(BUILD_DIST)
-# At the usual threshold, serde_json's search for the end of a string is not inlined, which costs a tenth of a review.
-INLINE_MORE := -C llvm-args=-inline-threshold=800
+BUILD_FOR_TARGET := $(CARGO) build --release --locked --target $(RUST_TARGET)
+BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static" $(BUILD_FOR_TARGET)
 
 .DEFAULT_GOAL := help
 .PHONY: help build static image release demo test e2e bench soak lint check docs manifests certs
@@ -21,8 +19,8 @@ build: ## Build target/release/statuslint
 	$(CARGO) build --release --locked
 
 static: ## Build target/static/statuslint, which needs no system libraries
-	$(BUILD_STATIC) --bin statuslint -- $(INLINE_MORE)
-	install -D "$(TARGET)/$(RUST_TARGET)/dist/statuslint" "$(TARGET)/static/statuslint"
+	$(BUILD_STATIC)
+	install -D "$(TARGET)/$(RUST_TARGET)/release/statuslint" "$(TARGET)/static/statuslint"
 
 image: static ## Build target/statuslint-image.tar without a Docker daemon; IMAGE sets its name
 	deploy/image.sh "$(TARGET)/static/statuslint" "$(IMAGE)" "$(TARGET)/statuslint-image.tar"
@@ -32,10 +30,10 @@ release: ## Write this platform's release to target/artifacts; DOWNLOAD_URL is w
 ifeq ($(shell uname -s),Linux)
 	$(MAKE) static
 else
-	$(BUILD_DIST) --bin statuslint -- $(INLINE_MORE)
+	$(BUILD_FOR_TARGET)
 endif
 	rm -rf "$(TARGET)/artifacts"
-	PATH="$(TARGET)/e2e/bin:$$PATH" deploy/release/package.sh "$(TARGET)/$(RUST_TARGET)/dist/statuslint" "$(IMAGE)" "$(TARGET)/artifacts"
+	PATH="$(TARGET)/e2e/bin:$$PATH" deploy/release/package.sh "$(TARGET)/$(RUST_TARGET)/release/statuslint" "$(IMAGE)" "$(TARGET)/artifacts"
 	deploy/release/index.sh "$(TARGET)/artifacts" "$(DOWNLOAD_URL)"
 
 demo: ## Start the webhook, send it four real reviews over TLS, and replay them
@@ -51,8 +49,8 @@ e2e: ## Test against a real etcd, API server and controller manager
 
 bench: build static ## Measure beside OPA, jq and kubectl, for over an hour; PARTS and SCALES pick some
 	tests/e2e/tools.sh "$(TARGET)/e2e" opa
-	$(BUILD_STATIC) --example floor -- $(INLINE_MORE)
-	install -D "$(TARGET)/$(RUST_TARGET)/dist/examples/floor" "$(TARGET)/static/floor"
+	$(BUILD_STATIC) --example floor
+	install -D "$(TARGET)/$(RUST_TARGET)/release/examples/floor" "$(TARGET)/static/floor"
 	PATH="$(TARGET)/e2e/bin:$$PATH" benches/run.py "$(TARGET)" $(PARTS) --scales $(SCALES)
 
 soak: build static ## Send good and bad requests for ten minutes, and watch the memory
