@@ -1,4 +1,4 @@
-"""Against a real etcd and API server: the latency of a status write, and `scan`."""
+"""Against a real etcd and API server: filling them, and the latency of a status write."""
 
 import base64
 import copy
@@ -11,12 +11,13 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
-from common import DATA, REVIEW, Bench, Json, at_least, compact, free_port, ratios, table, until
+from common import DATA, REVIEW, Bench, Json, compact, free_port, table, until
 from objects import GROUP, custom, definition
 
 WRITES, WARM_UP = 5_000, 200
-PODS, KINDS, OBJECTS_PER_KIND = 20_000, 200, 5
+OBJECTS_PER_KIND = 5
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 # A pod that is created anew starts at the first generation.
 POD: Json = json.loads(compact(REVIEW["request"]["object"]).replace('"observedGeneration":2', '"observedGeneration":1'))
@@ -33,6 +34,11 @@ FAULTS = [
     f"object.status.phase == 'Failed' && {ANY}(c, has(c.state.waiting) && c.state.waiting.reason == 'PodInitializing')",
     "oldObject.status.phase in ['Succeeded', 'Failed'] && object.status.phase != oldObject.status.phase",
 ]
+
+
+class Reply(NamedTuple):
+    warning: str | None
+    body: bytes
 
 
 class Api:
@@ -62,7 +68,7 @@ class Api:
 
     def send(
         self, connection: http.client.HTTPSConnection, method: str, path: str, body: object = None
-    ) -> http.client.HTTPResponse:
+    ) -> Reply:
         media_type = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
         connection.request(
             method,
@@ -74,10 +80,10 @@ class Api:
         text = response.read()
         if response.status >= 300:
             raise http.client.HTTPException(f"{method} {path}: {text!r}")
-        return response
+        return Reply(response.getheader("Warning"), text)
 
     def is_warned(self, connection: http.client.HTTPSConnection, path: str, patch: object) -> bool:
-        return self.send(connection, "PATCH", path, patch).getheader("Warning") is not None
+        return self.send(connection, "PATCH", path, patch).warning is not None
 
     def create_kind(self, connection: http.client.HTTPSConnection, kind: str) -> None:
         """It has no status subresource, so its objects are created with their status."""
@@ -194,21 +200,3 @@ def fill(api: Api, pods: range, kinds: range) -> None:
     # The API server holds back writes to a kind for its first five seconds.
     with ThreadPoolExecutor(50) as pool:
         list(pool.map(define, kinds))
-
-
-def scan(bench: Bench) -> None:
-    """At a tenth of the size and the whole: for ten times as many pods kubectl would need 21 GiB."""
-    api, rows, pods, kinds = Api(bench), [], 0, 0
-    for divisor in 10, 1:
-        fill(api, range(pods, PODS // divisor), range(kinds, KINDS // divisor))
-        pods, kinds = PODS // divisor, KINDS // divisor
-        types = ",".join(["pods", "crds", *(f"kind{index}xs" for index in range(kinds))])
-        fetch = f"kubectl get {types} -A -o json --kubeconfig kubeconfig --cache-dir cache"
-        kubectl, ours = bench.in_turns([fetch, f"{bench.binary} scan -A --kubeconfig kubeconfig"], bench.rounds)
-        bench.expect_checked(pods + kinds * OBJECTS_PER_KIND)
-        size = f"{pods:,} pods and {kinds} CRDs"
-        rows += [[size, "scan -A", *ours.cells()], [size, "kubectl get -A -o json", *kubectl.cells()]]
-        at_least(f"kubectl's time for {size}, against scan's", ratios(kubectl.seconds, ours.seconds), 5)
-    table(["Cluster", "Command", "Time", "CPU", "Peak memory"], rows)
-    watcher = bench.watch(pods + kinds * (1 + OBJECTS_PER_KIND))
-    print(f"the watcher syncs these with {watcher.cpu_seconds():.1f} s of CPU, in {watcher.memory():.0f} MiB")

@@ -115,6 +115,10 @@ class Server:
 
         until("the work to end", is_idle)
 
+    def await_states(self) -> None:
+        until("the state metrics", lambda: "statuslint_problems_omitted " in self.probe("/metrics")[1])
+        self.await_idle()
+
 
 @dataclass
 class Runs:
@@ -140,6 +144,7 @@ class Bench(ExitStack):
         self.target, self.folder = target, folder
         # Commands are run as `cargo install` builds them, and servers as the image holds them.
         self.binary, self.image_binary = target / "release/statuslint", target / "static/statuslint"
+        self.builds = {"from the image": self.image_binary, "from cargo install": self.binary}
         self.scales, self.rounds = scales, rounds
         self.kubeconfig = folder / "kubeconfig"
         subprocess.run([self.binary, "certs", "--out", folder], check=True, capture_output=True)
@@ -160,21 +165,21 @@ class Bench(ExitStack):
         until(command, lambda: is_listening(port or metrics_port), 60)
         return Server(process.pid, port, metrics_port)
 
-    def serve(self, binary: Path | None = None) -> Server:
+    def serve(self, binary: Path | None = None, more_flags: str = "") -> Server:
         port, metrics = free_port(), free_port()
         addresses = f"--listen 127.0.0.1:{port} --metrics-listen 127.0.0.1:{metrics}"
         flags = "--tls-cert tls.crt --tls-key tls.key --kube-version 1.34"
-        return self.start(f"{binary or self.image_binary} serve {addresses} {flags}", port, metrics)
+        return self.start(f"{binary or self.image_binary} serve {addresses} {flags} {more_flags}", port, metrics)
 
     def watch(self, objects: int = 0) -> Server:
         """Readiness does not wait for custom kinds, so this can wait for a number of `objects` too."""
         metrics = free_port()
-        flags = f"--metrics-listen 127.0.0.1:{metrics} --kubeconfig {self.kubeconfig} --events none"
+        flags = f"--metrics-listen 127.0.0.1:{metrics} --kubeconfig {self.kubeconfig} --events none --state-metrics"
         # The largest clusters here are over the default budget, and their pods would be dropped.
         server = self.start(f"{self.image_binary} watch {flags} --watch-budget 4Gi", 0, metrics)
         until("the watcher to sync", lambda: server.probe("/readyz")[0] == 200)
         until(f"{objects} objects", lambda: server.metric("statuslint_watch_objects") >= objects)
-        server.await_idle()
+        server.await_states()
         return server
 
     def floor(self) -> Server:
@@ -221,6 +226,6 @@ class Bench(ExitStack):
     def expect_checked(self, least: int) -> None:
         """A run that skipped its work would look fast."""
         ending = (self.folder / "out").read_text()[-1000:]
-        checked = re.search(r"([\d,]+) (record|object)s? checked", ending)
+        checked = re.search(r"([\d,]+) (record|object)s?( checked|\.)", ending)
         if not checked or int(checked[1].replace(",", "")) < least:
             raise SystemExit(f"expected {least} records to be checked: {ending}")

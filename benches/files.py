@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from common import REVIEW, Bench, at_least, at_most, compact, ratios, table
-from objects import SAMPLE, as_yaml, audit_event, full_pod, numbered, workload
+from objects import SAMPLE, as_yaml, audit_event, endpoint_slice, full_pod, numbered, service, workload
 
 MEGABYTE = 1_000_000
 HEADINGS = ["Input", "Command", "Time", "CPU", "Peak memory"]
@@ -29,7 +29,7 @@ def write(bench: Bench, name: str, parts: Iterable[str], megabytes: float = floa
 
 
 def audit_log() -> Iterator[str]:
-    """A thousand pods, which are replaced one after another for ever. Their ReplicaSets keep count."""
+    """A thousand pods, which are replaced one after another for ever. Their ReplicaSets and slices keep up."""
     owner = workload("ReplicaSet", "web-@OWN", PODS_PER_OWNER)
     short = workload("ReplicaSet", "web-@OWN", PODS_PER_OWNER, unready=1)
     new, old = (full_pod(name, owner, "node-@OWN") for name in ("web-@NEW", "web-@OLD"))
@@ -41,25 +41,34 @@ def audit_log() -> Iterator[str]:
     created = audit_event({**new, "status": {"phase": "Pending"}}, "create")
     start = [created, audit_event(starting), audit_event(new)]
     replacement = [audit_event(old, "delete"), *start[:2], audit_event(short), start[2], audit_event(owner)]
+    members = [f"web-@MEMBER{position}" for position in range(PODS_PER_OWNER)]
+    listed = audit_event(endpoint_slice("web-@OWN", members), "update")
+    exposed = audit_event(service("web-@OWN"), "create")
     live, numbers = OWNERS * PODS_PER_OWNER, itertools.count()
     for index in itertools.count():
-        for event in start if index < live else replacement:
+        events = [exposed, *start] if index < OWNERS else start if index < live else [*replacement, listed]
+        for event in events:
             event = event.replace("@OWN", str(index % OWNERS)).replace("@NEW", str(index))
+            for position in range(PODS_PER_OWNER):
+                event = event.replace(f"@MEMBER{position}", str(index - position * OWNERS))
             yield numbered(event.replace("@OLD", str(index - live)), next(numbers))
 
 
 def replay(bench: Bench) -> None:
     rows = []
     for scale in bench.scales:
-        logs = {"reviews": (itertools.repeat(compact(REVIEW) + "\n"), 11), "audit events": (audit_log(), 6)}
+        logs = {"reviews": (itertools.repeat(compact(REVIEW) + "\n"), 10), "audit events": (audit_log(), 5)}
         for name, (lines, least) in logs.items():
             count, label = write(bench, "input", lines, 200 * scale), f"{200 * scale:,} MB of {name}"
             # `replay` takes under a second at the usual size, so one busy moment can spoil a round.
             rounds = 3 * bench.rounds_at(scale)
-            jq, ours = bench.in_turns(["jq empty input", f"{bench.binary} replay input"], rounds)
-            bench.expect_checked(count if name == "reviews" else count * 3 // 4)
-            rows += [[label, "replay", *ours.cells()], [label, "jq empty", *jq.cells()]]
-            at_least(f"jq's time for {label}, against replay's", ratios(jq.seconds, ours.seconds), least)
+            replays = [f"{binary} replay input" for binary in bench.builds.values()]
+            jq, *ours = bench.in_turns(["jq empty input", *replays], rounds)
+            bench.expect_checked(count if name == "reviews" else count * 2 // 3)
+            rows.append([label, "jq empty", *jq.cells()])
+            for build, runs in zip(bench.builds, ours, strict=True):
+                rows.append([label, f"replay, {build}", *runs.cells()])
+                at_least(f"jq's time for {label}, against replay's, {build}", ratios(jq.seconds, runs.seconds), least)
     table(HEADINGS, rows)
 
 

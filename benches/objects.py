@@ -65,8 +65,40 @@ def full_pod(name: str, owner: Json, node_name: str) -> Json:
     own = pod(name, [owner])["metadata"]
     whole["metadata"].update({key: own[key] for key in ("name", "uid", "ownerReferences")}, resourceVersion="@VERSION")
     del whole["metadata"]["deletionTimestamp"], whole["metadata"]["deletionGracePeriodSeconds"]
+    whole["metadata"]["labels"] = {**SAMPLE["metadata"]["labels"], **selector(owner["metadata"]["name"])}
     whole["spec"]["nodeName"] = node_name
     return whole
+
+
+def selector(name: str) -> Json:
+    """One of its labels is borne by every pod."""
+    return {"app": name, "app.kubernetes.io/part-of": "shop"}
+
+
+def service(name: str) -> Json:
+    spec = {"type": "ClusterIP", "clusterIP": "10.96.0.9", "selector": selector(name), "ports": [{"port": 80}]}
+    return resource("v1", "Service", name, spec, {"loadBalancer": {}})
+
+
+def endpoint_slice(name: str, pods: Sequence[str]) -> Json:
+    """That of the Service `name`, in which every pod is ready."""
+    whole = resource("discovery.k8s.io/v1", "EndpointSlice", name, {}, {}, [service(name)])
+    del whole["spec"], whole["status"]
+    whole["metadata"]["labels"] = {
+        "kubernetes.io/service-name": name,
+        "endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io",
+    }
+    ready = {"addresses": ["10.200.0.27"], "conditions": {"ready": True, "serving": True, "terminating": False}}
+    targets = [{"kind": "Pod", "namespace": "default", "name": it, "uid": uid("Pod", it)} for it in pods]
+    return {**whole, "addressType": "IPv4", "endpoints": [{**ready, "targetRef": it} for it in targets]}
+
+
+def claim(name: str) -> Json:
+    size, modes = {"storage": "1Gi"}, ["ReadWriteOnce"]
+    volume = f"pvc-{uid('PersistentVolume', name)}"
+    spec = {"accessModes": modes, "resources": {"requests": size}, "storageClassName": "ssd", "volumeName": volume}
+    status = {"phase": "Bound", "accessModes": modes, "capacity": size}
+    return resource("v1", "PersistentVolumeClaim", name, spec, status)
 
 
 def node(name: str) -> Json:
@@ -154,7 +186,7 @@ def timestamp(number: int) -> str:
 
 
 def audit_event(stored: Json, verb: str = "patch") -> str:
-    """A line of a log, for `numbered`. A patch is a status write."""
+    """A line of a log, for `numbered`. A patch is a status write, and an update any other."""
     target = {
         "apiGroup": stored["apiVersion"].rpartition("/")[0],
         "resource": stored["kind"].lower() + "s",
@@ -174,7 +206,7 @@ def audit_event(stored: Json, verb: str = "patch") -> str:
         "sourceIPs": ["10.0.0.1"],
         "objectRef": target,
         "responseStatus": {"metadata": {}, "code": 200},
-        "requestObject": {"status": {"conditions": stored["status"].get("conditions")}},
+        "requestObject": {"status": {"conditions": stored.get("status", {}).get("conditions")}},
         "responseObject": {**stored, "metadata": {**stored["metadata"], "resourceVersion": "@VERSION"}},
         "requestReceivedTimestamp": "@TIME",
         "stageTimestamp": "@TIME",

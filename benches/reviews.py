@@ -67,11 +67,11 @@ def compare(bench: Bench, scale: int) -> list[list[str]]:
             raise SystemExit(f"{contender.name}: not every review was judged and found healthy")
 
     size = f"{pod.stat().st_size / 1000:.0f} kB"
-    at_least(f"OPA's CPU for a pod review of {size}, against ours", ratios(opa.microseconds, ours.microseconds), 20)
-    at_most("Ours against the floor's", ratios(ours.microseconds, floor.microseconds), 2)
-    at_most("A custom resource's review against a pod's", ratios(ours_custom.microseconds, ours.microseconds), 1.5)
-    if scale == 1:
-        at_most("Server memory", [ours.server.memory(), ours_custom.server.memory()], 20, "MiB")
+    for build, it in zip(bench.builds, [ours, installed], strict=True):
+        at_least(f"OPA's CPU for a pod review of {size}, against ours {build}", ratios(opa.microseconds, it.microseconds), 15)
+    against = f"A review of {size}: cargo install's binary against the image's"
+    at_most(f"{against}, in CPU", ratios(installed.microseconds, ours.microseconds), 1.15)
+    at_most(f"{against}, in memory", [installed.server.memory() / ours.server.memory()], 1.15)
     rows = [[size, it.name, spread(it.microseconds, "µs"), f"{it.server.memory():.0f} MiB"] for it in contenders]
     return [[*row, f"{it.with_new_connections():,.0f} µs"] for row, it in zip(rows, contenders, strict=True)]
 

@@ -7,9 +7,11 @@ import platform
 from pathlib import Path
 
 import api_server
+import commands
 import files
 import growth
 import install
+import outage
 import reviews
 import soak
 import watcher
@@ -23,8 +25,10 @@ PARTS = {
     "pods": watcher.pods,
     "custom": watcher.custom_resources,
     "events": watcher.events,
+    "services": watcher.services,
+    "outage": outage.run,
     "latency": api_server.latency,
-    "scan": api_server.scan,
+    "commands": commands.run,
     "growth": growth.run,
     "install": install.run,
     "overload": soak.overload,

@@ -47,9 +47,10 @@ class Cluster:
     def discovery(self, path: str) -> Json:
         """The version, the groups, or the kinds of one group."""
         served = {
-            "/api/v1": ["Pod", "Node"],
+            "/api/v1": ["Pod", "Node", "Service", "PersistentVolumeClaim"],
             "/apis/apps/v1": ["Deployment", "ReplicaSet", "StatefulSet"],
             "/apis/batch/v1": ["Job", "CronJob"],
+            "/apis/discovery.k8s.io/v1": ["EndpointSlice"],
             f"/apis/{GROUP}/v1": ["Pipeline"],
         }
         common = {"singularName": "", "verbs": ["list", "watch"]}
@@ -57,7 +58,7 @@ class Cluster:
             "gitVersion": "v1.34.3",
             "groups": [
                 {"name": group, "versions": [{"groupVersion": f"{group}/v1", "version": "v1"}]}
-                for group in ("apps", "batch", GROUP)
+                for group in ("apps", "batch", "discovery.k8s.io", GROUP)
             ],
             "resources": [
                 {"name": kind.lower() + ending, "kind": kind, "namespaced": kind != "Node", **common}
@@ -88,6 +89,13 @@ class Cluster:
                         self.wfile.write(compact(cluster.discovery(url.path)).encode())
                 except (ConnectionError, queue.Empty):
                     pass  # The client gave up on a large page, or the watch has had its time.
+
+            def do_POST(self) -> None:
+                """Takes an Event, and keeps nothing."""
+                created = self.rfile.read(int(self.headers["Content-Length"]))
+                self.send_response(201)
+                self.end_headers()
+                self.wfile.write(created)
 
             def stream(self, events: queue.Queue[str], seconds: int) -> None:
                 deadline, event = time.monotonic() + seconds, ""

@@ -2,38 +2,56 @@
 
 import time
 
-from common import Bench, Server, at_most, compact, ratios, spread, table, until
-from objects import EARLIER, custom, full_pod, node, workload
+from common import Bench, Json, Server, at_most, compact, ratios, spread, table, until
+from objects import EARLIER, claim, custom, endpoint_slice, full_pod, node, service, workload
 from stand_in import GONE, Cluster
 
 PODS, PODS_PER_OWNER, PODS_PER_NODE, CUSTOM_RESOURCES = 150_000, 10, 30, 10_000
+FEW_SERVICES, MANY_SERVICES = 10, 5_000
 EVENTS_PER_SECOND = 2_000
 
 
 class Workloads(Cluster):
-    """Pods, their ReplicaSets, Deployments and nodes, all in agreement."""
+    """Pods, their ReplicaSets, Deployments and nodes, all in agreement, and in one namespace."""
 
-    def __init__(self, pods: int, pods_per_owner: int) -> None:
+    def __init__(self, pods: int, pods_per_owner: int, unready: int = 0) -> None:
         super().__init__()
         self.pods, self.pods_per_owner = pods, pods_per_owner
-        deployment = workload("Deployment", "web-@OWN", pods_per_owner)
-        replica_set = workload("ReplicaSet", "web-@OWN", pods_per_owner, [deployment])
+        deployment = workload("Deployment", "web-@OWN", pods_per_owner, unready=unready)
+        replica_set = workload("ReplicaSet", "web-@OWN", pods_per_owner, [deployment], unready)
         self.template = compact(full_pod("web-@OWN-@POD", replica_set, "node-@NODE"))
-        for plural, text in ("deployments", compact(deployment)), ("replicasets", compact(replica_set)):
-            self.add(plural, pods // pods_per_owner, lambda index, text=text: text.replace("@OWN", f"{index:06}"))  # type: ignore[misc]
+        self.add_for_owners("deployments", deployment, pods // pods_per_owner)
+        self.add_for_owners("replicasets", replica_set, pods // pods_per_owner)
         self.add("nodes", pods // PODS_PER_NODE + 1, lambda index: compact(node(f"node-{index}")))
         self.add("pods", pods, self.pod)
 
+    def add_for_owners(self, plural: str, template: Json, owners: int) -> None:
+        text = compact(template)
+        self.add(plural, owners, lambda index: text.replace("@OWN", f"{index:06}"))
+
+    def add_services(self, owners: int) -> None:
+        """For each of the first Deployments, a Service with its slice."""
+        pods = [f"web-@OWN-{position}" for position in range(self.pods_per_owner)]
+        self.add_for_owners("services", service("web-@OWN"), owners)
+        self.add_for_owners("endpointslices", endpoint_slice("web-@OWN", pods), owners)
+
+    def add_claims(self) -> None:
+        """One for each Deployment, which all its pods mount."""
+        self.add_for_owners("persistentvolumeclaims", claim("data-@OWN"), self.pods // self.pods_per_owner)
+        volume = compact({"name": "data", "persistentVolumeClaim": {"claimName": "data-@OWN"}})
+        self.template = self.template.replace('"volumes":[', f'"volumes":[{volume},')
+
     def pod(self, index: int) -> str:
-        text = self.template.replace("@OWN", f"{index // self.pods_per_owner:06}").replace("@POD", str(index))
+        owner, position = divmod(index, self.pods_per_owner)
+        text = self.template.replace("@OWN", f"{owner:06}").replace("@POD", str(position))
         return text.replace("@NODE", str(index // PODS_PER_NODE)).replace("@VERSION", str(self.version))
 
-    def write(self, watcher: Server, events: int) -> float:
-        """Microseconds for each status write. Every other one only renews a timestamp, which starts a history."""
+    def write(self, watcher: Server, events: int, pods: int) -> float:
+        """Microseconds for each status write to the first `pods`. Every other one only renews a timestamp, which starts a history."""
         before = watcher.cpu_seconds()
         for number in range(events):
             self.version += 1
-            pod = self.pod(number // 2 * 7919 % self.pods)
+            pod = self.pod(number // 2 * 7919 % pods)
             pod = pod.replace('"restartCount":0', f'"restartCount":{number // 2 + 1}')
             if number % 2:
                 pod = pod.replace("09:05:43Z", "09:05:44Z")
@@ -66,16 +84,32 @@ def pods(bench: Bench) -> None:
         for _ in range(bench.rounds_at(scale)):
             with bench.apart() as own:
                 cluster = Workloads(PODS * scale, PODS_PER_OWNER)
+                cluster.add_services(cluster.pods // PODS_PER_OWNER)
+                cluster.add_claims()
                 cluster.serve(own)
-                watcher = own.watch()
+                watcher = own.watch(cluster.size())
                 sync.append(watcher.cpu_seconds())
-                cluster.write(watcher, 20_000)
+                cluster.write(watcher, 20_000, cluster.pods)
                 relist(cluster, watcher, "pods")
                 expect_whole_and_healthy(cluster, watcher)
                 memory.append(watcher.memory())
         rows.append([f"{PODS * scale:,}", spread(sync, "s"), spread(memory, "MiB")])
-        at_most(f"Watcher: {PODS * scale:,} pods with their owners", memory, 160 * scale, "MiB")
+        at_most(f"Watcher: {PODS * scale:,} pods with owners, Services and claims", memory, 200 * scale, "MiB")
     table(["Pods", "CPU to sync", "Peak memory through writes and a relist"], rows)
+
+
+def cost_of_event(bench: Bench, cluster: Workloads, pods: int) -> float:
+    with bench.apart() as own:
+        cluster.serve(own)
+        watcher = own.watch(cluster.size())
+        # A large owner is judged every 20 s, so the writes go on for longer than that.
+        cost = cluster.write(watcher, 21 * EVENTS_PER_SECOND, pods)
+        expect_whole_and_healthy(cluster, watcher)
+        return cost
+
+
+def expect_alike(work: str, these: list[float], those: list[float]) -> None:
+    at_most(f"Watcher: CPU for an event {work}", [max(it, 1 / it) for it in ratios(these, those)], 2)
 
 
 def events(bench: Bench) -> None:
@@ -85,18 +119,26 @@ def events(bench: Bench) -> None:
         costs: dict[int, list[float]] = {PODS_PER_OWNER: [], count: []}
         for _ in range(bench.rounds_at(scale)):
             for pods_per_owner, cost in costs.items():
-                with bench.apart() as own:
-                    cluster = Workloads(count, pods_per_owner)
-                    cluster.serve(own)
-                    watcher = own.watch()
-                    # A large owner is judged every 20 s, so the writes go on for longer than that.
-                    cost.append(cluster.write(watcher, 21 * EVENTS_PER_SECOND))
-                    expect_whole_and_healthy(cluster, watcher)
+                cost.append(cost_of_event(bench, Workloads(count, pods_per_owner), count))
         rows += [[f"{count:,}", f"{size:,}", spread(cost, "µs")] for size, cost in costs.items()]
-        small, large = costs.values()
-        apart = [max(ratio, 1 / ratio) for ratio in ratios(large, small)]
-        at_most(f"Watcher: CPU for an event under an owner of {count:,} pods, and of 10", apart, 2, "times")
+        expect_alike(f"under an owner of {count:,} pods, and of 10", *costs.values())
     table(["Pods", "Pods of each owner", "CPU per event"], rows)
+
+
+def services(bench: Bench) -> None:
+    """The pods and the writes are the same in both clusters, and each pod that is written has a Service in both."""
+    rows = []
+    for scale in bench.scales:
+        many = MANY_SERVICES * scale
+        costs: dict[int, list[float]] = {FEW_SERVICES: [], many: []}
+        for _ in range(bench.rounds_at(scale)):
+            for count, cost in costs.items():
+                cluster = Workloads(many * PODS_PER_OWNER, PODS_PER_OWNER)
+                cluster.add_services(count)
+                cost.append(cost_of_event(bench, cluster, FEW_SERVICES * PODS_PER_OWNER))
+        rows += [[f"{many * PODS_PER_OWNER:,}", f"{count:,}", spread(cost, "µs")] for count, cost in costs.items()]
+        expect_alike(f"among {many:,} Services, and among {FEW_SERVICES}", *costs.values())
+    table(["Pods", "Services", "CPU per event"], rows)
 
 
 def pipelines(count: int) -> Cluster:
