@@ -107,7 +107,6 @@ impl Object {
     }
 
     /// The same object, of which nothing is known any more but its name and owners.
-    #[cfg(feature = "cli")]
     pub(crate) fn as_unknown(&self) -> Self {
         let Header { api_version, kind, meta, .. } = self.header().clone();
         let mut header = Header { api_version, kind, meta, ..Header::default() };

@@ -47,7 +47,6 @@ impl Packed {
     }
 
     /// Before compression, so that a budget also covers the indexes, and objects that compress well but unpack large.
-    #[cfg(feature = "cli")]
     pub fn size(&self) -> usize {
         unpacked_size(&self.bytes)
     }

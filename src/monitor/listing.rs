@@ -171,7 +171,7 @@ fn assess(object: &Object, assessor: &mut Assessor<'_>) -> (Assessment, Basis) {
     let dependents = Dependents::new(snapshot, mappings, object);
     let basis = Basis {
         decided_by: Custom::of(object).map(|custom| basis(&ParsedStatus::of(custom, dependents.schema))),
-        owners: snapshot.targets(object, Relation::PARENTS).map(|owner| Id::of(owner.header())).collect(),
+        owners: snapshot.ids_of_targets_at_hand(object, Relation::PARENTS),
         deletion: object.header().meta.deletion_timestamp,
         has_finalizers: !object.header().meta.finalizers.is_empty(),
         series: Pod::of(object).and_then(Series::of),

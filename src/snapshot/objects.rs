@@ -32,6 +32,8 @@ use crate::text::diff::hash;
 const MAX_OWNING_KINDS: usize = 10_000;
 /// Anyone who can create objects can make a chain of owners as long as they like, and each of them would walk it.
 const MAX_ANCESTORS: usize = 64;
+/// From this size on, an object's metadata is kept apart as well.
+const LARGE_BYTES: usize = 4096;
 
 fn is_workload(object: &Object) -> bool {
     object.header().group_kind().is_workload() && !object.is_unknown()
@@ -47,6 +49,9 @@ pub(crate) struct Snapshot {
     /// The maps with an entry for every object are trees. A hash table of that size is up to half empty, and is there
     /// twice while it grows.
     objects: BTreeMap<Id, Packed>,
+    /// The large objects, cut down to their metadata. An owner that lists its dependents grows with their number, so
+    /// unpacking it for each would cost their square.
+    outlines: HashMap<Id, Packed>,
     #[cfg(feature = "cli")]
     recent: Recent,
     graph: Graph,
@@ -113,8 +118,14 @@ impl Snapshot {
 
     fn index(&mut self, id: Id, object: &Object, old: Option<&Object>) {
         let meta = &object.header().meta;
+        let size = self.objects[&id].size();
+        if size >= LARGE_BYTES {
+            self.outlines.insert(id, Packed::of(&object.as_unknown()));
+        } else {
+            self.outlines.remove(&id);
+        }
         #[cfg(feature = "cli")]
-        self.recent.insert(id, object, self.objects[&id].size());
+        self.recent.insert(id, object, size);
         self.graph.insert(id, object, old);
         self.labels.update(id, old, Some(object));
         self.census.update(id, old, Some(object));
@@ -141,6 +152,7 @@ impl Snapshot {
     pub fn remove(&mut self, id: Id) -> Option<Object> {
         let old = self.get(id)?;
         self.objects.remove(&id);
+        self.outlines.remove(&id);
         self.recent.remove(id);
         self.graph.remove(id, &old);
         self.labels.update(id, Some(&old), None);
@@ -172,6 +184,11 @@ impl Snapshot {
             return Some(object.clone());
         }
         self.objects.get(&id).map(Packed::unpack)
+    }
+
+    /// The object, for a caller that reads only its type and metadata. A large one comes without the rest.
+    fn outline(&self, id: Id) -> Option<Object> {
+        self.outlines.get(&id).map(Packed::unpack).or_else(|| self.get(id))
     }
 
     pub fn find(&self, reference: Reference<'_>) -> Option<Object> {
@@ -262,6 +279,14 @@ impl Snapshot {
         at_hand.filter(|target| target.header().is_in_reach_of(object.header()))
     }
 
+    /// The ids of the [`Snapshot::targets`].
+    pub fn ids_of_targets_at_hand(&self, object: &Object, relations: &[Relation]) -> Vec<Id> {
+        let is_in_reach = |target: Object| target.header().is_in_reach_of(object.header());
+        let mut ids = self.target_ids(object, relations);
+        ids.retain(|id| self.outline(*id).is_some_and(is_in_reach));
+        ids
+    }
+
     /// The ids of the objects that link to `target`. One that does so twice comes twice.
     pub fn source_ids(&self, target: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
         self.graph.sources(target, relations)
@@ -278,15 +303,15 @@ impl Snapshot {
         sources
     }
 
-    /// What `object` links to, and those in turn, nearest first. It need not be in the snapshot itself.
+    /// The [outlines](Snapshot::outline) of the owners of `object`, and of theirs in turn, nearest first. It need not be
+    /// in the snapshot itself.
     pub fn ancestors(&self, object: &Object, relations: &[Relation]) -> impl Iterator<Item = Object> {
         let start = Id::of(object.header());
-        let targets = move |id: Id| {
-            let source = if id == start { Some(object.clone()) } else { self.get(id) };
-            let targets = source.iter().flat_map(|source| self.targets(source, relations));
-            Vec::from_iter(targets.map(|target| Id::of(target.header())))
+        let owners = move |id: Id| {
+            let dependent = if id == start { Some(object.clone()) } else { self.outline(id) };
+            dependent.map(|dependent| self.ids_of_targets_at_hand(&dependent, relations)).unwrap_or_default()
         };
-        walk([start], targets).take(MAX_ANCESTORS).filter_map(|id| self.get(id))
+        walk([start], owners).take(MAX_ANCESTORS).filter_map(|id| self.outline(id))
     }
 
     /// The ids of what links to one of `tops`, and to those in turn, nearest first.
@@ -330,5 +355,40 @@ impl Snapshot {
     /// The ids of the objects that link to one of `kind`.
     pub fn linking_to(&self, kind: GroupKind<'_>) -> Vec<Id> {
         self.askers.of_kind(kind)
+    }
+}
+
+#[cfg(test)]
+#[cfg(feature = "cli")]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn object(kind: &str, owner: &str, message: &str) -> Object {
+        let owner =
+            json!({"apiVersion": "example.com/v1", "kind": owner, "name": "a", "uid": owner, "controller": true});
+        let metadata = json!({"name": "a", "namespace": "shop", "uid": kind, "ownerReferences": [owner]});
+        let status = json!({"message": message});
+        Object::from_resource(
+            &json!({"apiVersion": "example.com/v1", "kind": kind, "metadata": metadata, "status": status}),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn ancestors_follow_an_owner_as_it_grows_large_shrinks_and_goes() {
+        let (mut snapshot, large) = (Snapshot::default(), "x".repeat(LARGE_BYTES));
+        ["Left", "Right"].into_iter().for_each(|top| snapshot.insert(&object(top, "Absent", "")));
+        let kinds_above = |snapshot: &Snapshot| {
+            let dependent = object("Part", "Middle", "");
+            Vec::from_iter(snapshot.ancestors(&dependent, Relation::PARENTS).map(|it| it.kind().to_owned()))
+        };
+        for (top, message) in [("Left", &*large), ("Right", ""), ("Left", &*large)] {
+            snapshot.insert(&object("Middle", top, message));
+            assert_eq!(kinds_above(&snapshot), ["Middle", top]);
+        }
+        snapshot.remove(Id::of(object("Middle", "Left", "").header()));
+        assert!(kinds_above(&snapshot).is_empty());
     }
 }

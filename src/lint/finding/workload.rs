@@ -37,7 +37,8 @@ impl Workload {
     }
 }
 
-/// The nearest of the object and its controllers that lasts, or else the highest at hand.
+/// The nearest of the object and its controllers that lasts, or else the highest at hand. Only its type and
+/// metadata are to be read.
 pub(crate) fn lasting_object(object: &Object, snapshot: Option<&Snapshot>) -> Object {
     let mut lasting = object.clone();
     for controller in snapshot.into_iter().flat_map(|snapshot| snapshot.ancestors(object, Relation::CONTROLLER)) {
