@@ -117,7 +117,6 @@ class Server:
 
     def await_states(self) -> None:
         until("the state metrics", lambda: "statuslint_problems_omitted " in self.probe("/metrics")[1])
-        self.await_idle()
 
 
 @dataclass
@@ -180,6 +179,7 @@ class Bench(ExitStack):
         until("the watcher to sync", lambda: server.probe("/readyz")[0] == 200)
         until(f"{objects} objects", lambda: server.metric("statuslint_watch_objects") >= objects)
         server.await_states()
+        server.await_idle()
         return server
 
     def floor(self) -> Server:

@@ -49,7 +49,7 @@ def start(bench: Bench, cluster: Workloads, findings: int, problems: int) -> Ser
     server = bench.serve(more_flags=f"--watch --state-metrics --watch-budget 4Gi --kubeconfig {bench.kubeconfig}")
     until("the objects", lambda: server.metric("statuslint_watch_objects") == cluster.size())
     server.await_states()
-    time.sleep(SETTLING_SECONDS)
+    time.sleep(SETTLING_SECONDS * cluster.pods / WORKLOADS)
     series = server.probe("/metrics")[1].count("\nstatuslint_problem_since_timestamp_seconds{")
     seen = server.metric("statuslint_open_findings"), series + server.metric("statuslint_problems_omitted")
     if seen != (findings, problems):
