@@ -97,7 +97,7 @@ extraArgs: []
 
 # No CPU limit: throttling would hold up status writes.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
+  requests: {cpu: 100m, memory: 64Mi}
   limits: {memory: 512Mi}
 priorityClassName: ""
 nodeSelector: {}
