@@ -26,6 +26,17 @@ pub enum State {
 }
 
 impl State {
+    /// Higher for a state that is to be told of first. It is zero for one that is well, suspended or going.
+    pub(crate) fn severity(self) -> u8 {
+        match self {
+            Self::Failed => 4,
+            Self::NotReady => 3,
+            Self::Unknown => 2,
+            Self::Progressing => 1,
+            _ => 0,
+        }
+    }
+
     /// Whether it is on its way or has gone wrong, so that there may be something to blame.
     pub(crate) fn is_trouble(self) -> bool {
         matches!(self, Self::Progressing | Self::NotReady | Self::Failed)

@@ -1,5 +1,6 @@
 //! What is true of an object, given everything under it.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -313,8 +314,7 @@ impl Cause {
     /// The first of the worst, counted together with its equals.
     pub(crate) fn worst(causes: &[Self]) -> Option<Self> {
         let rank = |cause: &&Self| {
-            let by_state = [State::Failed, State::NotReady, State::Unknown, State::Progressing];
-            let severity = by_state.iter().position(|state| *state == cause.state).unwrap_or(by_state.len());
+            let severity = Reverse(cause.state.severity());
             (cause.is_outdated, !cause.is_obstacle(), severity, cause.since.is_none(), cause.since)
         };
         let worst = causes.iter().min_by_key(rank)?;

@@ -110,16 +110,9 @@ pub(super) struct Rank {
 impl Rank {
     pub fn of(item: &Item) -> Self {
         let Assessment { object, claimed, facts, .. } = &item.assessment;
-        let severity = match item.assessment.state() {
-            State::Failed => 4,
-            State::NotReady => 3,
-            State::Unknown => 2,
-            State::Progressing => 1,
-            _ => 0,
-        };
         Self {
             is_node: Reverse(is_node(item)),
-            severity: Reverse(severity),
+            severity: Reverse(item.assessment.state().severity()),
             is_pod: is_pod(item),
             is_partly_up: facts.ready > 0,
             admits_trouble: *claimed != State::Ready,
