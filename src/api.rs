@@ -87,7 +87,7 @@ impl Linter {
     /// not under another, in input order. An object that is not among them is never taken to be missing from the cluster.
     pub fn assess(&self, objects: &[Object], now: SystemTime) -> Vec<Assessment> {
         let Snapshot(snapshot) = objects.iter().collect();
-        let has_owner = |object: &Object| snapshot.targets(object, Relation::PARENTS).next().is_some();
+        let has_owner = |object: &Object| !snapshot.ids_of_targets_at_hand(object, Relation::PARENTS).is_empty();
         let mut numbered: Vec<_> = objects.iter().enumerate().collect();
         // Those with an owner come last, and only if no tree has taken them in, as in a circle of owners.
         numbered.sort_by_key(|(_, object)| has_owner(object));

@@ -93,13 +93,13 @@ impl Planner<'_> {
     /// since each of a thousand custom kinds may own any other.
     pub fn relatives(&self, resources: &[Resource], namespace: Option<&str>) -> Vec<Want> {
         let mut kinds = Vec::from_iter(resources.iter().flat_map(|resource| self.built_in_relatives(resource)));
+        let mut seen = HashSet::default();
+        kinds.retain(|kind| seen.insert(kind.clone()));
         kinds.extend(self.possible_dependents(resources, namespace));
         if self.purpose == Purpose::Judge {
             let owners = self.owner_kinds.iter().filter_map(|(kind, _)| self.catalog?.find(kind));
             kinds.extend(Resource::workloads().chain(owners.cloned()).map(|owner| (owner, Role::Context)));
         }
-        let mut seen = HashSet::default();
-        kinds.retain(|kind| seen.insert(kind.clone()));
         kinds.into_iter().map(|(resource, role)| Want::watched(Query::all(resource, namespace), role)).collect()
     }
 
